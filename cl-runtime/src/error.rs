@@ -1,0 +1,125 @@
+//! Everything that can go wrong, as one type.
+
+use std::path::PathBuf;
+
+/// The result of any call into this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A kernel did what would be a panic in plain Rust.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+
+    /// A `requires` of the kernel does not hold for these arguments.
+    #[error("kernel `{kernel}` requires `{condition}`")]
+    #[non_exhaustive]
+    Requirement {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The condition as written.
+        condition: &'static str,
+    },
+
+    /// An argument has a size or value that the call cannot work with.
+    #[error("`{call}`: {reason}")]
+    #[non_exhaustive]
+    InvalidArgument {
+        /// The kernel or function that refused.
+        call: &'static str,
+        /// What is wrong.
+        reason: String,
+    },
+
+    /// `CL_DEVICE`, or the selector given to [`Queue::select`](crate::Queue::select), matches nothing.
+    #[error("no device matches `{selector}`; there are: {}", available.join(", "))]
+    #[non_exhaustive]
+    NoSuchDevice {
+        /// What was asked for.
+        selector: String,
+        /// One entry for each choice there is.
+        available: Vec<String>,
+    },
+
+    /// The memory for a buffer could not be had.
+    #[error("cannot allocate {len} elements of {element_size} bytes on {device}: {reason}")]
+    #[non_exhaustive]
+    Allocation {
+        /// Elements asked for.
+        len: usize,
+        /// Bytes in each.
+        element_size: usize,
+        /// The device's name.
+        device: String,
+        /// The limit or the driver's answer.
+        reason: String,
+    },
+
+    /// The driver's compiler refused a kernel.
+    #[error("the driver could not build kernel `{kernel}`:\n{log}")]
+    #[non_exhaustive]
+    Build {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The driver's build log.
+        log: String,
+    },
+
+    /// An OpenCL call failed.
+    #[error("{call} failed: {name} ({code})")]
+    #[non_exhaustive]
+    Driver {
+        /// The OpenCL function.
+        call: &'static str,
+        /// Its status code.
+        code: i32,
+        /// The code's name in the specification.
+        name: &'static str,
+    },
+
+    /// A file could not be read.
+    #[error("cannot read {}: {source}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's answer.
+        source: std::io::Error,
+    },
+
+    /// A Matrix Market file is malformed, or holds what a real matrix cannot.
+    #[error("{}:{line}: {reason}", path.display())]
+    #[non_exhaustive]
+    MatrixMarket {
+        /// The file.
+        path: PathBuf,
+        /// The line, from 1.
+        line: usize,
+        /// What is wrong there.
+        reason: String,
+    },
+}
+
+impl Error {
+    /// An [`Error::InvalidArgument`], for functions that check their arguments before they launch kernels.
+    pub fn invalid_argument(call: &'static str, reason: impl Into<String>) -> Self {
+        Self::InvalidArgument { call, reason: reason.into() }
+    }
+}
+
+/// A panic inside a kernel: a bad index, a division by zero, a failed `assert!`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("kernel `{kernel}` faulted at {file}:{line}: {message}")]
+#[non_exhaustive]
+pub struct Fault {
+    /// The kernel that was launched.
+    pub kernel: &'static str,
+    /// The source file of the faulting expression, which may be in a helper.
+    pub file: String,
+    /// Its line.
+    pub line: u32,
+    /// Rust's panic message.
+    pub message: String,
+}

@@ -1,0 +1,1 @@
+//! Holds no code: this package exists for its examples, tests and benchmarks.
