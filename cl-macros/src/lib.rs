@@ -1,1 +1,70 @@
-//! The macros behind `cl-runtime`.
+//! The macros behind [`cl-runtime`](https://docs.rs/cl-runtime). Depend on that crate, which re-exports them.
+//!
+//! A macro sees no types, so it guesses none. Each function body goes one way through these stages:
+//!
+//! 1. `syntax` resolves names and refuses what is outside the language.
+//! 2. `lower` turns the result into a C template with a numbered slot for each type and callee.
+//! 3. `witness` writes a copy of the body that is never run, from which rustc fills in those slots.
+//!
+//! `definition` joins the last two into a constant for the runtime's linker, `host` makes the body runnable without
+//! a device, and `item` wraps all this in what each kind of item needs.
+
+mod c_body;
+mod c_name;
+mod definition;
+mod errors;
+mod host;
+mod item;
+mod lower;
+mod syntax;
+mod twin;
+mod witness;
+
+use proc_macro::TokenStream;
+use proc_macro2::Span;
+use quote::quote_spanned;
+use syn::parse_macro_input;
+
+/// Makes a function a kernel: OpenCL C at compile time, and a typed `launch`.
+#[proc_macro_attribute]
+pub fn cl_kernel(options: TokenStream, function: TokenStream) -> TokenStream {
+    item::kernel(options.into(), parse_macro_input!(function)).into()
+}
+
+/// Lets kernels call a function, or the functions of an `impl` or `trait`. Host code calls them as before.
+#[proc_macro_attribute]
+pub fn cl_fn(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::helper(options.into(), parse_macro_input!(item), item::Origin::User).into()
+}
+
+/// Lets kernels use a struct or an enum.
+#[proc_macro_derive(ClType)]
+pub fn derive_cl_type(input: TokenStream) -> TokenStream {
+    item::derive(&parse_macro_input!(input)).into()
+}
+
+/// `cl_fn` for the language's own library: faults are reported at the caller's line, and a body may be C.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn builtin(options: TokenStream, item: TokenStream) -> TokenStream {
+    item::helper(options.into(), parse_macro_input!(item), item::Origin::Builtin).into()
+}
+
+/// The path of the runtime's support for generated code.
+fn runtime(span: Span) -> proc_macro2::TokenStream {
+    quote_spanned!(span=> ::cl_runtime::__private)
+}
+
+/// An identifier that cannot clash with the user's.
+fn hidden(name: &str) -> syn::Ident {
+    syn::Ident::new(name, Span::mixed_site())
+}
+
+/// The tokens, with errors about them pointing at `span`.
+fn respan(tokens: proc_macro2::TokenStream, span: Span) -> proc_macro2::TokenStream {
+    let moved = tokens.into_iter().map(|mut token| {
+        token.set_span(span);
+        token
+    });
+    moved.collect()
+}

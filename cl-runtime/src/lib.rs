@@ -1,6 +1,70 @@
 //! OpenCL kernels in plain, safe Rust.
+//!
+//! ```
+//! use cl_runtime::prelude::*;
+//!
+//! #[cl_kernel(grid = y.len(), requires = x.len() == y.len())]
+//! fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = global_id(0);
+//!     y[i] += a * x[i];
+//! }
+//!
+//! let q = Queue::auto()?;
+//! let (x, mut y) = (q.upload(&[1.0, 2.0, 3.0])?, q.zeros(3)?);
+//! saxpy.launch(&q, 2.0, &x, &mut y)?;
+//! assert_eq!(q.read(&y)?, [2.0, 4.0, 6.0]);
+//! # Ok::<(), cl_runtime::Error>(())
+//! ```
 
+#![warn(missing_docs)]
+
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!("cl-runtime needs a 64-bit little-endian target, so that values have one layout on host and device");
+
+// The macros name this crate as a user would.
+extern crate self as cl_runtime;
+
+mod device;
+mod dispatch;
+mod driver;
 mod error;
+#[allow(missing_docs)]
+mod host;
 pub mod kernels;
+mod lang;
+#[allow(missing_docs)]
+mod link;
+mod memory;
+#[allow(missing_docs)]
+mod witness;
 
+pub use cl_macros::{ClType, cl_fn, cl_kernel};
+pub use device::{Device, DeviceKind};
+pub use dispatch::{Grid, Queue};
 pub use error::{Error, Fault, Result};
+pub use lang::{Atomic, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
+pub use lang::{as_bytes, as_bytes_mut, global_id, global_size};
+pub use memory::Buffer;
+
+/// All that a program with kernels usually needs.
+pub mod prelude {
+    pub use crate::dispatch::launch_method::*;
+    pub use crate::{Atomic, Buffer, ClType, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth};
+    pub use crate::{as_bytes, as_bytes_mut, cl_fn, cl_kernel, global_id, global_size};
+}
+
+/// For the code that the macros write. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::dispatch::{Argument, Launch, Shape};
+    pub use crate::host::{Access, AccessMut, Loan, SubLoan, allocate_local, barrier};
+    pub use crate::lang::{
+        Castable, Equality, Operator, Order, RangeInclusive, TotalOrder, methods, mirror, op, standard,
+    };
+    pub use crate::link::{
+        Expr, Field, Form, Function, Kernel, Parts, Piece, Program, Template, Type, Variant, support,
+    };
+    pub use crate::memory::{on_host, on_host_mut};
+    pub use crate::witness::*;
+    pub use crate::{Buffer, ClType, Grid, Queue, Result};
+}

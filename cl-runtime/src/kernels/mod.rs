@@ -1,1 +1,13 @@
-//! The standard kernels.
+//! The standard kernels. Each checks its sizes and picks its variant and grid itself.
+//!
+//! They are written in the kernel language, with nothing that a user's kernel could not have.
+
+mod adam;
+mod clear;
+mod gemm;
+mod sparse;
+
+pub use adam::{AdamConfig, adam};
+pub use clear::clear;
+pub use gemm::gemm;
+pub use sparse::{Csr, SpmvVariant, spmv};

@@ -1,0 +1,68 @@
+//! The work that is timed: one file for each job.
+
+mod adam;
+mod clear;
+mod gemm;
+mod launch;
+mod matrices;
+mod spmv;
+
+use anyhow::Result;
+use cl_runtime::DeviceKind;
+use cl_runtime::prelude::*;
+
+use crate::measure::{Contender, Outcome, Target};
+use crate::peers::Hardware;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Job {
+    Gemm,
+    Adam,
+    Clear,
+    Spmv,
+    Launch,
+}
+
+impl Job {
+    pub fn run(self, bench: &Bench) -> Result<Vec<Outcome>> {
+        match self {
+            Self::Gemm => gemm::run(bench),
+            Self::Adam => adam::run(bench),
+            Self::Clear => clear::run(bench),
+            Self::Spmv => spmv::run(bench),
+            Self::Launch => launch::run(bench),
+        }
+    }
+}
+
+/// What every job is told.
+pub struct Bench {
+    pub queue: Queue,
+    pub quick: bool,
+    pub forced_variants: bool,
+}
+
+impl Bench {
+    fn hardware(&self) -> Hardware<'_> {
+        let device = self.queue.device();
+        match device.kind() {
+            DeviceKind::Host => Hardware::Host,
+            DeviceKind::Cpu => Hardware::Cpu(device.name()),
+            _ => Hardware::Gpu(device.name()),
+        }
+    }
+
+    /// The targets that hold on a GPU, at full size.
+    fn gpu_targets(&self, targets: &[(&'static str, Target)]) -> Vec<(&'static str, Target)> {
+        if !self.quick && matches!(self.hardware(), Hardware::Gpu(_)) { targets.to_vec() } else { Vec::new() }
+    }
+
+    fn ours<'a>(
+        &'a self,
+        detail: impl Into<String>,
+        error: f64,
+        mut launch: impl FnMut() -> cl_runtime::Result<()> + 'a,
+    ) -> Contender<'a> {
+        Contender::new(detail, error, move || Ok(launch()?), || Ok(self.queue.finish()?))
+    }
+}

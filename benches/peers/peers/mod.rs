@@ -1,0 +1,22 @@
+//! Other people's implementations of the jobs, loaded at run time: one file for each.
+
+pub mod clblast;
+pub mod cublas;
+mod cuda;
+pub mod cusparse;
+mod library;
+pub mod openblas;
+mod opencl;
+mod problems;
+pub mod pytorch;
+pub mod raw_launch;
+
+pub use problems::{Product, Saxpy, SparseProduct};
+
+/// Where our kernels run, with the device's name. A peer runs on the same or is absent.
+#[derive(Clone, Copy)]
+pub enum Hardware<'a> {
+    Gpu(&'a str),
+    Cpu(&'a str),
+    Host,
+}

@@ -1,0 +1,249 @@
+//! The body as the host runs it. With barriers, each work-item is a future that is suspended at every one.
+//!
+//! Memory that the group shares is lent to one work-item at a time. Each such variable has a loan beside it, which is
+//! released before a barrier and gives the variable a fresh reference after it.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, FnArg, Ident, Item, Pat, Signature, Stmt, Type, UnOp, parse_quote, parse_quote_spanned};
+
+use crate::errors::Errors;
+use crate::syntax::{bare, bare_type, is_group, same_binding};
+use crate::{hidden, runtime, twin};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Caller {
+    /// It lends only what is `&mut`.
+    Launch,
+    /// It may pass shared memory as any reference.
+    Helper,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Meaning {
+    Group,
+    Loan(usize),
+    Other,
+}
+
+#[derive(Default)]
+struct Suspender {
+    /// Variables in scope, innermost last, shadowed ones included.
+    scope: Vec<(Ident, Meaning)>,
+    loans: usize,
+}
+
+/// Removes `#[unroll]`, which rustc does not know.
+pub fn strip_hints(item: &mut Item) {
+    struct Stripper;
+    impl VisitMut for Stripper {
+        fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
+            attributes.retain(|attribute| !attribute.path().is_ident("unroll"));
+        }
+    }
+    Stripper.visit_item_mut(item);
+}
+
+/// An `async fn`. A body that has been `refused` is left out.
+pub fn suspendable(
+    name: &Ident,
+    signature: &Signature,
+    block: &Block,
+    caller: Caller,
+    refused: bool,
+    errors: &mut Errors,
+) -> Item {
+    let (rt, mut suspender) = (runtime(Span::call_site()), Suspender::default());
+    let (mut inputs, mut prologue) = (Vec::new(), Vec::new());
+    for input in &signature.inputs {
+        let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { continue };
+        match (bare_type(ty), &**pat) {
+            (Type::Reference(reference), _) if reference.mutability.is_some() || caller == Caller::Helper => {
+                let (loan, target, mutable) =
+                    (loan_name(suspender.loans), &reference.elem, reference.mutability.is_some());
+                let access = if mutable { quote!(#rt::AccessMut) } else { quote!(#rt::Access) };
+                if let Pat::Ident(syn::PatIdent { mutability: Some(keyword), .. }) = &**pat {
+                    errors
+                        .at(keyword, "beside a `Group`, a reference parameter cannot be `mut`: copy it to a variable");
+                }
+                inputs.push(quote!(mut #loan: impl #access<#target>));
+                prologue.push(suspender.lend(pat, mutable));
+            }
+            (_, Pat::Ident(group)) if is_group(ty) => {
+                suspender.scope.push((group.ident.clone(), Meaning::Group));
+                inputs.push(quote!(#input));
+            }
+            _ => inputs.push(quote!(#input)),
+        }
+    }
+    let mut block = if refused { parse_quote!({ ::core::unreachable!() }) } else { block.clone() };
+    suspender.visit_block_mut(&mut block);
+    let (Signature { generics, output, safety, .. }, bounds) = (signature, &signature.generics.where_clause);
+    let mut function =
+        parse_quote!(async #safety fn #name #generics(#(#inputs),*) #output #bounds { #(#prologue)* #block });
+    strip_hints(&mut function);
+    function
+}
+
+fn loan_name(loan: usize) -> Ident {
+    hidden(&format!("loan{loan}"))
+}
+
+fn renewal_name(loan: usize) -> Ident {
+    format_ident!("cl_renew_{loan}")
+}
+
+impl Suspender {
+    /// Binds `pattern` from the next loan. The macro can reach the variable even where it is shadowed.
+    fn lend(&mut self, pattern: &Pat, mutable: bool) -> TokenStream {
+        let (rt, loan, renewal) = (runtime(Span::call_site()), loan_name(self.loans), renewal_name(self.loans));
+        let take =
+            if mutable { quote!(#rt::AccessMut::get_mut(&mut #loan)) } else { quote!(#rt::Access::get(&mut #loan)) };
+        let variable = if let Pat::Ident(name) = pattern { name.ident.clone() } else { hidden("lent") };
+        self.scope.push((variable.clone(), Meaning::Loan(self.loans)));
+        self.loans += 1;
+        let parts = (!matches!(pattern, Pat::Ident(_))).then(|| quote!(let #pattern = #variable;));
+        quote!(let mut #variable = #take; macro_rules! #renewal { () => { #variable = #take } } #parts)
+    }
+
+    fn meaning(&self, expr: &Expr) -> Meaning {
+        match bare(expr) {
+            Expr::Path(path) if let Some(ident) = path.path.get_ident() => {
+                let named = || self.scope.iter().rev().filter(|(name, _)| name == ident);
+                named()
+                    .find(|(name, _)| same_binding(name, ident))
+                    .or_else(|| named().next())
+                    .map_or(Meaning::Other, |&(_, meaning)| meaning)
+            }
+            Expr::Reference(reference) => match bare(&reference.expr) {
+                Expr::Unary(syn::ExprUnary { op: UnOp::Deref(_), expr, .. }) => self.meaning(expr),
+                Expr::Index(index)
+                    if matches!(bare(&index.index), Expr::Range(syn::ExprRange { start: None, end: None, .. })) =>
+                {
+                    self.meaning(&index.expr)
+                }
+                _ => Meaning::Other,
+            },
+            _ => Meaning::Other,
+        }
+    }
+
+    /// Awaits `future` with every loan released, but for those that it has been `given`.
+    fn suspend(&self, future: TokenStream, given: &[usize], span: Span) -> Expr {
+        let loans = self
+            .scope
+            .iter()
+            .filter_map(|(_, meaning)| if let Meaning::Loan(loan) = meaning { Some(*loan) } else { None });
+        let released = loans.clone().filter(|loan| !given.contains(loan)).map(loan_name);
+        let (rt, renewals, pending) = (runtime(span), loans.map(renewal_name), hidden("pending"));
+        parse_quote_spanned!(span=> ({
+            let #pending = #future;
+            #(#rt::Access::release(&mut #released);)*
+            let #pending = #pending.await;
+            #(#renewals!();)*
+            #pending
+        }))
+    }
+
+    fn collective(&self, expr: &Expr) -> Option<Expr> {
+        match expr {
+            Expr::MethodCall(call) if call.method == "barrier" && self.meaning(&call.receiver) == Meaning::Group => {
+                let (span, rt) = (call.method.span(), runtime(call.method.span()));
+                Some(self.suspend(quote_spanned!(span=> #rt::barrier()), &[], span))
+            }
+            Expr::Call(call) if call.args.iter().any(|argument| self.meaning(argument) == Meaning::Group) => {
+                let Expr::Path(path) = bare(&call.func) else { return None };
+                let (rt, (import, function), mut given) =
+                    (runtime(call.span()), twin::companion(path, "on_host"), Vec::new());
+                let arguments = Vec::from_iter(call.args.iter().map(|argument| match self.meaning(argument) {
+                    Meaning::Loan(loan) => {
+                        given.push(loan);
+                        let loan = loan_name(loan);
+                        quote!(#rt::SubLoan::new(&mut #loan))
+                    }
+                    _ => quote!(#argument),
+                }));
+                Some(self.suspend(quote!(({ #import #function })(#(#arguments),*)), &given, call.span()))
+            }
+            _ => None,
+        }
+    }
+
+    /// `let name = group.local();`, if that is what the statement is.
+    fn local_memory(&mut self, local: &syn::Local) -> Option<Block> {
+        let Expr::MethodCall(call) = bare(&local.init.as_ref()?.expr) else { return None };
+        if call.method != "local" || self.meaning(&call.receiver) != Meaning::Group {
+            return None;
+        }
+        let (span, rt, generics, loan) =
+            (call.method.span(), runtime(call.method.span()), &call.turbofish, loan_name(self.loans));
+        let allocation = self.suspend(quote_spanned!(span=> #rt::allocate_local #generics()), &[], span);
+        let (pattern, ty) =
+            if let Pat::Type(typed) = &local.pat { (&*typed.pat, Some(&typed.ty)) } else { (&local.pat, None) };
+        let (binding, annotation) = (self.lend(pattern, true), ty.map(|ty| quote!(let _: #ty = &mut *#pattern;)));
+        Some(parse_quote!({ let mut #loan = #allocation; #binding #annotation }))
+    }
+}
+
+impl VisitMut for Suspender {
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        let outer = self.scope.len();
+        for mut statement in std::mem::take(&mut block.stmts) {
+            if let Stmt::Local(local) = &statement
+                && let Some(replacement) = self.local_memory(local)
+            {
+                block.stmts.extend(replacement.stmts);
+                continue;
+            }
+            self.visit_stmt_mut(&mut statement);
+            block.stmts.push(statement);
+        }
+        self.scope.truncate(outer);
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
+        self.visit_pat_mut(&mut local.pat);
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        let outer = self.scope.len();
+        visit_mut::visit_arm_mut(self, arm);
+        self.scope.truncate(outer);
+    }
+
+    fn visit_pat_ident_mut(&mut self, name: &mut syn::PatIdent) {
+        self.scope.push((name.ident.clone(), Meaning::Other));
+        visit_mut::visit_pat_ident_mut(self, name);
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let outer = self.scope.len();
+        match expr {
+            // Its variables stay in scope for the branch or loop around it.
+            Expr::Let(test) => {
+                self.visit_expr_mut(&mut test.expr);
+                return self.visit_pat_mut(&mut test.pat);
+            }
+            Expr::Binary(binary) => return visit_mut::visit_expr_binary_mut(self, binary),
+            Expr::If(branch) => {
+                self.visit_expr_mut(&mut branch.cond);
+                self.visit_block_mut(&mut branch.then_branch);
+                self.scope.truncate(outer);
+                branch.else_branch.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
+            }
+            Expr::ForLoop(repeat) => {
+                self.visit_expr_mut(&mut repeat.expr);
+                self.visit_pat_mut(&mut repeat.pat);
+                self.visit_block_mut(&mut repeat.body);
+            }
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+        self.scope.truncate(outer);
+        if let Some(suspension) = self.collective(expr) {
+            *expr = suspension;
+        }
+    }
+}

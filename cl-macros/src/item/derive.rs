@@ -1,0 +1,83 @@
+//! `#[derive(ClType)]`: describes a struct's or an enum's layout to the linker.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DataEnum, DeriveInput, Fields, Ident, parse_quote};
+
+use super::derived_traits;
+use crate::errors::Errors;
+use crate::{c_name, runtime};
+
+pub fn derive(input: &DeriveInput) -> TokenStream {
+    let (rt, ty, name, mut errors) =
+        (runtime(Span::call_site()), &input.ident, c_name::stem(&input.ident), Errors::default());
+    let mut generics = input.generics.clone();
+    generics.type_params_mut().for_each(|generic| generic.bounds.push(parse_quote!(#rt::ClType)));
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let (mut castable, size) = (None, quote!(#rt::size_without_drop::<Self>()));
+    let description = match &input.data {
+        Data::Struct(data) => {
+            let fields = fields(&data.fields, |member| quote!(::core::mem::offset_of!(Self, #member)));
+            quote!(#rt::Type::structure(#name, #size, #fields))
+        }
+        Data::Enum(data) => {
+            let variants = data.variants.iter().zip(discriminants(input, data)).map(|(variant, discriminant)| {
+                let (name, fields) = (c_name::stem(&variant.ident), fields(&variant.fields, |_| quote!(0)));
+                quote!(#rt::Variant { name: #name, discriminant: #discriminant, fields: #fields })
+            });
+            let source = if representation(input) == "u64" { quote!(u64) } else { quote!(i64) };
+            castable =
+                Some(quote!(impl #parameters #rt::Castable for #ty #arguments #bounds { type Source = #source; }));
+            quote!(#rt::Type::enumeration(#name, #size, &[#(#variants),*]))
+        }
+        Data::Union(data) => {
+            errors.at(data.union_token, "a kernel has no unions: use an enum, or `to_bits` and `from_bits`");
+            quote!(*#rt::Type::UNIT)
+        }
+    };
+    let comparisons = derived_traits::implement(input, &mut errors);
+    errors.with(quote! {
+        #[automatically_derived]
+        #[allow(trivial_numeric_casts, clippy::all, clippy::pedantic)]
+        impl #parameters #rt::ClType for #ty #arguments #bounds {
+            const TYPE: &'static #rt::Type = &#description;
+        }
+        #castable
+        #comparisons
+    })
+}
+
+fn fields(fields: &Fields, offset: impl Fn(&syn::Member) -> TokenStream) -> TokenStream {
+    let fields = fields.iter().zip(fields.members()).map(|(syn::Field { ty, .. }, member)| {
+        let (rt, name, offset) = (runtime(ty.span()), c_name::field(&member), offset(&member));
+        quote_spanned!(ty.span()=> #rt::Field { name: #name, ty: <#ty as #rt::ClType>::TYPE, offset: #offset })
+    });
+    quote!(&[#(#fields),*])
+}
+
+/// Constant expressions of type `i64`, one for each variant.
+pub(super) fn discriminants(input: &DeriveInput, data: &DataEnum) -> Vec<TokenStream> {
+    let (integer, mut last, mut since) = (representation(input), quote!(0), 0i64);
+    let each = data.variants.iter().map(|variant| {
+        if let Some((_, value)) = &variant.discriminant {
+            (last, since) = (quote!(#value), 0);
+        }
+        since += 1;
+        quote!((::core::convert::identity::<#integer>(#last) as i64).wrapping_add(#since - 1))
+    });
+    each.collect()
+}
+
+fn representation(input: &DeriveInput) -> Ident {
+    let lists = input
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("repr"))
+        .filter_map(|repr| repr.meta.require_list().ok());
+    let integer = lists.flat_map(|list| list.tokens.clone()).find_map(|token| match token {
+        proc_macro2::TokenTree::Ident(name) if name.to_string().starts_with(['i', 'u']) => Some(name),
+        _ => None,
+    });
+    integer.unwrap_or_else(|| parse_quote!(isize))
+}

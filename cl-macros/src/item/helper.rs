@@ -1,0 +1,207 @@
+//! `#[cl_fn]`: the item stays as it is for the host, and each function in it gets a twin.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{FnArg, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait, Signature, TraitItem, Type, parse_quote};
+
+use super::bounds::{add_counterparts, device_generics};
+use super::signature::{Function, Owner, TRAIT_SELF, twin_attributes, twin_signature};
+use super::standard_traits;
+use crate::definition::Role;
+use crate::errors::Errors;
+use crate::syntax::is_group;
+use crate::{host, runtime, twin};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    User,
+    /// Of the language's library, which has no host code: there the standard library runs.
+    Builtin,
+}
+
+impl Origin {
+    pub(super) fn role(self) -> Role<'static> {
+        if self == Self::User { Role::Helper } else { Role::Builtin }
+    }
+}
+
+pub fn helper(options: TokenStream, item: Item, origin: Origin) -> TokenStream {
+    let mut errors = Errors::default();
+    let is_extension = origin == Origin::Builtin && options.to_string() == "extension";
+    if !options.is_empty() && !is_extension {
+        errors.at(options, "`#[cl_fn]` takes no options");
+    }
+    let mut plain = item.clone();
+    host::strip_hints(&mut plain);
+    let expansion = match (&item, plain) {
+        (Item::Fn(function), plain) => {
+            let companion = free_function(function, origin, &mut errors);
+            if origin == Origin::User { quote!(#plain #companion) } else { companion }
+        }
+        (Item::Impl(block), _) if is_extension => extension(block, &mut errors),
+        (Item::Impl(block), Item::Impl(plain)) => implementation(block, plain, origin, &mut errors),
+        (Item::Trait(declaration), Item::Trait(plain)) => marked_trait(declaration, plain, origin, &mut errors),
+        (_, plain) => {
+            errors.at(
+                quote!(cl_fn),
+                "`#[cl_fn]` goes on a function, an `impl` or a `trait`; a type takes `#[derive(ClType)]`",
+            );
+            plain.into_token_stream()
+        }
+    };
+    errors.with(expansion)
+}
+
+fn free_function(item: &ItemFn, origin: Origin, errors: &mut Errors) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block, .. } = item;
+    if let Some(receiver) = sig.receiver() {
+        errors.at(receiver, "put `#[cl_fn]` on the whole `impl`, not on a method");
+        return TokenStream::new();
+    }
+    let (name, attributes) = (&sig.ident, twin_attributes(attrs));
+    let signature = twin_signature(&format_ident!("in_kernels"), sig, None);
+    let before = errors.count();
+    let body = Function { attributes: attrs, signature: sig, block, owner: None }.twin_body(&origin.role(), errors);
+    let suspendable = takes_group(sig).is_some().then(|| {
+        let function = host::suspendable(
+            &format_ident!("on_host"),
+            sig,
+            block,
+            host::Caller::Helper,
+            errors.count() > before,
+            errors,
+        );
+        quote!(#attributes #vis #function)
+    });
+    quote! {
+        #attributes #vis struct #name {}
+        #attributes impl #name {
+            #vis #signature #body
+            #suspendable
+        }
+    }
+}
+
+fn takes_group(signature: &Signature) -> Option<&Type> {
+    signature.inputs.iter().find_map(|input| match input {
+        FnArg::Typed(typed) if is_group(&typed.ty) => Some(&*typed.ty),
+        _ => None,
+    })
+}
+
+pub(super) fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
+    block.items.iter().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
+}
+
+pub(super) fn associated_types(block: &ItemImpl) -> impl Iterator<Item = &syn::ImplItemType> {
+    block.items.iter().filter_map(|item| if let ImplItem::Type(ty) = item { Some(ty) } else { None })
+}
+
+pub(super) fn owner_of(block: &ItemImpl) -> Owner {
+    let implements = block
+        .trait_
+        .as_ref()
+        .map(|(path, _)| (path.clone(), associated_types(block).map(|ty| ty.ident.clone()).collect()));
+    Owner { generics: block.generics.clone(), ty: (*block.self_ty).clone(), implements }
+}
+
+fn twin_body(function: &Function, origin: Origin, errors: &mut Errors) -> TokenStream {
+    if let Some(group) = takes_group(function.signature) {
+        errors.at(group, "only a free function can take the `Group`");
+    }
+    function.twin_body(&origin.role(), errors)
+}
+
+pub(super) fn method_twin(method: &ImplItemFn, owner: &Owner, origin: Origin, errors: &mut Errors) -> TokenStream {
+    let ImplItemFn { attrs, vis, sig, block, .. } = method;
+    let (attributes, signature) = (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, None));
+    let body = twin_body(&Function { attributes: attrs, signature: sig, block, owner: Some(owner) }, origin, errors);
+    quote!(#attributes #vis #signature #body)
+}
+
+fn implementation(block: &ItemImpl, mut plain: ItemImpl, origin: Origin, errors: &mut Errors) -> TokenStream {
+    if origin == Origin::Builtin {
+        plain.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
+    }
+    let host = (origin == Origin::User).then_some(&plain);
+    if let Some(device) = standard_traits::implement(block, origin, errors) {
+        return quote!(#host #device);
+    }
+    let owner = owner_of(block);
+    let twins = Vec::from_iter(methods(block).map(|method| method_twin(method, &owner, origin, errors)));
+    let generics = device_generics(&block.generics);
+    if block.trait_.is_none() {
+        let (attributes, ty, bounds) = (twin_attributes(&block.attrs), &block.self_ty, &generics.where_clause);
+        return quote!(#host #attributes impl #generics #ty #bounds { #(#twins)* });
+    }
+    // A trait's method cannot ask for more than its impl does.
+    plain.generics = generics;
+    plain.items.extend(twins.into_iter().map(ImplItem::Verbatim));
+    if origin == Origin::User {
+        plain.items.push(parse_quote!(
+            fn this_impl_is_marked_with_cl_fn() {}
+        ));
+    }
+    plain.into_token_stream()
+}
+
+fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, errors: &mut Errors) -> TokenStream {
+    let (rt, name, this) = (runtime(Span::call_site()), &declaration.ident, format_ident!("{TRAIT_SELF}"));
+    let (mut generics, (_, arguments, _)) = (declaration.generics.clone(), declaration.generics.split_for_impl());
+    generics.params.push(parse_quote!(#this: #name #arguments));
+    let owner = Owner { generics, ty: parse_quote!(#this), implements: None };
+
+    plain.generics = device_generics(&plain.generics);
+    add_counterparts(&mut plain.supertraits);
+    for item in &mut plain.items {
+        if let TraitItem::Type(associated) = item {
+            associated.colon_token.get_or_insert_default();
+            super::bounds::for_device(&mut associated.bounds, &associated.ident);
+        }
+    }
+    match origin {
+        Origin::Builtin => plain.items.retain(|item| !matches!(item, TraitItem::Fn(_))),
+        // An unmarked impl could override a method whose default the device would then run.
+        Origin::User => plain.items.push(parse_quote!(
+            #[doc(hidden)]
+            fn this_impl_is_marked_with_cl_fn()
+            where
+                Self: Sized;
+        )),
+    }
+    for item in &declaration.items {
+        let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = item else { continue };
+        // The bound keeps the trait usable as `dyn` on the host.
+        let bound = (origin == Origin::User).then(|| quote!(Self: Sized + #rt::ClType));
+        let (attributes, signature) = (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, bound));
+        let body = default.as_ref().map_or_else(
+            || quote!(;),
+            |block| {
+                twin_body(&Function { attributes: attrs, signature: sig, block, owner: Some(&owner) }, origin, errors)
+            },
+        );
+        plain.items.push(TraitItem::Verbatim(quote!(#attributes #signature #body)));
+    }
+    plain.into_token_stream()
+}
+
+/// Gives twins to a type of the standard library, by declaring the trait that the impl names.
+fn extension(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
+    let owner = Owner { implements: None, ..owner_of(block) };
+    let (name, ty, generics) =
+        (block.trait_.as_ref().map(|(path, _)| path), &block.self_ty, device_generics(&block.generics));
+    let twins = Vec::from_iter(methods(block).map(|method| {
+        let signature = method.sig.to_token_stream();
+        let spelled = owner.spell_out(signature);
+        method_twin(&ImplItemFn { sig: parse_quote!(#spelled), ..method.clone() }, &owner, Origin::Builtin, errors)
+    }));
+    let unsized_self = matches!(**ty, Type::Slice(_));
+    let (sized, (parameters, arguments, bounds)) =
+        ((!unsized_self).then(|| quote!(: Sized)), generics.split_for_impl());
+    let attributes = &block.attrs;
+    quote! {
+        #(#attributes)*
+        pub trait #name #parameters #sized #bounds { #(#twins)* }
+        impl #parameters #name #arguments for #ty #bounds {}
+    }
+}

@@ -1,0 +1,266 @@
+//! `#[cl_kernel]`: the function becomes one that launches it, and a struct of the same name holds its source.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Expr, FnArg, Ident, Item, ItemFn, Pat, Type};
+
+use super::bounds::{generic_names, marker_struct};
+use super::kernel_options::Options;
+use super::signature::{Function, has_impl_trait, twin_attributes};
+use crate::definition::{Role, Standalone, mentions, mentions_generics};
+use crate::errors::Errors;
+use crate::lower::KernelParameter;
+use crate::syntax::{bare, bare_type, is_group};
+use crate::{hidden, host, runtime};
+
+struct Parameter<'a> {
+    name: Ident,
+    ty: &'a Type,
+    kind: Kind<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind<'a> {
+    Group,
+    Value,
+    Buffer { element: &'a Type, mutable: bool, one_each: bool },
+}
+
+struct Kernel<'a> {
+    item: &'a ItemFn,
+    function: &'a Standalone,
+    options: Options,
+    parameters: Vec<Parameter<'a>>,
+}
+
+pub fn kernel(options: TokenStream, item: ItemFn) -> TokenStream {
+    let mut errors = Errors::default();
+    if let Some(receiver) = item.sig.receiver() {
+        errors.at(receiver, "a kernel must be a free function");
+        return errors.with(TokenStream::new());
+    }
+    let options = errors.keep(Options::parse(options)).unwrap_or_default();
+    let function = Function { attributes: &item.attrs, signature: &item.sig, block: &item.block, owner: None }
+        .standalone(&mut errors);
+    let parameters = function.parameters.iter().enumerate().map(|(at, (pattern, ty))| Parameter::new(at, pattern, ty));
+    let kernel = Kernel { item: &item, function: &function, options, parameters: parameters.collect() };
+    kernel.check(&mut errors);
+    let (description, launcher) = (kernel.description(&mut errors), kernel.launcher(&mut errors));
+    errors.with(quote!(#launcher #description))
+}
+
+impl<'a> Parameter<'a> {
+    fn new(position: usize, pattern: &Pat, ty: &'a Type) -> Self {
+        let kind = match bare_type(ty) {
+            Type::Reference(reference) => match (bare_type(&reference.elem), reference.mutability.is_some()) {
+                (Type::Slice(slice), mutable) => Kind::Buffer { element: &slice.elem, mutable, one_each: false },
+                (element, mutable) => Kind::Buffer { element, mutable, one_each: true },
+            },
+            _ if is_group(ty) => Kind::Group,
+            _ => Kind::Value,
+        };
+        let name =
+            if let Pat::Ident(name) = pattern { name.ident.clone() } else { hidden(&format!("argument{position}")) };
+        Self { name, ty, kind }
+    }
+
+    fn is_element(&self) -> bool {
+        matches!(self.kind, Kind::Buffer { one_each: true, .. })
+    }
+
+    fn declaration(&self) -> Option<TokenStream> {
+        let (name, ty, rt) = (&self.name, self.ty, runtime(self.ty.span()));
+        match self.kind {
+            Kind::Group => None,
+            Kind::Value => Some(quote!(#name: #ty)),
+            Kind::Buffer { element, mutable, .. } => {
+                let mutability = mutable.then(|| quote!(mut));
+                Some(quote_spanned!(ty.span()=> #name: &#mutability #rt::Buffer<#element>))
+            }
+        }
+    }
+}
+
+impl Kernel<'_> {
+    fn group(&self) -> Option<&Parameter<'_>> {
+        self.parameters.iter().find(|parameter| matches!(parameter.kind, Kind::Group))
+    }
+
+    fn check(&self, errors: &mut Errors) {
+        let signature = &self.item.sig;
+        if self.function.returns_value() {
+            errors.at(&signature.output, "a kernel returns nothing: write its results to a `&mut` parameter");
+        }
+        if let syn::Safety::Unsafe(keyword) = signature.safety {
+            errors.at(keyword, "a kernel is launched from safe code: put `unsafe` blocks inside it");
+        }
+        for input in &signature.inputs {
+            if let FnArg::Typed(typed) = input
+                && has_impl_trait(&typed.ty)
+            {
+                errors.at(&typed.ty, "a kernel's parameter cannot be `impl Trait`: name a generic type");
+            }
+        }
+        for second in self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Group)).skip(1) {
+            errors.at(second.ty, "a kernel takes one `Group`");
+        }
+        let Some(element) = self.parameters.iter().find(|parameter| parameter.is_element()) else { return };
+        if self.group().is_some() {
+            errors.at(
+                element.ty,
+                "a kernel that takes `Group` runs whole groups, so it cannot have an element each: take a slice",
+            );
+        } else if let Some(grid) = &self.options.grid {
+            errors.at(grid, "a kernel with element parameters runs once for each element: leave out `grid`");
+        }
+    }
+
+    /// The group's size as a constant, unless it depends on an argument.
+    fn fixed_group(&self) -> Option<TokenStream> {
+        let names = Vec::from_iter(self.parameters.iter().map(|parameter| &parameter.name));
+        let group = self.options.group.as_ref().filter(|group| !mentions(group.to_token_stream(), &names))?;
+        let sides = if let Expr::Array(array) = bare(group) { Vec::from_iter(&array.elems) } else { vec![group] };
+        let ones = (sides.len()..3).map(|_| quote!(1));
+        Some(quote!([#((#sides) as usize,)* #(#ones),*]))
+    }
+
+    fn description(&self, errors: &mut Errors) -> TokenStream {
+        let (rt, Standalone { name, generics, .. }) = (runtime(Span::call_site()), self.function);
+        let classify = |body: &mut crate::syntax::tree::Body| {
+            Vec::from_iter(self.parameters.iter().map(|parameter| match parameter.kind {
+                Kind::Group => KernelParameter::Group,
+                Kind::Value => KernelParameter::Value,
+                Kind::Buffer { element, mutable, one_each } => {
+                    KernelParameter::Buffer { element: body.typed_slot(element), mutable, one_each }
+                }
+            }))
+        };
+        let definition = self.function.define(name, &Role::Kernel(&classify), errors);
+        let values = self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Value));
+        let checks = values.filter(|value| !mentions_generics(value.ty.to_token_stream(), generics)).map(
+            |Parameter { ty, .. }| {
+                let (rt, ty) = (runtime(ty.span()), crate::witness::without_lifetimes(ty));
+                quote_spanned!(ty.span()=> const _: () = #rt::assert_shared::<#ty>();)
+            },
+        );
+        let (attributes, visibility, declaration) =
+            (twin_attributes(&self.item.attrs), &self.item.vis, marker_struct(name, generics));
+        let (text, fast_math, (parameters, arguments, bounds)) =
+            (name.unraw().to_string(), self.options.fast_math, generics.split_for_impl());
+        let group = self.fixed_group().map_or_else(|| quote!(None), |group| quote!(Some(#group)));
+        quote! {
+            #attributes #visibility #declaration
+            #attributes const _: () = {
+                #definition
+                #(#checks)*
+                impl #parameters #rt::Kernel for #name #arguments #bounds {
+                    const NAME: &'static str = #text;
+                    const FUNCTION: &'static #rt::Function = <Self as #rt::Callee>::FUNCTION;
+                    const FAST_MATH: bool = #fast_math;
+                    const FIXED_GROUP: ::core::option::Option<[usize; 3]> = ::core::option::Option::#group;
+                }
+                impl #parameters #name #arguments #bounds {
+                    pub const SOURCE: &'static str = #rt::Program::of::<Self>().source;
+                }
+            };
+        }
+    }
+
+    fn launcher(&self, errors: &mut Errors) -> TokenStream {
+        let (rt, Standalone { name, generics, .. }) = (runtime(Span::call_site()), self.function);
+        let (queue, launch, grid) = (hidden("queue"), hidden("launch"), hidden("grid"));
+        let elements =
+            Vec::from_iter(self.parameters.iter().filter(|parameter| parameter.is_element()).map(|parameter| {
+                let (name, text) = (&parameter.name, parameter.name.unraw().to_string());
+                quote!((#text, #name.len()))
+            }));
+        let size = |size: &Expr| {
+            let rt = runtime(size.span());
+            quote_spanned!(size.span()=> #rt::Grid::from(#size))
+        };
+        let (grid_parameter, grid) = match &self.options.grid {
+            _ if !elements.is_empty() => (None, quote!(#launch.common_len(&[#(#elements),*])?)),
+            Some(given) => (None, size(given)),
+            None => (Some(quote!(#grid: impl ::core::convert::Into<#rt::Grid>,)), quote!(#grid.into())),
+        };
+        let group = self.options.group.as_ref().map(size).map_or_else(|| quote!(None), |group| quote!(Some(#group)));
+        let (requires, whole_groups) = (&self.options.requires, self.group().is_some());
+        let declarations = self.parameters.iter().filter_map(Parameter::declaration);
+        let arguments = self.parameters.iter().filter_map(|Parameter { name, ty, kind }| {
+            let (rt, text) = (runtime(ty.span()), name.unraw().to_string());
+            match kind {
+                Kind::Group => None,
+                Kind::Value => Some(quote_spanned!(ty.span()=> #rt::Argument::value(&#name))),
+                Kind::Buffer { one_each, .. } => {
+                    Some(quote_spanned!(ty.span()=> #rt::Argument::buffer(#text, #name, #one_each)))
+                }
+            }
+        });
+        let (host_functions, on_host) = self.on_host(&launch, errors);
+        let (ItemFn { attrs, vis, .. }, (parameters, own, bounds)) = (self.item, generics.split_for_impl());
+        let (shape, arguments_name) = (hidden("shape"), hidden("arguments"));
+        quote! {
+            #(#attrs)*
+            #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::used_underscore_binding, clippy::items_after_statements)]
+            #vis fn #name #parameters(#queue: &#rt::Queue, #grid_parameter #(#declarations),*) -> #rt::Result<()> #bounds {
+                #host_functions
+                let #launch = #rt::Launch::new(#queue, #rt::Program::of::<#name #own>());
+                #(#launch.require(#requires, ::core::stringify!(#requires))?;)*
+                let #shape = #rt::Shape { grid: #grid, group: ::core::option::Option::#group, whole_groups: #whole_groups };
+                let #arguments_name = [#(#arguments),*];
+                let ::core::option::Option::Some(#launch) = #launch.start(#shape, &#arguments_name)? else {
+                    return ::core::result::Result::Ok(());
+                };
+                #on_host
+            }
+        }
+    }
+
+    /// The body as plain Rust, and the expression that runs it over the grid.
+    fn on_host(&self, launch: &Ident, errors: &mut Errors) -> (TokenStream, TokenStream) {
+        let (rt, plain_name, index) = (runtime(Span::call_site()), format_ident!("cl_body"), hidden("index"));
+        let mut plain = ItemFn { attrs: Vec::new(), vis: syn::Visibility::Inherited, ..self.item.clone() };
+        plain.sig.ident = plain_name.clone();
+        let mut plain = Item::Fn(plain);
+        host::strip_hints(&mut plain);
+        let (generics, grouped) = (generic_names(&self.item.sig.generics), self.group().is_some());
+        let (mut preparations, mut arguments) = (Vec::new(), Vec::new());
+        for Parameter { name, kind, .. } in &self.parameters {
+            let (preparation, argument) = match *kind {
+                Kind::Group => (quote!(), quote!(#index)),
+                Kind::Value => (quote!(), quote!(#name)),
+                Kind::Buffer { mutable: false, one_each, .. } => (
+                    quote!(let #name = #rt::on_host(#name);),
+                    if one_each { quote!(&#name[#index]) } else { quote!(#name) },
+                ),
+                Kind::Buffer { .. } if grouped => {
+                    (quote!(let #name = #rt::Loan::new(#rt::on_host_mut(#name));), quote!(#name.another()))
+                }
+                Kind::Buffer { one_each, .. } => (
+                    quote!(let #name = #rt::on_host_mut(#name);),
+                    if one_each { quote!(&mut #name[#index]) } else { quote!(#name) },
+                ),
+            };
+            preparations.push(preparation);
+            arguments.push(argument);
+        }
+        if errors.count() > 0 {
+            return (quote!(#[allow(dead_code)] #plain), quote!(::core::unreachable!()));
+        }
+        if !grouped {
+            return (
+                quote!(#[inline] #plain),
+                quote!(#(#preparations)* #launch.each(|#index| #plain_name::<#(#generics),*>(#(#arguments),*))),
+            );
+        }
+        // rustc checks the plain copy, where its messages make sense, and the other one runs.
+        let name = format_ident!("cl_suspendable_body");
+        let suspendable =
+            host::suspendable(&name, &self.item.sig, &self.item.block, host::Caller::Launch, false, errors);
+        let attributes = twin_attributes(&[]);
+        let run = quote!(let _ = #plain_name::<#(#generics),*>; #(#preparations)* #launch.in_groups(|#index| #name::<#(#generics),*>(#(#arguments),*)));
+        (quote!(#plain #attributes #suspendable), run)
+    }
+}

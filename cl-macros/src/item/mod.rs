@@ -1,0 +1,14 @@
+//! What each attribute adds to the item that it is on.
+
+mod bounds;
+mod derive;
+mod derived_traits;
+mod helper;
+mod kernel;
+mod kernel_options;
+mod signature;
+mod standard_traits;
+
+pub use derive::derive;
+pub use helper::{Origin, helper};
+pub use kernel::kernel;

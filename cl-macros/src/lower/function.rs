@@ -1,0 +1,138 @@
+//! A whole C function: its header, the variables that its parameters give, and its body.
+
+use proc_macro2::Span;
+use quote::quote;
+
+use super::render::render;
+use super::template::{Form, Piece, Template, Term, pieces};
+use super::votes::add_votes;
+use super::{Lowerer, Statement};
+use crate::syntax::tree::{Function, Pattern, Slot};
+
+/// How a function is entered.
+pub enum Entry<'a> {
+    Helper { name: &'a str, span: Span, form: Form, returns_value: bool },
+    Closure(Span),
+    Kernel { name: &'a str, span: Span, parameters: &'a [KernelParameter] },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum KernelParameter {
+    Group,
+    Value,
+    /// A slice, or with `one_each` a reference to the work-item's own element.
+    Buffer {
+        element: Slot,
+        mutable: bool,
+        one_each: bool,
+    },
+}
+
+const GROUP_PROLOGUE: &str = "\
+#ifdef CL_LOCAL_BYTES
+    __local char cl_arena[CL_LOCAL_BYTES] __attribute__((aligned(128)));
+    cl->arena = cl_arena;
+#endif
+#ifdef CL_VOTES
+    __local ulong cl_votes[CL_VOTES];
+    cl_open_votes(cl, cl_votes);
+#endif
+";
+
+impl Lowerer<'_> {
+    pub(super) fn function(&mut self, function: &Function, entry: &Entry) -> Template {
+        let (name, span, form, returns_value) = match *entry {
+            Entry::Helper { name, span, form, returns_value } => (name, span, form, returns_value),
+            Entry::Closure(span) => ("closure", span, Form::WithState, true),
+            Entry::Kernel { name, span, .. } => (name, span, Form::WithState, false),
+        };
+        self.frame.result = returns_value.then_some(function.result);
+        let result = self.frame.result.map(|result| self.ty(result));
+        let names = Vec::from_iter(function.parameters.iter().map(|(pattern, _)| self.parameter_name(pattern)));
+        let parameters = Vec::from_iter(function.parameters.iter().map(|&(_, slot)| self.ty(slot)));
+        let header = match entry {
+            Entry::Kernel { parameters: kinds, .. } => self.kernel_header(name, kinds, &names, &parameters),
+            Entry::Closure(_) => {
+                helper_header(form, result, pieces![", ", Piece::support("REF"), " cl_closure"], &names, &parameters)
+            }
+            Entry::Helper { .. } => helper_header(form, result, Vec::new(), &names, &parameters),
+        };
+        for (((pattern, _), name), &ty) in function.parameters.iter().zip(&names).zip(&parameters) {
+            if pattern.name().is_none() {
+                self.bind(pattern, &Term::variable(name, ty), span);
+            }
+        }
+        self.leave(Some(&function.body));
+        let mut statements = std::mem::take(&mut self.frame.hoisted);
+        statements.append(&mut self.frame.statements);
+        statements.pop_if(|last| matches!(last, Statement::Return(None)));
+        add_votes(&mut statements);
+        let text = [header, render(&statements), pieces!["}\n"]].concat();
+        Template { name: name.to_owned(), span, form, parameters, result, text }
+    }
+
+    fn parameter_name(&mut self, pattern: &Pattern) -> String {
+        match pattern.name() {
+            Some(variable) => self.body.variables[variable.0].c_name.clone(),
+            None => self.names.fresh("argument"),
+        }
+    }
+
+    /// The runtime binds arguments in this order: a buffer's data and then its length, and the last two after all.
+    fn kernel_header(&mut self, name: &str, kinds: &[KernelParameter], names: &[String], types: &[u16]) -> Vec<Piece> {
+        let grouped = kinds.contains(&KernelParameter::Group);
+        let mut header = pieces![format!("__kernel CL_GROUP_ATTRIBUTE void {name}_kernel(\n")];
+        for ((&kind, name), &ty) in kinds.iter().zip(names).zip(types) {
+            let KernelParameter::Buffer { element, mutable, one_each } = kind else {
+                match kind {
+                    KernelParameter::Group => drop(self.declare(name, ty, None)),
+                    _ => header.extend(pieces!["    ", quote!(P::SharedType(#ty)), format!(" {name},\n")]),
+                }
+                continue;
+            };
+            let (element, data) = (self.ty(element), self.names.fresh(&format!("{name}_data")));
+            // Across a barrier, other work-items do write what this one reads.
+            let restrict = if mutable && grouped { "" } else { "restrict " };
+            let space = if mutable { "    __global " } else { "    __global const " };
+            header.extend(pieces![space, quote!(P::SharedType(#element)), format!("* {restrict}{data},")]);
+            let extent = if one_each {
+                pieces!["get_global_id(0) * sizeof(", Piece::type_name(element), "), ", Piece::fixed_len(element)]
+            } else {
+                let len = self.names.fresh(&format!("{name}_len"));
+                header.push(format!(" ulong {len},").into());
+                pieces![format!("0, {len}")]
+            };
+            header.push("\n".into());
+            let opening =
+                pieces![Piece::type_name(ty), format!(" {name} = "), Piece::support("GLOBAL"), format!("({data}, ")];
+            self.line([opening, extent, pieces![");"]].concat());
+        }
+        header.push("    ulong4 cl_launch, __global uint* cl_report\n) {\n".into());
+        header.push("    cl_state cl_own = {cl_launch, cl_report}, *cl = &cl_own;\n".into());
+        header.push(Piece::from(match grouped {
+            true => GROUP_PROLOGUE,
+            false if kinds.iter().any(|kind| matches!(kind, KernelParameter::Buffer { one_each: true, .. })) => {
+                "    if (get_global_id(0) >= cl_launch.x) return;\n"
+            }
+            false => "    if (get_global_id(0) >= cl_launch.x || get_global_id(1) >= cl_launch.y || get_global_id(2) >= cl_launch.z) return;\n",
+        }));
+        header
+    }
+}
+
+/// `after_state` are the hidden parameters that follow `cl`.
+pub fn helper_header(
+    form: Form,
+    result: Option<u16>,
+    after_state: Vec<Piece>,
+    names: &[String],
+    types: &[u16],
+) -> Vec<Piece> {
+    let mut parameters = Vec::from_iter((form != Form::Pure).then(|| [pieces!["cl_state* cl"], after_state].concat()));
+    parameters.extend(names.iter().zip(types).map(|(name, &ty)| pieces![Piece::type_name(ty), format!(" {name}")]));
+    parameters.extend((form == Form::WithSite).then(|| pieces!["uint cl_site"]));
+    let opening =
+        pieces!["CL_INLINE ", result.map_or_else(|| "void".into(), Piece::type_name), " ", quote!(P::OwnName), "("];
+    let parameters = if parameters.is_empty() { pieces!["void"] } else { parameters.join(&Piece::from(", ")) };
+    [opening, parameters, pieces![") {\n"]].concat()
+}

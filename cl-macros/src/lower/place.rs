@@ -1,0 +1,115 @@
+//! Places, and what borrows or assigns them.
+
+use quote::quote;
+use syn::BinOp;
+use syn::spanned::Spanned;
+
+use super::template::{Term, line, pieces};
+use super::{Lowerer, Statement};
+use crate::c_name;
+use crate::syntax::tree::{Expr, Kind, Range};
+
+#[derive(Clone, Copy)]
+struct Use {
+    /// The term must mean the same place after later statements, and however often it is used.
+    pinned: bool,
+    /// A reference to the place may outlive the statement.
+    borrowed: bool,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn place(&mut self, expr: &Expr, pinned: bool) -> Term {
+        self.place_for(expr, Use { pinned, borrowed: false })
+    }
+
+    pub(super) fn borrow(&mut self, place: &Expr, mutable: bool) -> Term {
+        if mutable {
+            self.note_change(place);
+        }
+        match place.kind {
+            // Each `&mut CONSTANT` borrows a copy.
+            Kind::Constant(_) if mutable => self.lasting_copy(place),
+            _ => self.place_for(place, Use { pinned: false, borrowed: true }),
+        }
+    }
+
+    /// A place for patterns to take apart, with its indices checked once.
+    pub(super) fn scrutinee(&mut self, expr: &Expr) -> Term {
+        let place = self.place_for(expr, Use { pinned: true, borrowed: true });
+        if !matches!(expr.kind, Kind::Index(..) | Kind::Subslice(..) | Kind::Field(..)) || !expr.indexes {
+            return place;
+        }
+        let (name, ty) = (self.names.temporary(), self.ty(expr.slot));
+        self.line(pieces![format!("cl_ref {name} = "), quote!(P::Reference(#place)), ";"]);
+        Term::new(quote!(At(#name, #ty)))
+    }
+
+    fn place_for(&mut self, expr: &Expr, usage: Use) -> Term {
+        let operand = |lowerer: &mut Self, expr| if usage.pinned { lowerer.settled(expr) } else { lowerer.value(expr) };
+        match &expr.kind {
+            Kind::Variable(variable) => self.variable(*variable),
+            Kind::Constant(constant) => self.constant(*constant),
+            Kind::Deref(reference) => {
+                self.check(quote!(dereferenced), reference.slot, expr.first);
+                let reference = operand(self, reference);
+                Term::new(quote!(Deref(&#reference)))
+            }
+            Kind::Field(base, member) => self.place_for(base, usage).field("", &c_name::field(member)),
+            Kind::Index(base, index) => {
+                self.check(quote!(indexed), base.slot, base.first);
+                let base =
+                    self.place_for(base, Use { pinned: usage.pinned || self.must_precede(base, &[index]), ..usage });
+                base.index(&operand(self, index), expr.first)
+            }
+            Kind::Subslice(base, Range { start, end, inclusive }) => {
+                self.check(quote!(indexed), base.slot, base.first);
+                let base = self.place_for(base, Use { pinned: true, ..usage });
+                let start = start.as_ref().map_or_else(|| Term::usize(0), |start| self.settled(start));
+                let end = end.as_ref().map_or_else(|| base.len_less(0), |end| operand(self, end));
+                let end = if *inclusive { Term::new(quote!(Successor(&#end))) } else { end };
+                base.subslice(&start, &end, self.ty(expr.slot), expr.first)
+            }
+            _ if usage.borrowed => self.lasting_copy(expr),
+            _ => operand(self, expr),
+        }
+    }
+
+    /// Rust may keep a borrowed temporary alive for longer than the C block that makes it.
+    fn lasting_copy(&mut self, expr: &Expr) -> Term {
+        let (value, name, ty) = (self.value(expr), self.names.temporary(), self.ty(expr.slot));
+        let copy = self.hoist(&name, ty);
+        self.assign(&copy, &value);
+        copy
+    }
+
+    /// Rust evaluates the right side first.
+    pub(super) fn assignment(&mut self, place: &Expr, value: &Expr) {
+        self.note_change(place);
+        let early = place.acts || value.acts && !matches!(place.kind, Kind::Variable(_));
+        let value = if early { self.settled(value) } else { self.value(value) };
+        let place = self.place(place, false);
+        self.assign(&place, &value);
+    }
+
+    /// Rust evaluates the right side first if both are primitives, and otherwise the left.
+    pub(super) fn update(&mut self, left: &Expr, op: BinOp, name: &str, right: &Expr) {
+        self.note_change(left);
+        let ordered = left.acts || right.acts;
+        let (find, place) = self.nested(|lowerer| lowerer.place(left, ordered));
+        let (compute, value) =
+            self.nested(|lowerer| if ordered { lowerer.settled(right) } else { lowerer.value(right) });
+        if find.is_empty() || compute.is_empty() {
+            self.frame.statements.extend(find.into_iter().chain(compute));
+        } else {
+            let (rt, left, right) =
+                (crate::runtime(op.span()), self.slot(left.slot, op.span()), self.slot(right.slot, op.span()));
+            let order = self.frame.table.add(quote!((&#rt::Operands(#left, #right)).order_of_update()));
+            self.emit(Statement::Ordered(order, find, compute));
+        }
+        let (ty, operator, line) =
+            (self.ty(left.slot), self.operator(name, left.slot, right.slot, op.span()), line(left.first));
+        self.line(pieces![
+            quote!(P::Update { place: #place, ty: #ty, operator: #operator, value: #value, line: #line })
+        ]);
+    }
+}

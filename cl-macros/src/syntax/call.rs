@@ -1,0 +1,178 @@
+//! Paths, calls and closures.
+
+use syn::spanned::Spanned;
+use syn::{Expr as Syn, ExprPath, GenericArgument, Member, ReturnType, parse_quote_spanned};
+
+use super::tree::{Call, Callee, Closure, Construct, Expr, Function, Kind, Style};
+use super::{Parser, bare, last_name, start};
+use crate::hidden;
+
+const MOST_CLOSURE_PARAMETERS: usize = 6;
+
+pub(super) enum PathKind {
+    Constant,
+    /// Of a struct or a variant.
+    Constructor,
+    Function,
+}
+
+/// Told by Rust's naming conventions. The witness uses each in a way that only that kind allows.
+pub(super) fn path_kind(path: &ExprPath) -> PathKind {
+    let name = last_name(&path.path).to_string();
+    let name = name.trim_start_matches('_');
+    match (name.starts_with(char::is_uppercase), name.contains(char::is_lowercase)) {
+        (true, true) => PathKind::Constructor,
+        (true, false) => PathKind::Constant,
+        (false, _) => PathKind::Function,
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn path(&mut self, path: &ExprPath) -> Kind {
+        if let Some(variable) =
+            path.path.get_ident().filter(|_| path.qself.is_none()).and_then(|ident| self.resolve(ident))
+        {
+            if Some(variable) == self.group {
+                return self
+                    .refuse(path, "a `Group` can only have its methods called, or be passed to a `#[cl_fn]` function");
+            }
+            return Kind::Variable(variable);
+        }
+        match path_kind(path) {
+            PathKind::Constant => self.named_constant(path),
+            PathKind::Constructor if last_name(&path.path) == "Some" => {
+                let value = hidden("value");
+                self.kind(&parse_quote_spanned!(path.span()=> |#value| #path(#value)))
+            }
+            PathKind::Constructor => construct(path, Style::Unit, Vec::new()),
+            PathKind::Function => Kind::FunctionValue(Box::new(path.clone())),
+        }
+    }
+
+    /// An expression in one of the two positions where the `Group` may stand.
+    fn expr_or_group(&mut self, expr: &Syn) -> (Expr, bool) {
+        match self.group.filter(|&group| self.variable_named(expr) == Some(group)) {
+            Some(group) => (self.node(start(expr), |_| Kind::Variable(group)), true),
+            None => (self.expr(expr), false),
+        }
+    }
+
+    pub(super) fn call(&mut self, call: &syn::ExprCall) -> Kind {
+        let path = match bare(&call.func) {
+            Syn::Path(path) if self.variable_named(&call.func).is_none() => path,
+            closure => {
+                let arguments = self.list(std::iter::once(closure).chain(&call.args));
+                return self.finish_call(Callee::Value, arguments, closure.span(), false);
+            }
+        };
+        if !matches!(path_kind(path), PathKind::Function) {
+            let fields = self.list(&call.args).into_iter().enumerate().map(|(index, value)| (index.into(), value));
+            return construct(path, Style::Tuple, fields.collect());
+        }
+        if call.args.is_empty() && ["size_of", "align_of"].iter().any(|name| last_name(&path.path) == name) {
+            return self.constant("size", &quote::quote!(const { #call }), path.span());
+        }
+        if self.own_name.is_some_and(|name| path.path.segments.len() == 1 && last_name(&path.path) == name) {
+            return self.refuse(path, "a kernel cannot recurse, since a device has no call stack: use a loop");
+        }
+        let (arguments, groups): (Vec<_>, Vec<_>) =
+            call.args.iter().map(|argument| self.expr_or_group(argument)).unzip();
+        let collective = groups.contains(&true);
+        if collective {
+            self.allow_collective(call);
+        }
+        self.finish_call(Callee::Path(Box::new(path.clone())), arguments, path.span(), collective)
+    }
+
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Kind {
+        if let Some(kind) = self.expect(call) {
+            return kind;
+        }
+        let (receiver, on_group) = match bare(&call.receiver) {
+            Syn::Array(_) | Syn::Repeat(_) => (self.borrowed(&call.receiver), false),
+            _ => self.expr_or_group(&call.receiver),
+        };
+        if on_group && call.method == "barrier" {
+            self.allow_collective(call);
+            return Kind::Barrier;
+        }
+        if on_group && call.method == "local" {
+            return self.refuse(call, "bind local memory to a name of its own: `let tile = group.local::<..>();`");
+        }
+        let arguments = std::iter::once(receiver).chain(self.list(&call.args)).collect();
+        self.finish_call(
+            Callee::Method(call.method.clone(), call.turbofish.clone()),
+            arguments,
+            call.method.span(),
+            false,
+        )
+    }
+
+    fn finish_call(&mut self, callee: Callee, arguments: Vec<Expr>, site: proc_macro2::Span, collective: bool) -> Kind {
+        self.actions += 1;
+        Kind::Call(Call { callee, arguments, slot: self.slot(site), site, collective })
+    }
+
+    /// `group.local()`, if that is what `value` is.
+    pub(super) fn local_memory(&mut self, value: &Syn) -> Option<Expr> {
+        let Syn::MethodCall(call) = bare(value) else { return None };
+        if call.method != "local" || self.group.is_none() || self.variable_named(&call.receiver) != self.group {
+            return None;
+        }
+        Some(self.node(start(value), |parser| {
+            parser.allow_collective(call);
+            Kind::Local(match call.turbofish.as_ref().and_then(|turbofish| turbofish.args.first()) {
+                Some(GenericArgument::Type(ty)) => parser.typed_slot(ty),
+                _ => parser.slot(call.method.span()),
+            })
+        }))
+    }
+
+    /// On the host a work-item is suspended at each barrier, which works only in the function's own code.
+    fn allow_collective(&mut self, call: &dyn quote::ToTokens) {
+        self.actions += 1;
+        if self.closure_depth > 0 {
+            self.errors.at(call, "a closure cannot hold a barrier or pass on the `Group`: use a loop");
+        } else if self.in_macro {
+            self.errors
+                .at(call, "a macro's arguments cannot hold a barrier or pass on the `Group`: bind the value first");
+        }
+    }
+
+    pub(super) fn closure(&mut self, closure: &syn::ExprClosure) -> Kind {
+        if closure.asyncness.is_some() {
+            return self.refuse(closure.asyncness, "a kernel cannot be asynchronous");
+        }
+        if closure.inputs.len() > MOST_CLOSURE_PARAMETERS {
+            return self.refuse(
+                &closure.inputs,
+                format!("a closure in a kernel takes at most {MOST_CLOSURE_PARAMETERS} parameters: use a tuple"),
+            );
+        }
+        let span = closure.inputs_begin.span;
+        // Making a closure runs none of its body.
+        let outer = (std::mem::take(&mut self.targets), self.actions, self.indexings);
+        self.closure_depth += 1;
+        let function = self.scoped(|parser| {
+            let parameters = closure.inputs.iter().map(|input| {
+                let (pattern, ty) = super::pattern::split_type(input);
+                let pattern = parser.pattern(pattern, false);
+                parser.parameter(pattern, ty)
+            });
+            let parameters = parameters.collect();
+            let result = match &closure.output {
+                ReturnType::Type(_, ty) => parser.typed_slot(ty),
+                ReturnType::Default => parser.slot(span),
+            };
+            Function { parameters, result, body: parser.expr(&closure.body) }
+        });
+        self.closure_depth -= 1;
+        (self.targets, self.actions, self.indexings) = outer;
+        let (code, captures) = (self.slot(span), self.slot(span));
+        Kind::Closure(Box::new(Closure { function, by_move: closure.capture.is_some(), code, captures }))
+    }
+}
+
+fn construct(path: &ExprPath, style: Style, fields: Vec<(Member, Expr)>) -> Kind {
+    Kind::Construct(Box::new(Construct { path: path.path.clone(), style, fields, rest: None }))
+}

@@ -1,0 +1,107 @@
+//! The standard macros that a kernel may use. Others cannot be expanded from inside this one.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Expr as Syn, Lit, Macro, Pat, Token, parse_quote_spanned};
+
+use super::tree::{Expr, Kind};
+use super::{Parser, bare, last_name};
+
+impl Parser<'_> {
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Kind {
+        self.actions += 1;
+        let outer = std::mem::replace(&mut self.in_macro, true);
+        let kind = self.expand(call, &last_name(&call.path).to_string());
+        self.in_macro = outer;
+        self.errors.keep(kind).unwrap_or(Kind::Tuple(Vec::new()))
+    }
+
+    fn expand(&mut self, call: &Macro, name: &str) -> syn::Result<Kind> {
+        let span = last_name(&call.path).span();
+        let arguments = || {
+            Ok::<_, syn::Error>(Vec::from_iter(call.parse_body_with(Punctuated::<Syn, Token![,]>::parse_terminated)?))
+        };
+        let panic = |reason: &str, details: &[Syn]| match (reason, details.first().map(message)) {
+            (_, None) => reason.to_owned(),
+            ("explicit panic", Some(details)) => details,
+            (_, Some(details)) => format!("{reason}: {details}"),
+        };
+        Ok(match name {
+            "panic" => Kind::Panic(panic("explicit panic", &arguments()?)),
+            "unreachable" => Kind::Panic(panic("internal error: entered unreachable code", &arguments()?)),
+            "todo" => Kind::Panic(panic("not yet implemented", &arguments()?)),
+            "unimplemented" => Kind::Panic(panic("not implemented", &arguments()?)),
+            "assert" if let [condition, details @ ..] = &arguments()?[..] => {
+                let quoted = format!("assertion failed: {}", condition.to_token_stream());
+                self.assertion(&parse_quote_spanned!(span=> !(#condition)), details.first().map_or(quoted, message), span)
+            }
+            "assert_eq" if let [left, right, details @ ..] = &arguments()?[..] => {
+                let failure = parse_quote_spanned!(span=> !((#left) == (#right)));
+                self.assertion(&failure, panic("assertion `left == right` failed", details), span)
+            }
+            "assert_ne" if let [left, right, details @ ..] = &arguments()?[..] => {
+                let failure = parse_quote_spanned!(span=> (#left) == (#right));
+                self.assertion(&failure, panic("assertion `left != right` failed", details), span)
+            }
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let (assert, arguments) = (syn::Ident::new(&name["debug_".len()..], span), &call.tokens);
+                self.kind(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { #assert!(#arguments) }))
+            }
+            "matches" => {
+                let (value, arm) = call.parse_body_with(matches_arguments)?;
+                self.kind(&parse_quote_spanned!(span=> match #value { #arm => true, _ => false }))
+            }
+            "cfg" | "line" | "column" | "include_bytes" => self.constant(name, call, span),
+            "print" | "println" => self.print(&arguments()?, name == "println")?,
+            "vec" => self.refuse(call, "a kernel has no heap: use an array, or pass in a buffer"),
+            "format" | "write" | "writeln" => self.refuse(call, "a kernel has no strings: for debugging, use `println!`"),
+            "assert" | "assert_eq" | "assert_ne" => self.refuse(call, "this assertion lacks an argument"),
+            _ => self.refuse(&call.path, format!("`{name}!` cannot be expanded inside a kernel: write it out, or put the whole function inside the macro")),
+        })
+    }
+
+    fn assertion(&mut self, failure: &Syn, message: String, span: proc_macro2::Span) -> Kind {
+        let then: Expr = self.node(span, |_| Kind::Panic(message));
+        Kind::If { condition: self.boxed(failure), then: Box::new(then), otherwise: None }
+    }
+
+    /// `option.expect("text")`, whose text is no value that a device could hold.
+    pub(super) fn expect(&mut self, call: &syn::ExprMethodCall) -> Option<Kind> {
+        let [text] = &Vec::from_iter(&call.args)[..] else { return None };
+        let text = string(text).filter(|_| call.method == "expect")?.value().replace('{', "{{").replace('}', "}}");
+        let (option, value) = (&call.receiver, crate::hidden("value"));
+        Some(self.kind(&parse_quote_spanned!(call.method.span()=> match #option.by_value() {
+            ::core::option::Option::Some(#value) => #value,
+            ::core::option::Option::None => panic!(#text),
+        })))
+    }
+}
+
+pub(super) fn string(expr: &Syn) -> Option<&syn::LitStr> {
+    match bare(expr) {
+        Syn::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text),
+        _ => None,
+    }
+}
+
+/// A device reports the format string with its placeholders left in.
+fn message(format: &Syn) -> String {
+    match string(format) {
+        Some(text) => text.value().replace("{{", "{").replace("}}", "}"),
+        None => format.to_token_stream().to_string(),
+    }
+}
+
+fn matches_arguments(input: ParseStream) -> syn::Result<(Syn, TokenStream)> {
+    let value = input.parse()?;
+    input.parse::<Token![,]>()?;
+    let mut arm = Pat::parse_multi_with_leading_vert(input)?.into_token_stream();
+    if let Some(keyword) = input.parse::<Option<Token![if]>>()? {
+        keyword.to_tokens(&mut arm);
+        input.parse::<Syn>()?.to_tokens(&mut arm);
+    }
+    input.parse::<Option<Token![,]>>()?;
+    Ok((value, arm))
+}

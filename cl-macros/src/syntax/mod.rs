@@ -1,0 +1,197 @@
+//! From syn's tree to [`tree`]'s: resolves names, removes sugar, and refuses what a device cannot run.
+
+mod call;
+mod constant;
+mod control;
+mod expr;
+mod macros;
+mod operator;
+mod pattern;
+mod print;
+mod scope;
+pub mod tree;
+
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{Attribute, Ident, Item, Lifetime, Pat, ReturnType, Type};
+
+pub use operator::{Operator, classify};
+pub use scope::same_binding;
+use tree::{Body, Constant, Expr, Function, Kind, Slot, Target, Variable, VariableId};
+
+use crate::c_name::Names;
+use crate::errors::Errors;
+
+struct Parser<'a> {
+    errors: &'a mut Errors,
+    names: &'a mut Names,
+    /// A free function's own name, to catch the plainest recursion early.
+    own_name: Option<&'a Ident>,
+    variables: Vec<Variable>,
+    constants: Vec<Constant>,
+    slots: Vec<Span>,
+    annotated: Vec<(Slot, Type)>,
+    in_scope: Vec<VariableId>,
+    items: Vec<Vec<Item>>,
+    /// What a `break` can leave, innermost last, with its label and whether it is a loop.
+    targets: Vec<(Target, Option<Lifetime>, bool)>,
+    target_count: usize,
+    group: Option<VariableId>,
+    closure_depth: usize,
+    in_macro: bool,
+    /// Counters that, compared before and after an expression, give its `acts` and `indexes`.
+    actions: usize,
+    indexings: usize,
+}
+
+/// A function's signature and body, with `self` already turned into an ordinary parameter.
+pub struct Source<'a> {
+    pub own_name: Option<&'a Ident>,
+    pub parameters: &'a [(Pat, Type)],
+    pub output: &'a ReturnType,
+    pub block: &'a syn::Block,
+}
+
+pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
+    let mut parser = Parser {
+        errors,
+        names,
+        own_name: source.own_name,
+        variables: Vec::new(),
+        constants: Vec::new(),
+        slots: Vec::new(),
+        annotated: Vec::new(),
+        in_scope: Vec::new(),
+        items: Vec::new(),
+        targets: Vec::new(),
+        target_count: 0,
+        group: None,
+        closure_depth: 0,
+        in_macro: false,
+        actions: 0,
+        indexings: 0,
+    };
+    let mut parameters = Vec::new();
+    for (pattern, ty) in source.parameters {
+        let pattern = parser.pattern(pattern, false);
+        if is_group(ty) {
+            parser.group = pattern.name();
+        }
+        parameters.push(parser.parameter(pattern, Some(ty)));
+    }
+    let result = match source.output {
+        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => parser.typed_slot(&syn::parse_quote!(())),
+        ReturnType::Type(_, ty) => parser.typed_slot(ty),
+        ReturnType::Default => parser.typed_slot(&syn::parse_quote!(())),
+    };
+    let body = parser.block_expr(source.block);
+    let Parser { variables, constants, slots, annotated, .. } = parser;
+    Body { function: Function { parameters, result, body }, variables, constants, slots, annotated }
+}
+
+impl Body {
+    pub fn typed_slot(&mut self, ty: &Type) -> Slot {
+        self.slots.push(ty.span());
+        self.annotated.push((Slot(self.slots.len() - 1), ty.clone()));
+        Slot(self.slots.len() - 1)
+    }
+}
+
+impl Parser<'_> {
+    fn slot(&mut self, span: Span) -> Slot {
+        self.slots.push(span);
+        Slot(self.slots.len() - 1)
+    }
+
+    fn typed_slot(&mut self, ty: &Type) -> Slot {
+        let slot = self.slot(ty.span());
+        self.annotate(slot, ty);
+        slot
+    }
+
+    fn annotate(&mut self, slot: Slot, ty: &Type) {
+        self.annotated.push((slot, ty.clone()));
+    }
+
+    fn parameter(&mut self, pattern: tree::Pattern, ty: Option<&Type>) -> (tree::Pattern, Slot) {
+        let slot = match pattern.name() {
+            Some(variable) => self.variables[variable.0].slot,
+            None => self.slot(pattern.tokens.span()),
+        };
+        if let Some(ty) = ty {
+            self.slots[slot.0] = ty.span();
+            self.annotate(slot, ty);
+        }
+        (pattern, slot)
+    }
+
+    /// Builds a node, and notes what happened while its parts were parsed.
+    fn node(&mut self, first: Span, parse: impl FnOnce(&mut Self) -> Kind) -> Expr {
+        let before = (self.actions, self.indexings);
+        let kind = parse(self);
+        let slot = match kind {
+            Kind::Variable(variable) => self.variables[variable.0].slot,
+            Kind::Constant(constant) => self.constants[constant.0].slot,
+            _ => self.slot(first),
+        };
+        Expr { kind, slot, first, acts: self.actions > before.0, indexes: self.indexings > before.1 }
+    }
+
+    fn refuse(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> Kind {
+        self.errors.at(tokens, message);
+        Kind::Tuple(Vec::new())
+    }
+
+    /// Any other attribute could change the code behind this macro's back.
+    fn only_lint_attributes<'t>(&mut self, attributes: impl IntoIterator<Item = &'t Attribute>) {
+        for attribute in attributes {
+            if attribute.path().is_ident("cfg") {
+                self.errors.at(
+                    attribute,
+                    "`#[cfg]` cannot be used inside a kernel: write `if cfg!(..)`, or put it on a whole function",
+                );
+            } else if attribute.path().is_ident("unroll") {
+                self.errors.at(attribute, "`#[unroll]` belongs on a `for`, `while` or `loop`");
+            } else if !is_lint(attribute)
+                && !attribute.path().is_ident("doc")
+                && attribute.path().segments[0].ident != "rustfmt"
+            {
+                self.errors.at(attribute, "this attribute cannot be used inside a kernel");
+            }
+        }
+    }
+}
+
+pub fn is_lint(attribute: &Attribute) -> bool {
+    ["allow", "warn", "deny", "forbid", "expect"].iter().any(|name| attribute.path().is_ident(name))
+}
+
+/// Without the parentheses, and the invisible ones that `macro_rules!` puts round `$t:ty`.
+pub fn bare_type(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare_type(&group.elem),
+        Type::Paren(paren) => bare_type(&paren.elem),
+        _ => ty,
+    }
+}
+
+pub fn bare(expr: &syn::Expr) -> &syn::Expr {
+    match expr {
+        syn::Expr::Group(group) => bare(&group.expr),
+        syn::Expr::Paren(paren) => bare(&paren.expr),
+        _ => expr,
+    }
+}
+
+pub fn is_group(ty: &Type) -> bool {
+    matches!(bare_type(ty), Type::Path(ty) if last_name(&ty.path) == "Group")
+}
+
+pub fn last_name(path: &syn::Path) -> &Ident {
+    &path.segments.last().expect("a path has a segment").ident
+}
+
+fn start(tokens: &impl ToTokens) -> Span {
+    tokens.to_token_stream().into_iter().next().map_or_else(Span::call_site, |token| token.span())
+}

@@ -1,0 +1,390 @@
+//! A copy of the body that is type-checked and never run. It passes expressions through functions that tie their
+//! types to slots, and calls each function's twin, which names the instance that rustc chose.
+//!
+//! It starts with `loop {}`, so rustc does not borrow-check it.
+
+use std::collections::HashMap;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::visit_mut::VisitMut;
+use syn::{BinOp, Ident, Lifetime, Type};
+
+use crate::lower::{Lowered, slot_name};
+use crate::syntax::tree::{
+    Block, Body, Call, Callee, Closure, Construct, Expr, Function, Header, Kind, Loop, Pattern, Range, Slot, Statement,
+    Style,
+};
+use crate::{hidden, runtime, twin};
+
+struct Witness<'a> {
+    body: &'a Body,
+    lowered: &'a Lowered,
+    annotations: HashMap<Slot, &'a Type>,
+    /// Where `return` sends its value.
+    result: Slot,
+    mentioned: Vec<Slot>,
+}
+
+/// A closure that returns the table. The slots of constants must be declared outside it.
+pub fn witness(body: &Body, lowered: &Lowered) -> TokenStream {
+    let annotations = body.annotated.iter().map(|(slot, ty)| (*slot, ty)).collect();
+    let mut witness = Witness { body, lowered, annotations, result: body.function.result, mentioned: Vec::new() };
+    let function = witness.function(&body.function);
+    let mut unplaced = Vec::from_iter(witness.annotations.keys().copied());
+    unplaced.sort_by_key(|slot| slot.0);
+    let annotations = Vec::from_iter(unplaced.into_iter().map(|slot| witness.annotation(slot)));
+
+    let mut slots = witness.mentioned;
+    slots.extend(&lowered.needs.slots);
+    slots.sort_by_key(|slot| slot.0);
+    slots.dedup();
+    slots.retain(|slot| body.constants.iter().all(|constant| constant.slot != *slot));
+    let slots = slots.into_iter().map(|slot| slot_name(slot, body.slots[slot.0]));
+    let (rt, closing, table) = (runtime(Span::call_site()), &lowered.needs.closing, &lowered.table);
+    quote!(|| {
+        use #rt::methods::*;
+        loop {}
+        #(let #slots: #rt::Slot<_>;)*
+        #(#annotations)*
+        #function
+        #(#closing)*
+        #table
+    })
+}
+
+/// Named lifetimes would need the bounds that a signature implies and a closure does not.
+pub fn without_lifetimes(ty: &Type) -> Type {
+    struct Eraser;
+    impl VisitMut for Eraser {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            *lifetime = Lifetime::new("'_", lifetime.span());
+        }
+    }
+    let mut ty = ty.clone();
+    Eraser.visit_type_mut(&mut ty);
+    ty
+}
+
+impl Witness<'_> {
+    fn slot(&mut self, slot: Slot) -> Ident {
+        self.mentioned.push(slot);
+        slot_name(slot, self.body.slots[slot.0])
+    }
+
+    /// Where the type was written, since it may name the block's own items.
+    fn annotation(&mut self, slot: Slot) -> TokenStream {
+        let Some(ty) = self.annotations.remove(&slot) else { return TokenStream::new() };
+        let (rt, slot, ty) = (runtime(Span::call_site()), self.slot(slot), without_lifetimes(ty));
+        quote!(#rt::annotate::<#ty>(#slot);)
+    }
+
+    fn signature(&mut self, function: &Function) -> TokenStream {
+        function
+            .parameters
+            .iter()
+            .map(|(_, slot)| *slot)
+            .chain([function.result])
+            .map(|slot| self.annotation(slot))
+            .collect()
+    }
+
+    fn function(&mut self, function: &Function) -> TokenStream {
+        let (rt, outer) = (runtime(Span::call_site()), std::mem::replace(&mut self.result, function.result));
+        let signature = self.signature(function);
+        let parameters = Vec::from_iter(function.parameters.iter().map(|(pattern, slot)| {
+            let (tokens, slot, ties) = (&pattern.tokens, self.slot(*slot), self.ties(pattern));
+            quote!(let #tokens = #rt::value(#slot); #(#ties;)*)
+        }));
+        let (result, body) = (self.slot(function.result), self.expr(&function.body));
+        self.result = outer;
+        quote!({ #signature #(#parameters)* #rt::is(#result, #body); };)
+    }
+
+    /// Expressions of type `bool`, one for each variable of the pattern.
+    fn ties(&mut self, pattern: &Pattern) -> Vec<TokenStream> {
+        let rt = runtime(Span::call_site());
+        let tie = |id: &crate::syntax::tree::VariableId| {
+            let variable = &self.body.variables[id.0];
+            let (slot, ident) = (self.slot(variable.slot), &variable.ident);
+            quote!(#rt::tie(#slot, &#ident))
+        };
+        pattern.bindings.iter().map(tie).collect()
+    }
+
+    /// The result binds as tightly as a name does.
+    fn expr(&mut self, expr: &Expr) -> TokenStream {
+        let (span, rt) = (expr.first, runtime(expr.first));
+        let plain = self.unwrapped(expr);
+        if matches!(expr.kind, Kind::Variable(_) | Kind::Constant(_)) {
+            return plain;
+        }
+        if !self.lowered.needs.slots.contains(&expr.slot) {
+            return quote_spanned!(span=> (#plain));
+        }
+        let slot = self.slot(expr.slot);
+        match expr.kind {
+            // These have one type wherever they stand, and may be places or unsized.
+            Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Subslice(..) | Kind::Call(_) => {
+                quote_spanned!(span=> (*#rt::at(#slot, &(#plain))))
+            }
+            // The others take on the type that is expected of them.
+            _ => quote_spanned!(span=> #rt::is(#slot, #plain)),
+        }
+    }
+
+    fn list<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Vec<TokenStream> {
+        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn optional(&mut self, expr: Option<&Expr>) -> Option<TokenStream> {
+        expr.map(|expr| self.expr(expr))
+    }
+
+    fn unwrapped(&mut self, expr: &Expr) -> TokenStream {
+        let (span, rt) = (expr.first, runtime(expr.first));
+        match &expr.kind {
+            Kind::Literal(literal) => literal.tokens.clone(),
+            Kind::Variable(variable) => {
+                let mut ident = self.body.variables[variable.0].ident.clone();
+                ident.set_span(ident.span().located_at(span));
+                ident.into_token_stream()
+            }
+            Kind::Constant(_) => {
+                let slot = self.slot(expr.slot);
+                quote_spanned!(span=> #rt::value(#slot))
+            }
+            Kind::Borrow { mutable, place } => {
+                let (mutability, place) = (mutable.then(|| quote!(mut)), self.expr(place));
+                quote_spanned!(span=> &#mutability #place)
+            }
+            Kind::Deref(reference) => self.prefixed(quote_spanned!(span=> *), reference),
+            Kind::Unary { negate: true, operand } => self.prefixed(quote_spanned!(span=> -), operand),
+            Kind::Unary { negate: false, operand } => self.prefixed(quote_spanned!(span=> !), operand),
+            Kind::Field(base, member) => {
+                let base = self.expr(base);
+                quote_spanned!(span=> #base.#member)
+            }
+            Kind::Index(base, index) => {
+                let (base, rt, position) = (self.expr(base), runtime(index.first), self.expr(index));
+                quote_spanned!(index.first=> #base[#rt::index(#position)])
+            }
+            Kind::Subslice(base, range) => {
+                let (base, range) = (self.expr(base), self.range(range, span));
+                quote_spanned!(span=> #base[#range])
+            }
+            Kind::Binary(left, op, right) => {
+                let (left, right) = (self.expr(left), self.expr(right));
+                quote!(#left #op #right)
+            }
+            Kind::Assign(place, value) => {
+                let (place, value) = (self.expr(place), self.expr(value));
+                quote_spanned!(span=> #place = #value)
+            }
+            Kind::Cast(operand, ty) => {
+                let (operand, ty) = (self.expr(operand), without_lifetimes(ty));
+                quote_spanned!(span=> #operand as #ty)
+            }
+            Kind::Call(call) => self.call(call),
+            Kind::FunctionValue(path) => {
+                let twin = twin::path(path, 0);
+                quote_spanned!(span=> #rt::function_value(#twin))
+            }
+            Kind::Closure(closure) => {
+                let (value, body) = (self.closure_value(closure, span), self.function(&closure.function));
+                let made = hidden("made");
+                quote_spanned!(span=> { let #made = #value; #body #made })
+            }
+            Kind::Construct(construct) => self.construct(construct, expr.slot, span),
+            Kind::Tuple(parts) => {
+                let parts = self.list(parts);
+                quote_spanned!(span=> (#(#parts,)*))
+            }
+            Kind::Array(elements) => {
+                let elements = self.list(elements);
+                quote_spanned!(span=> [#(#elements),*])
+            }
+            Kind::Repeat(element, len) => {
+                let element = self.expr(element);
+                quote_spanned!(span=> [#element; #len])
+            }
+            Kind::Block(label, block) => {
+                let (label, block) = (label.as_ref().map(|(_, label)| quote!(#label:)), self.block(block, span));
+                quote!(#label #block)
+            }
+            Kind::If { condition, then, otherwise } => {
+                let (condition, then) = self.guarded(condition, then);
+                let otherwise =
+                    self.optional(otherwise.as_deref()).map(|otherwise| quote_spanned!(span=> else { #otherwise }));
+                quote_spanned!(span=> if #condition #then #otherwise)
+            }
+            Kind::Let(..) => self.condition(expr),
+            Kind::Match(scrutinee, arms) => {
+                let scrutinee = self.expr(scrutinee);
+                let arms = Vec::from_iter(arms.iter().map(|arm| {
+                    let (pattern, ties) = (&arm.pattern.tokens, self.ties(&arm.pattern));
+                    let (guard, body) = (arm.guard.as_ref().map(|guard| self.condition(guard)), self.expr(&arm.body));
+                    match guard {
+                        Some(guard) => quote!(#pattern if #(#ties &&)* #guard => #body,),
+                        None => quote!(#pattern => { #(#ties;)* #body }),
+                    }
+                }));
+                quote_spanned!(span=> match #scrutinee { #(#arms)* })
+            }
+            Kind::Loop(repeat) => self.repeat(repeat, span),
+            Kind::Break(_, label, value) => {
+                let value = self.optional(value.as_deref());
+                quote_spanned!(span=> break #label #value)
+            }
+            Kind::Continue(_, label) => quote_spanned!(span=> continue #label),
+            Kind::Return(value) => {
+                let (result, value) =
+                    (self.slot(self.result), self.optional(value.as_deref()).unwrap_or_else(|| quote!(())));
+                quote_spanned!(span=> #rt::returns(#result, #value))
+            }
+            Kind::Panic(_) => quote_spanned!(span=> #rt::diverge()),
+            // Its values are variables, whose types are tied already.
+            Kind::Print(_) | Kind::Barrier => quote_spanned!(span=> ()),
+            Kind::Local(allocated) => {
+                let (annotation, allocated) = (self.annotation(*allocated), self.slot(*allocated));
+                quote_spanned!(span=> { #annotation #rt::capture_place(#allocated) })
+            }
+        }
+    }
+
+    fn prefixed(&mut self, operator: TokenStream, operand: &Expr) -> TokenStream {
+        let operand = self.expr(operand);
+        quote!(#operator #operand)
+    }
+
+    fn range(&mut self, range: &Range, span: Span) -> TokenStream {
+        let (start, end) = (self.optional(range.start.as_deref()), self.optional(range.end.as_deref()));
+        if range.inclusive { quote_spanned!(span=> #start..=#end) } else { quote_spanned!(span=> #start..#end) }
+    }
+
+    /// A closure's body follows the call that it is passed to, which gives its parameters their types.
+    fn call(&mut self, call: &Call) -> TokenStream {
+        let (span, rt) = (call.site, runtime(call.site));
+        let (mut arguments, mut bodies) = (Vec::new(), Vec::new());
+        for argument in &call.arguments {
+            arguments.push(match &argument.kind {
+                Kind::Closure(closure) => {
+                    let (slot, value) = (self.slot(argument.slot), self.closure_value(closure, argument.first));
+                    bodies.push(self.function(&closure.function));
+                    quote_spanned!(argument.first=> #rt::is(#slot, #value))
+                }
+                _ => self.expr(argument),
+            });
+        }
+        let mut record = |twin_call| {
+            let slot = self.slot(call.slot);
+            quote_spanned!(span=> #rt::record(#slot, #twin_call))
+        };
+        let result = match (&call.callee, &arguments[..]) {
+            (Callee::Path(path), _) => {
+                let twin = twin::path(path, arguments.len());
+                record(quote_spanned!(span=> #twin(#(#arguments),*)))
+            }
+            (Callee::Method(name, generics), [receiver, rest @ ..]) => {
+                let name = twin::name(name);
+                record(quote_spanned!(span=> #receiver.#name #generics(#(#rest),*)))
+            }
+            (Callee::Value, [closure, rest @ ..]) => quote_spanned!(span=> #closure(#(#rest),*)),
+            _ => unreachable!("the parser lists the receiver"),
+        };
+        let returned = hidden("returned");
+        if bodies.is_empty() {
+            result
+        } else {
+            quote_spanned!(span=> { let #returned = #result; #(#bodies)* #returned })
+        }
+    }
+
+    fn closure_value(&mut self, closure: &Closure, span: Span) -> TokenStream {
+        let (rt, signature) = (runtime(span), self.signature(&closure.function));
+        let parameters = Vec::from_iter(closure.function.parameters.iter().map(|(_, slot)| self.slot(*slot)));
+        let (code, result) = (self.slot(closure.code), self.slot(closure.function.result));
+        let make = format_ident!("closure{}", parameters.len(), span = span);
+        quote_spanned!(span=> { #signature #rt::#make(#code, #(#parameters,)* #result) })
+    }
+
+    fn construct(&mut self, construct: &Construct, slot: Slot, span: Span) -> TokenStream {
+        let (path, values) = (&construct.path, self.list(construct.fields.iter().map(|(_, value)| value)));
+        let value = match construct.style {
+            Style::Unit => path.to_token_stream(),
+            Style::Tuple => quote_spanned!(span=> #path(#(#values),*)),
+            Style::Braces => {
+                let members = construct.fields.iter().map(|(member, _)| member);
+                let rest = self.optional(construct.rest.as_ref()).map(|rest| quote_spanned!(span=> ..#rest));
+                return quote_spanned!(span=> #path { #(#members: #values,)* #rest });
+            }
+        };
+        // Only a constructor is also a pattern, so a function or constant with a capital name is caught here.
+        let (rt, slot) = (runtime(span), self.slot(slot));
+        quote_spanned!(span=> { if let #path { .. } = #rt::value(#slot) {} #value })
+    }
+
+    fn block(&mut self, block: &Block, span: Span) -> TokenStream {
+        let statements = Vec::from_iter(block.statements.iter().map(|statement| match statement {
+            Statement::Expr(expr) => {
+                let expr = self.expr(expr);
+                quote!(#expr;)
+            }
+            Statement::Let { pattern, ty, value, otherwise } => {
+                let ty = ty.as_deref().map(without_lifetimes).map(|ty| quote!(: #ty));
+                let value = self.optional(value.as_ref()).map(|value| quote!(= #value));
+                let otherwise = self.optional(otherwise.as_deref()).map(|otherwise| quote!(else { #otherwise }));
+                let (tokens, ties) = (&pattern.tokens, self.ties(pattern));
+                quote!(let #tokens #ty #value #otherwise; #(#ties;)*)
+            }
+        }));
+        let (items, tail) = (&block.items, self.optional(block.tail.as_deref()));
+        quote_spanned!(span=> { #(#items)* #(#statements)* #tail })
+    }
+
+    /// A condition and the block that it guards. Before edition 2024 nothing may be chained to a `let`.
+    fn guarded(&mut self, condition: &Expr, body: &Expr) -> (TokenStream, TokenStream) {
+        let (condition, ties) = match &condition.kind {
+            Kind::Let(pattern, value) => {
+                let (tokens, value) = (&pattern.tokens, self.expr(value));
+                (quote!(let #tokens = #value), self.ties(pattern))
+            }
+            _ => (self.condition(condition), Vec::new()),
+        };
+        let block = self.expr(body);
+        (condition, quote_spanned!(body.first=> { #(#ties;)* #block }))
+    }
+
+    fn condition(&mut self, expr: &Expr) -> TokenStream {
+        match &expr.kind {
+            Kind::Let(pattern, value) => {
+                let (tokens, value, ties) = (&pattern.tokens, self.expr(value), self.ties(pattern));
+                quote!(let #tokens = #value #(&& #ties)*)
+            }
+            Kind::Binary(left, BinOp::And(and), right) => {
+                let (left, right) = (self.condition(left), self.condition(right));
+                quote!(#left #and #right)
+            }
+            _ => self.expr(expr),
+        }
+    }
+
+    fn repeat(&mut self, repeat: &Loop, span: Span) -> TokenStream {
+        let label = repeat.label.as_ref().map(|label| quote!(#label:));
+        match &repeat.header {
+            Header::Forever => {
+                let body = self.expr(&repeat.body);
+                quote_spanned!(span=> #label loop { #body })
+            }
+            Header::While(condition) => {
+                let (condition, body) = self.guarded(condition, &repeat.body);
+                quote_spanned!(span=> #label while #condition #body)
+            }
+            Header::Count(pattern, range) => {
+                let (range, tokens, ties, body) =
+                    (self.range(range, span), &pattern.tokens, self.ties(pattern), self.expr(&repeat.body));
+                quote_spanned!(span=> #label for #tokens in #range { #(#ties;)* #body })
+            }
+        }
+    }
+}

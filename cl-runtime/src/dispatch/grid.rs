@@ -1,0 +1,122 @@
+//! How many work-items a launch has, and how they are grouped.
+
+use crate::{Device, DeviceKind};
+
+/// Sizes along 1, 2 or 3 dimensions: an integer, or an array of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    /// `None` if one is negative.
+    sides: Option<[usize; 3]>,
+}
+
+macro_rules! grids {
+    ($($integer:ty)*) => {$(
+        impl From<$integer> for Grid {
+            fn from(width: $integer) -> Self {
+                [width, 1, 1].into()
+            }
+        }
+
+        impl From<[$integer; 1]> for Grid {
+            fn from([width]: [$integer; 1]) -> Self {
+                width.into()
+            }
+        }
+
+        impl From<[$integer; 2]> for Grid {
+            fn from([width, height]: [$integer; 2]) -> Self {
+                [width, height, 1].into()
+            }
+        }
+
+        impl From<[$integer; 3]> for Grid {
+            fn from(sides: [$integer; 3]) -> Self {
+                let [width, height, depth] = sides.map(|side| usize::try_from(side).ok());
+                Self { sides: width.zip(height).zip(depth).map(|((width, height), depth)| [width, height, depth]) }
+            }
+        }
+    )*};
+}
+grids!(usize u64 u32 u16 u8 isize i64 i32 i16 i8);
+
+/// A launch's sizes as the kernel gives them.
+#[allow(missing_docs)]
+pub struct Shape {
+    pub grid: Grid,
+    pub group: Option<Grid>,
+    /// Whether the kernel takes `Group`.
+    pub whole_groups: bool,
+}
+
+/// The same, checked against a device.
+#[derive(Clone, Copy)]
+pub(super) struct Sizes {
+    pub grid: [usize; 3],
+    pub group: [usize; 3],
+    /// Whether the group was left to us.
+    flexible: bool,
+}
+
+fn volume(sides: [usize; 3]) -> Option<usize> {
+    sides.into_iter().try_fold(1, usize::checked_mul)
+}
+
+impl Shape {
+    /// The error is the reason for refusing.
+    pub(super) fn on(&self, device: &Device) -> Result<Sizes, String> {
+        let grid = self.grid.sides.ok_or("the grid is negative")?;
+        if !grid.contains(&0) && volume(grid).is_none_or(|items| items > isize::MAX as usize) {
+            return Err(format!("the grid {grid:?} has more than 2^63 work-items"));
+        }
+        let Some(group) = self.group else {
+            let preferred = self.default_group(grid, device);
+            let group = std::array::from_fn(|dimension| preferred[dimension].min(device.max_group_sides[dimension]));
+            return Ok(Sizes { grid, group, flexible: true });
+        };
+        let group = group
+            .sides
+            .filter(|sides| !sides.contains(&0))
+            .ok_or("a group has at least 1 work-item along each dimension")?;
+        let (most, sides) = (device.max_group_size, device.max_group_sides);
+        if volume(group).is_none_or(|items| items > most) || group.iter().zip(sides).any(|(side, limit)| *side > limit)
+        {
+            return Err(format!(
+                "the group is {group:?}, but on {} it is at most {sides:?} and {most} work-items in all",
+                device.name
+            ));
+        }
+        Ok(Sizes { grid, group, flexible: false })
+    }
+
+    /// From a small set, since PoCL compiles a kernel again for each size.
+    fn default_group(&self, grid: [usize; 3], device: &Device) -> [usize; 3] {
+        let (usual, small) = match grid {
+            [_, 1, 1] => ([256, 1, 1], [8, 1, 1]),
+            [_, _, 1] => ([32, 8, 1], [8, 1, 1]),
+            _ => ([16, 4, 4], [8, 1, 1]),
+        };
+        // A CPU runs a group on one core. A kernel that sees its group gets the same on every device.
+        let groups: usize =
+            grid.iter().zip(usual).map(|(side, group)| side.div_ceil(group)).fold(1, usize::saturating_mul);
+        if device.kind == DeviceKind::Cpu && !self.whole_groups && groups < 4 * device.compute_units {
+            small
+        } else {
+            usual
+        }
+    }
+}
+
+impl Sizes {
+    /// The group, made smaller if it is ours to choose and the kernel cannot have so many work-items.
+    pub fn group_within(&self, limit: usize) -> [usize; 3] {
+        let mut group = self.group;
+        while self.flexible && group.iter().product::<usize>() > limit.max(1) {
+            group.iter_mut().max().into_iter().for_each(|longest| *longest /= 2);
+        }
+        group
+    }
+
+    pub fn rounded_up(&self, group: [usize; 3]) -> [usize; 3] {
+        std::array::from_fn(|dimension| self.grid[dimension].next_multiple_of(group[dimension]))
+    }
+}

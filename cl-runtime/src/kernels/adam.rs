@@ -1,0 +1,146 @@
+//! The Adam optimiser.
+
+use crate::prelude::*;
+use crate::{Error, Result};
+
+/// The settings of [`adam`]. The defaults are PyTorch's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AdamConfig {
+    lr: f64,
+    beta1: f64,
+    beta2: f64,
+    eps: f64,
+    weight_decay: f64,
+}
+
+impl Default for AdamConfig {
+    fn default() -> Self {
+        Self { lr: 1e-3, beta1: 0.9, beta2: 0.999, eps: 1e-8, weight_decay: 0.0 }
+    }
+}
+
+impl AdamConfig {
+    /// The learning rate: 0 or more, by default 0.001.
+    #[must_use]
+    pub fn lr(self, lr: impl Into<f64>) -> Self {
+        Self { lr: lr.into(), ..self }
+    }
+
+    /// The share of the old first and second moment that a step keeps: from 0 to below 1, by default 0.9 and 0.999.
+    #[must_use]
+    pub fn betas(self, beta1: impl Into<f64>, beta2: impl Into<f64>) -> Self {
+        Self { beta1: beta1.into(), beta2: beta2.into(), ..self }
+    }
+
+    /// What is added to the root of the bias-corrected second moment: 0 or more, by default 1e-8.
+    #[must_use]
+    pub fn eps(self, eps: impl Into<f64>) -> Self {
+        Self { eps: eps.into(), ..self }
+    }
+
+    /// The L2 penalty, which adds `weight_decay * param` to the gradient: 0 or more, by default 0.
+    #[must_use]
+    pub fn weight_decay(self, weight_decay: impl Into<f64>) -> Self {
+        Self { weight_decay: weight_decay.into(), ..self }
+    }
+
+    fn check(&self) -> Result<()> {
+        for (name, value) in [("lr", self.lr), ("eps", self.eps), ("weight_decay", self.weight_decay)] {
+            if !(0.0..f64::INFINITY).contains(&value) {
+                return Err(refusal(format!("`{name}` is {value}, but must be finite and at least 0")));
+            }
+        }
+        for (name, value) in [("beta1", self.beta1), ("beta2", self.beta2)] {
+            if !(0.0..1.0).contains(&value) {
+                return Err(refusal(format!("`{name}` is {value}, but must be at least 0 and below 1")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One step of Adam with bias correction and L2 weight decay, as `torch.optim.Adam` takes it.
+///
+/// `m` and `v` are the first and second moments, zero before the first step. `step` is any integer and counts from 1.
+///
+/// # Errors
+/// [`Error::InvalidArgument`] if the lengths differ, a setting is out of its range, or `step` is below 1.
+///
+/// ```
+/// use cl_runtime::kernels::{AdamConfig, adam};
+/// use cl_runtime::prelude::*;
+///
+/// let q = Queue::auto()?;
+/// let (mut params, grads) = (q.upload(&[1.0f32])?, q.upload(&[4.0])?);
+/// let (mut m, mut v) = (q.zeros(1)?, q.zeros(1)?);
+/// adam.launch(&q, &mut params, &grads, &mut m, &mut v, &AdamConfig::default().lr(0.25), 1)?;
+/// assert!((q.read(&params)?[0] - 0.75).abs() < 1e-6);
+/// # Ok::<(), cl_runtime::Error>(())
+/// ```
+pub fn adam<T: Float>(
+    queue: &Queue,
+    params: &mut Buffer<T>,
+    grads: &Buffer<T>,
+    m: &mut Buffer<T>,
+    v: &mut Buffer<T>,
+    config: &AdamConfig,
+    step: impl TryInto<u64>,
+) -> Result<()> {
+    config.check()?;
+    let Ok(step @ 1..) = step.try_into() else {
+        return Err(refusal("`step` counts from 1 and must fit 64 bits".into()));
+    };
+    for (name, len) in [("grads", grads.len()), ("m", m.len()), ("v", v.len())] {
+        if len != params.len() {
+            return Err(refusal(format!("`{name}` has {len} elements, but `params` has {}", params.len())));
+        }
+    }
+    let bias = |beta: f64| 1.0 - beta.powf(step as f64);
+    let factors = Factors {
+        weight_decay: config.weight_decay.cast(),
+        m_gain: (1.0 - config.beta1).cast(),
+        v_keep: config.beta2.cast(),
+        v_gain: (1.0 - config.beta2).cast(),
+        v_bias_root: bias(config.beta2).sqrt().cast(),
+        eps: config.eps.cast(),
+        step_size: (config.lr / bias(config.beta1)).cast(),
+    };
+    adam_step(queue, params, grads, m, v, factors)
+}
+
+fn refusal(reason: String) -> Error {
+    Error::invalid_argument("adam", reason)
+}
+
+/// What a step has in common for all parameters. Worked out in f64, since `1 - beta` loses digits in f32.
+#[derive(Clone, Copy, ClType)]
+struct Factors<T> {
+    weight_decay: T,
+    m_gain: T,
+    v_keep: T,
+    v_gain: T,
+    v_bias_root: T,
+    eps: T,
+    step_size: T,
+}
+
+#[cl_kernel]
+fn adam_step<T: Float>(param: &mut T, grad: &T, m: &mut T, v: &mut T, factors: Factors<T>) {
+    let (old, mut grad) = (*param, *grad);
+    // Without decay, an infinite parameter must not turn its moments into NaN.
+    if factors.weight_decay != T::ZERO {
+        grad += factors.weight_decay * old;
+    }
+    let mean = lerp(*m, grad, factors.m_gain);
+    let mean_square = factors.v_keep * *v + factors.v_gain * grad * grad;
+    *m = mean;
+    *v = mean_square;
+    *param = old - factors.step_size * mean / (mean_square.sqrt() / factors.v_bias_root + factors.eps);
+}
+
+/// Measured from the nearer end, so that a weight of 1 gives exactly `to`.
+#[cl_fn]
+fn lerp<T: Float>(from: T, to: T, weight: T) -> T {
+    let rest = T::ONE - weight;
+    if weight < rest { from + weight * (to - from) } else { to - rest * (to - from) }
+}

@@ -1,0 +1,85 @@
+//! A file as numbered lines of words.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Keeps a file without line ends from being read whole into memory.
+const MAX_LINE_BYTES: usize = 1 << 20;
+
+pub(super) struct Lines<'a> {
+    path: &'a Path,
+    file: BufReader<File>,
+    bytes: Vec<u8>,
+    text: String,
+    number: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub fn open(path: &'a Path) -> Result<Self> {
+        let file = File::open(path).map_err(|source| Error::Io { path: path.into(), source })?;
+        Ok(Self { path, file: BufReader::new(file), bytes: Vec::new(), text: String::new(), number: 0 })
+    }
+
+    /// Moves to the next line that is not blank; false at the end of the file.
+    pub fn advance(&mut self) -> Result<bool> {
+        loop {
+            self.bytes.clear();
+            let read = (&mut self.file).take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut self.bytes);
+            if read.map_err(|source| Error::Io { path: self.path.into(), source })? == 0 {
+                return Ok(false);
+            }
+            self.number += 1;
+            if self.bytes.len() > MAX_LINE_BYTES {
+                return Err(self.error(format!("the line is longer than the limit of {MAX_LINE_BYTES} bytes")));
+            }
+            self.text.clear();
+            self.text.push_str(String::from_utf8_lossy(&self.bytes).trim_start_matches('\u{feff}').trim());
+            if !self.text.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Moves to the next line that is neither blank nor a comment; false at the end of the file.
+    pub fn advance_to_data(&mut self) -> Result<bool> {
+        while self.advance()? {
+            if !self.text.starts_with('%') {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The words before any comment, which must be as many as their `names`.
+    pub fn fields<const N: usize>(&self, names: [&str; N]) -> Result<[&str; N], String> {
+        let mut words = self.text.split_whitespace().take_while(|word| !word.starts_with('%'));
+        let fields = names.map(|_| words.next().unwrap_or_default());
+        if fields.contains(&"") || words.next().is_some() {
+            return Err(format!("expected `{}`, found {}", names.join(" "), quoted(&self.text)));
+        }
+        Ok(fields)
+    }
+
+    /// The current line's number, from 1.
+    pub fn number(&self) -> usize {
+        self.number.max(1)
+    }
+
+    pub fn error(&self, reason: impl Into<String>) -> Error {
+        Error::MatrixMarket { path: self.path.into(), line: self.number(), reason: reason.into() }
+    }
+}
+
+/// Text from the file, made short and printable for a message.
+pub(super) fn quoted(text: &str) -> String {
+    let mut chars = text.chars();
+    let shown: String = chars.by_ref().take(60).collect();
+    format!("`{}{}`", shown.escape_debug(), if chars.next().is_some() { "..." } else { "" })
+}

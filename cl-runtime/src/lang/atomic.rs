@@ -1,0 +1,108 @@
+//! Atomic operations on an element of a buffer or of local memory.
+
+use cl_macros::builtin;
+
+use crate::Num;
+
+/// A number that work-items can change at the same time: `counts[bin].atomic_add(1)`.
+///
+/// Each method returns the value that was there before. Integers wrap. They order no other memory access.
+pub trait Atomic: Num {
+    /// Adds `value`. The order of float additions, and so their rounding, can differ from run to run.
+    fn atomic_add(&mut self, value: Self) -> Self {
+        std::mem::replace(self, self.lane_add(value))
+    }
+
+    /// Subtracts `value`.
+    fn atomic_sub(&mut self, value: Self) -> Self {
+        std::mem::replace(self, self.lane_sub(value))
+    }
+
+    /// Stores `value` if it is less.
+    fn atomic_min(&mut self, value: Self) -> Self {
+        std::mem::replace(self, if value < *self { value } else { *self })
+    }
+
+    /// Stores `value` if it is greater.
+    fn atomic_max(&mut self, value: Self) -> Self {
+        std::mem::replace(self, if value > *self { value } else { *self })
+    }
+
+    /// Stores `value`.
+    fn atomic_swap(&mut self, value: Self) -> Self {
+        std::mem::replace(self, value)
+    }
+
+    /// Stores `value` if the bits there are those of `expected`.
+    fn atomic_compare_exchange(&mut self, expected: Self, value: Self) -> Self {
+        std::mem::replace(self, if bytemuck::bytes_of(self) == bytemuck::bytes_of(&expected) { value } else { *self })
+    }
+}
+
+macro_rules! atomics {
+    ($($ty:ty)*) => { $(impl Atomic for $ty {})* };
+}
+atomics!(u32 i32 u64 i64 usize isize f32 f64);
+
+/// OpenCL's own function on the bits, which has one name for 32 and another for 64. Private memory needs none.
+#[builtin]
+#[c]
+fn compare_exchange<T: Num>(place: &mut T, expected: T::Bits, value: T::Bits) -> T::Bits {
+    if size_of::<T>() == 8 {
+        "if (place.space == CL_GLOBAL) return @WIDE_ATOMIC(cmpxchg)(CL_IN(ulong, global, place), expected, value);";
+        "if (place.space == CL_LOCAL) return @WIDE_ATOMIC(cmpxchg)(CL_IN(ulong, local, place), expected, value);"
+    } else {
+        "if (place.space == CL_GLOBAL) return atomic_cmpxchg(CL_IN(uint, global, place), expected, value);";
+        "if (place.space == CL_LOCAL) return atomic_cmpxchg(CL_IN(uint, local, place), expected, value);"
+    }
+    "$(T::Bits) old = as_$(T::Bits)(*CL_IN($T, private, place));";
+    "if (old == expected) *CL_IN($T, private, place) = as_$T(value);";
+    "return old;"
+}
+
+/// Each method's function in OpenCL, and the new value for a float, which has only the exchange to build on.
+macro_rules! atomic_methods {
+    ($($method:ident $call:literal $new:literal;)*) => {
+        #[builtin(extension)]
+        impl<T: Atomic> AtomicMethods for T {
+            $(#[c]
+            fn $method(&mut self, value: T) -> T {
+                "if (!self.valid || cl->faulted) return 0;";
+                if T::IS_FLOAT {
+                    "$T old = self.space == CL_GLOBAL ? *CL_IN(volatile $T, global, self) : 0;";
+                    "for (;;) {";
+                    concat!("    $(T::Bits) expected = as_$(T::Bits)(old), wanted = as_$(T::Bits)(", $new, ");");
+                    "    $(T::Bits) found = @(compare_exchange::<T>)(self, expected, wanted);";
+                    "    if (found == expected) return old;";
+                    "    old = as_$T(found);";
+                    "}"
+                } else {
+                    if size_of::<T>() == 8 {
+                        concat!("if (self.space == CL_GLOBAL) return @WIDE_ATOMIC(", $call, ")(CL_IN($T, global, self), value);");
+                        concat!("if (self.space == CL_LOCAL) return @WIDE_ATOMIC(", $call, ")(CL_IN($T, local, self), value);")
+                    } else {
+                        concat!("if (self.space == CL_GLOBAL) return atomic_", $call, "(CL_IN($T, global, self), value);");
+                        concat!("if (self.space == CL_LOCAL) return atomic_", $call, "(CL_IN($T, local, self), value);")
+                    }
+                    "$T old = *CL_IN($T, private, self);";
+                    concat!("*CL_IN($T, private, self) = ", $new, ";");
+                    "return old;"
+                }
+            })*
+
+            #[c]
+            fn atomic_compare_exchange(&mut self, expected: T, value: T) -> T {
+                "if (!self.valid || cl->faulted) return expected;";
+                "return as_$T(@(compare_exchange::<T>)(self, as_$(T::Bits)(expected), as_$(T::Bits)(value)));"
+            }
+        }
+    };
+}
+
+atomic_methods! {
+    atomic_add "add" "($(T::Word))old + value";
+    atomic_sub "sub" "($(T::Word))old - value";
+    atomic_min "min" "value < old ? value : old";
+    atomic_max "max" "value > old ? value : old";
+    atomic_swap "xchg" "value";
+}

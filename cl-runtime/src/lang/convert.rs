@@ -1,0 +1,128 @@
+//! `From`, `Into`, `Default`, `Clone`, and the functions of `mem`.
+
+use std::ops::Range;
+
+use cl_macros::builtin;
+
+use super::{Cast, ClType, Num, Scalar, mirror};
+use crate::witness::{Call, Callee};
+
+#[builtin]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot convert `{T}` to `{Self}`",
+    note = "put `#[cl_fn]` on the `From` impl"
+)]
+pub trait From<T>: Sized {
+    fn from(value: T) -> Self;
+}
+
+/// Between numbers, every `From` is a cast.
+impl<T: Scalar, U: Scalar + std::convert::From<T>> From<T> for U {
+    fn from_in_kernels(_: T) -> Call<U, impl Callee> {
+        Call::<U, Cast<T, U>>::NAMED
+    }
+}
+
+pub trait Into<U>: Sized {
+    fn into_in_kernels(self) -> Call<U, impl Callee>;
+}
+
+impl<T: ClType, U: From<T>> Into<U> for T {
+    fn into_in_kernels(self) -> Call<U, impl Callee> {
+        U::from_in_kernels(self)
+    }
+}
+
+#[builtin]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot make a default `{Self}`",
+    note = "derive `Default` beside `ClType`, or put `#[cl_fn]` on its `impl`"
+)]
+pub trait Default: Sized {
+    fn default() -> Self;
+}
+
+#[builtin]
+impl<T: Num> mirror::Default for T {
+    fn default() -> T {
+        T::ZERO
+    }
+}
+
+#[builtin]
+impl mirror::Default for bool {
+    fn default() -> bool {
+        false
+    }
+}
+
+#[builtin]
+impl<T> mirror::Default for Option<T> {
+    fn default() -> Self {
+        None
+    }
+}
+
+#[builtin]
+impl<T: ?Sized> mirror::Default for std::marker::PhantomData<T> {
+    #[c]
+    fn default() -> Self {
+        "return ($(())){};"
+    }
+}
+
+#[builtin]
+impl<T: mirror::Default, const N: usize> mirror::Default for [T; N] {
+    fn default() -> Self {
+        super::array::from_fn(default_at::<T>)
+    }
+}
+
+#[builtin]
+fn default_at<T: mirror::Default>(_: usize) -> T {
+    T::default()
+}
+
+macro_rules! tuples {
+    ($(($($part:ident)*))*) => {$(
+        #[builtin]
+        impl<$($part: mirror::Default),*> mirror::Default for ($($part,)*) {
+            fn default() -> Self {
+                ($($part::default(),)*)
+            }
+        }
+    )*};
+}
+tuples!(() (A) (A B) (A B C) (A B C D));
+
+/// A hand-written `clone` may do anything, but that of a `Copy` type must copy.
+#[builtin(extension)]
+impl<T: Copy> CopyMethods for T {
+    fn clone(&self) -> T {
+        *self
+    }
+}
+
+#[builtin(extension)]
+impl<T: Num> RangeCloneMethod for Range<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+#[builtin]
+pub fn replace<T>(place: &mut T, value: T) -> T {
+    let old = *place;
+    *place = value;
+    old
+}
+
+#[builtin]
+pub fn swap<T>(a: &mut T, b: &mut T) {
+    *b = replace(a, *b);
+}
+
+#[builtin]
+pub fn take<T: mirror::Default>(place: &mut T) -> T {
+    replace(place, T::default())
+}

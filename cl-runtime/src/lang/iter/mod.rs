@@ -1,0 +1,11 @@
+//! Iterators. They are this crate's own types, with the names and the behaviour of the standard library's.
+
+mod adaptors;
+mod filters;
+mod sources;
+mod totals;
+mod traits;
+
+pub use sources::{Chunks, ChunksExact, Elements, Windows};
+pub use totals::{Product, Sum};
+pub use traits::{DoubleEndedIterator, ExactSizeIterator, IntoIterator, Iterator};

@@ -1,0 +1,73 @@
+//! What a kernel may use. The standard library's types get their device code here, as twins; on the host the standard
+//! library itself runs.
+
+// Twins are never called, so rustc sees no use of the fields and functions that only they mention.
+#![allow(dead_code, missing_docs)]
+
+mod arithmetic;
+mod array;
+mod atomic;
+mod bits;
+mod cast;
+mod compare;
+mod convert;
+mod float;
+mod integer;
+mod iter;
+mod number;
+mod operators;
+mod option;
+mod range;
+mod slice;
+#[warn(missing_docs)]
+mod types;
+#[warn(missing_docs)]
+mod vector;
+mod vector_device;
+#[warn(missing_docs)]
+mod work_item;
+
+pub use atomic::Atomic;
+pub use cast::{Cast, Castable};
+pub use compare::{Equality, Order, TotalOrder};
+pub use number::{Concrete, Float, Num, Scalar};
+pub use operators::{Applied, Operator, op};
+pub use range::RangeInclusive;
+pub use slice::{as_bytes, as_bytes_mut};
+pub use types::{ClType, Element};
+pub use vector::{Lanes, Vector, VectorWidth};
+pub use work_item::{Group, global_id, global_size};
+
+/// Traits of the standard library, with twins for methods.
+pub mod mirror {
+    pub use super::convert::{Default, From, Into};
+    pub use super::iter::{DoubleEndedIterator, ExactSizeIterator, IntoIterator, Iterator, Product, Sum};
+}
+
+/// Its free functions.
+pub mod standard {
+    pub use super::array::from_fn;
+    pub use super::compare::{max, min};
+    pub use super::convert::{replace, swap, take};
+}
+
+/// Every trait with twins, for a witness to import.
+pub mod methods {
+    pub use super::arithmetic::WrappingMethods as _;
+    pub use super::array::ArrayMethods as _;
+    pub use super::atomic::AtomicMethods as _;
+    pub use super::bits::BitMethods as _;
+    pub use super::cast::CastMethod as _;
+    pub use super::compare::OrderingMethods as _;
+    pub use super::compare::{CmpMethod as _, EqualityMethods as _, OrdMethods as _, OrderMethods as _};
+    pub use super::convert::{CopyMethods as _, RangeCloneMethod as _};
+    pub use super::float::FloatMethods as _;
+    pub use super::integer::IntegerMethods as _;
+    pub use super::mirror::{Default as _, From as _, Into as _};
+    pub use super::mirror::{DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _};
+    pub use super::mirror::{Product as _, Sum as _};
+    pub use super::option::{BoolMethods as _, OptionMethods as _, OptionMutMethods as _, OptionRefMethods as _};
+    pub use super::range::{RangeInclusiveMethods as _, RangeMethods as _};
+    pub use super::slice::{Position as _, SliceMethods as _};
+    pub use crate::witness::{LeftSideFirst as _, RightSideFirst as _};
+}

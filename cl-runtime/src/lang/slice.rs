@@ -1,0 +1,256 @@
+//! The methods of slices.
+
+use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
+
+use cl_macros::builtin;
+
+use super::convert::swap;
+use super::iter::{Chunks, ChunksExact, Elements, Windows};
+use super::types::carried_len;
+use super::{ClType, Element, Equality, RangeInclusive};
+
+/// The bytes of a slice, in a kernel or on the host.
+pub fn as_bytes<T: Element>(slice: &[T]) -> &[u8] {
+    bytemuck::cast_slice(slice)
+}
+
+/// As [`as_bytes`], to change them.
+pub fn as_bytes_mut<T: Element>(slice: &mut [T]) -> &mut [u8] {
+    bytemuck::cast_slice_mut(slice)
+}
+
+#[builtin]
+#[c]
+pub fn as_bytes<T: Element>(slice: &[T]) -> &[u8] {
+    "return @WITH_LEN(slice, slice.len * sizeof($T));"
+}
+
+#[builtin]
+#[c]
+pub fn as_bytes_mut<T: Element>(slice: &mut [T]) -> &mut [u8] {
+    "return @WITH_LEN(slice, slice.len * sizeof($T));"
+}
+
+/// `&[T]` or `&mut [T]`, so that one iterator serves both.
+pub trait SliceRef: ClType {
+    type Value: ClType;
+    type Item: ClType;
+}
+
+impl<'a, T: ClType> SliceRef for &'a [T] {
+    type Value = T;
+    type Item = &'a T;
+}
+
+impl<'a, T: ClType> SliceRef for &'a mut [T] {
+    type Value = T;
+    type Item = &'a mut T;
+}
+
+/// The caller has checked the index.
+#[builtin]
+#[c]
+pub fn element<S: SliceRef>(slice: S, index: usize) -> S::Item {
+    "return @FIELD(slice, index * sizeof($(S::Value)), ${carried_len::<S::Value>()});"
+}
+
+/// The caller has checked the range.
+#[builtin]
+#[c]
+pub fn part<S: SliceRef>(slice: S, start: usize, len: usize) -> S {
+    "return @FIELD(slice, start * sizeof($(S::Value)), len);"
+}
+
+#[builtin]
+#[c]
+pub fn len_of<S: SliceRef>(slice: S) -> usize {
+    "return slice.len;"
+}
+
+#[builtin]
+#[c]
+fn mutable<T: ?Sized>(reference: &T) -> &mut T {
+    "return reference;"
+}
+
+/// What the user has proved about an index may not hold of the values that follow a fault.
+#[builtin]
+#[c]
+pub fn unless_faulted<R>(reference: R) -> R {
+    "reference.valid &= !cl->faulted;";
+    "return reference;"
+}
+
+/// What `get` takes.
+#[builtin]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot index a slice with `{Self}`",
+    label = "use a `usize` or a range"
+)]
+pub trait Position<T>: ClType + Sized {
+    type Output: ?Sized;
+
+    fn fits(self, slice: &[T]) -> bool;
+    fn pick<'a>(self, slice: &'a [T]) -> &'a Self::Output;
+}
+
+#[builtin]
+impl<T> Position<T> for usize {
+    type Output = T;
+
+    fn fits(self, slice: &[T]) -> bool {
+        self < slice.len()
+    }
+
+    fn pick<'a>(self, slice: &'a [T]) -> &'a T {
+        element(slice, self)
+    }
+}
+
+macro_rules! range_positions {
+    ($($ty:ty: |$range:ident, $len:ident| $start:expr, $end:expr;)*) => {$(
+        #[builtin]
+        impl<T> Position<T> for $ty {
+            type Output = [T];
+
+            fn fits(self, slice: &[T]) -> bool {
+                let ($range, $len) = (self, slice.len());
+                $start <= $end && $end <= $len
+            }
+
+            fn pick<'a>(self, slice: &'a [T]) -> &'a [T] {
+                let ($range, $len) = (self, slice.len());
+                part(slice, $start, $end.wrapping_sub($start))
+            }
+        }
+    )*};
+}
+
+range_positions! {
+    Range<usize>: |range, len| range.start, range.end;
+    RangeInclusive<usize>: |range, len| range.start, range.end.saturating_add(1);
+    RangeFrom<usize>: |range, len| range.start, len;
+    RangeTo<usize>: |range, len| 0, range.end;
+    RangeFull: |range, len| 0, len;
+}
+
+/// Each method that has a `_mut` form, for one of the two.
+macro_rules! slice_methods {
+    ($([$($mutability:tt)?] $iter:ident $first:ident $last:ident $split_at:ident $split_first:ident $split_last:ident
+        $chunks:ident $chunks_exact:ident;)* { $($other:tt)* }) => {
+        #[builtin(extension)]
+        impl<T> SliceMethods for [T] {
+            $(
+                fn $iter(&$($mutability)? self) -> Elements<&$($mutability)? [T]> {
+                    Elements { slice: self, indices: 0..self.len() }
+                }
+
+                fn $first(&$($mutability)? self) -> Option<&$($mutability)? T> {
+                    self.$iter().next()
+                }
+
+                fn $last(&$($mutability)? self) -> Option<&$($mutability)? T> {
+                    self.$iter().next_back()
+                }
+
+                fn $split_at(&$($mutability)? self, middle: usize) -> (&$($mutability)? [T], &$($mutability)? [T]) {
+                    assert!(middle <= self.len(), "mid > len");
+                    (&$($mutability)? self[..middle], &$($mutability)? self[middle..])
+                }
+
+                fn $split_first(&$($mutability)? self) -> Option<(&$($mutability)? T, &$($mutability)? [T])> {
+                    Some((self.$first()?, part(self, 1, self.len().wrapping_sub(1))))
+                }
+
+                fn $split_last(&$($mutability)? self) -> Option<(&$($mutability)? T, &$($mutability)? [T])> {
+                    Some((self.$last()?, part(self, 0, self.len().wrapping_sub(1))))
+                }
+
+                fn $chunks(&$($mutability)? self, size: usize) -> Chunks<&$($mutability)? [T]> {
+                    assert!(size != 0, "chunk size must be non-zero");
+                    Chunks { slice: self, size, indices: 0..self.len().div_ceil(size) }
+                }
+
+                fn $chunks_exact(&$($mutability)? self, size: usize) -> ChunksExact<&$($mutability)? [T]> {
+                    assert!(size != 0, "chunk size must be non-zero");
+                    ChunksExact { slice: self, size, indices: 0..self.len() / size }
+                }
+            )*
+            $($other)*
+        }
+    };
+}
+
+slice_methods! {
+    [] iter first last split_at split_first split_last chunks chunks_exact;
+    [mut] iter_mut first_mut last_mut split_at_mut split_first_mut split_last_mut chunks_mut chunks_exact_mut;
+    {
+        #[c]
+        fn len(&self) -> usize {
+            "return self.len;"
+        }
+
+        fn is_empty(&self) -> bool {
+            self.len() == 0
+        }
+
+        fn get<I: Position<T>>(&self, position: I) -> Option<&I::Output> {
+            position.fits(self).then_some(position.pick(self))
+        }
+
+        fn get_mut<I: Position<T>>(&mut self, position: I) -> Option<&mut I::Output> {
+            position.fits(self).then_some(mutable(position.pick(self)))
+        }
+
+        fn get_unchecked<I: Position<T>>(&self, position: I) -> &I::Output {
+            unless_faulted(position.pick(self))
+        }
+
+        fn get_unchecked_mut<I: Position<T>>(&mut self, position: I) -> &mut I::Output {
+            mutable(unless_faulted(position.pick(self)))
+        }
+
+        fn windows(&self, size: usize) -> Windows<&[T]> {
+            assert!(size != 0, "window size must be non-zero");
+            Windows { slice: self, size, indices: 0..self.len().saturating_sub(size.wrapping_sub(1)) }
+        }
+
+        fn swap(&mut self, a: usize, b: usize) {
+            swap(&mut self[a], &mut self[b]);
+        }
+
+        fn reverse(&mut self) {
+            for front in 0..self.len() / 2 {
+                swap(element(&mut *self, front), element(&mut *self, self.len() - 1 - front));
+            }
+        }
+
+        fn fill(&mut self, value: T)
+        where
+            T: Copy,
+        {
+            for at in 0..self.len() {
+                *element(&mut *self, at) = value;
+            }
+        }
+
+        fn copy_from_slice(&mut self, source: &[T]) {
+            assert!(self.len() == source.len(), "copy_from_slice: the source and the destination differ in length");
+            for at in 0..self.len().min(source.len()) {
+                *element(&mut *self, at) = *element(source, at);
+            }
+        }
+
+        fn contains(&self, wanted: &T) -> bool
+        where
+            T: Equality,
+        {
+            for at in 0..self.len() {
+                if element(self, at).eq(wanted) {
+                    return true;
+                }
+            }
+            false
+        }
+    }
+}

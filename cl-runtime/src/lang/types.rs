@@ -1,0 +1,102 @@
+//! The types that a device can hold.
+
+use std::cmp::Ordering;
+use std::mem::offset_of;
+
+use crate::link::{Field, Type, Variant};
+
+/// A type that kernels can use. Derive it for a struct or an enum; it is not for implementing by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in a kernel",
+    label = "a device cannot hold this",
+    note = "a kernel has numbers, `bool`, arrays, slices, tuples, references, `Option`, and types with `#[derive(ClType)]`",
+    note = "it has no heap, strings, `char`, `dyn` or function pointers"
+)]
+pub trait ClType {
+    #[doc(hidden)]
+    const TYPE: &'static Type;
+    #[doc(hidden)]
+    const REFERENCE: &'static Type = &Type::reference(Self::TYPE, false);
+}
+
+/// A type that a [`Buffer`](crate::Buffer) or local memory can hold: a [`ClType`] that is [`bytemuck::Pod`].
+#[diagnostic::on_unimplemented(
+    message = "a buffer cannot hold `{Self}`",
+    note = "an element is a number, an array of elements, or a `repr(C)` struct that derives `ClType` and `bytemuck::Pod`"
+)]
+pub trait Element: ClType + bytemuck::Pod + Send + Sync {}
+
+#[diagnostic::do_not_recommend]
+impl<T: ClType + bytemuck::Pod + Send + Sync> Element for T {}
+
+impl ClType for () {
+    const TYPE: &'static Type = Type::UNIT;
+}
+
+impl<T: ClType + ?Sized> ClType for &T {
+    const TYPE: &'static Type = T::REFERENCE;
+}
+
+impl<T: ClType + ?Sized> ClType for &mut T {
+    const TYPE: &'static Type = &Type::reference(T::TYPE, true);
+}
+
+impl<T: ClType> ClType for [T] {
+    const TYPE: &'static Type = &Type::slice(T::TYPE);
+}
+
+impl<T: ClType, const N: usize> ClType for [T; N] {
+    const TYPE: &'static Type = &Type::array(T::TYPE, N);
+}
+
+impl<T: ?Sized> ClType for std::marker::PhantomData<T> {
+    const TYPE: &'static Type = Type::UNIT;
+}
+
+impl<T: ClType> ClType for Option<T> {
+    const TYPE: &'static Type = &Type::enumeration(
+        "Option",
+        size_of::<Self>(),
+        const {
+            &[
+                Variant { name: "None", discriminant: 0, fields: &[] },
+                Variant { name: "Some", discriminant: 1, fields: &[Field { name: "_0", ty: T::TYPE, offset: 0 }] },
+            ]
+        },
+    );
+}
+
+impl ClType for Ordering {
+    const TYPE: &'static Type = &Type::enumeration(
+        "Ordering",
+        1,
+        &[
+            Variant { name: "Less", discriminant: -1, fields: &[] },
+            Variant { name: "Equal", discriminant: 0, fields: &[] },
+            Variant { name: "Greater", discriminant: 1, fields: &[] },
+        ],
+    );
+}
+
+macro_rules! tuples {
+    ([$($part:ident $position:tt)*] $next:ident $next_position:tt $($rest:tt)*) => {
+        tuples!(@one $($part $position)* $next $next_position);
+        tuples!([$($part $position)* $next $next_position] $($rest)*);
+    };
+    ([$($done:tt)*]) => {};
+    (@one $($part:ident $position:tt)*) => {
+        impl<$($part: ClType),*> ClType for ($($part,)*) {
+            const TYPE: &'static Type = &Type::structure(
+                "tuple",
+                size_of::<Self>(),
+                const { &[$(Field { name: concat!("_", $position), ty: $part::TYPE, offset: offset_of!(Self, $position) }),*] },
+            );
+        }
+    };
+}
+tuples!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 N 13 O 14 P 15);
+
+/// The `len` that a reference to a `T` carries.
+pub const fn carried_len<T: ClType + ?Sized>() -> usize {
+    if let Some(len) = T::TYPE.fixed_len() { len } else { 1 }
+}

@@ -1,0 +1,142 @@
+//! Short vectors, as OpenCL's vector types.
+
+use cl_macros::builtin;
+
+use super::operators::{Operators, Primitive, builtin_function, c_operator};
+use super::slice::{element, unless_faulted};
+use super::{ClType, Equality, Num, Vector};
+use crate::link::{Function, Type};
+
+impl<T: Num, const N: usize> ClType for Vector<T, N> {
+    const TYPE: &'static Type = {
+        assert!(!T::IS_WIDE && matches!(N, 2 | 4 | 8 | 16), "a `Vector` has 2, 4, 8 or 16 lanes of at most 64 bits");
+        const { &Type::vector(T::TYPE, N) }
+    };
+}
+
+impl<T: Num, const N: usize> Primitive for Vector<T, N> {
+    type Operators = Self;
+}
+
+/// As functions, since C widens one number to a vector only where it is assigned, and signed lanes must wrap.
+macro_rules! lanewise {
+    ($($constant:ident $name:ident $symbol:literal)*) => {
+        $(#[builtin]
+        #[c]
+        fn $name<T: Num, const N: usize>(a: Vector<T, N>, b: Vector<T, N>) -> Vector<T, N> {
+            if T::IS_SIGNED {
+                concat!("return as_$T${N}(as_$(T::Bits)${N}(a) ", $symbol, " as_$(T::Bits)${N}(b));")
+            } else {
+                concat!("return a ", $symbol, " b;")
+            }
+        })*
+
+        impl<T: Num, const N: usize> Operators for Vector<T, N> {
+            $(const $constant: &'static Function = builtin_function!($name<T, N>);)*
+            const NEG: &'static Function = c_operator!(Prefix("-"), Self, Self);
+        }
+    };
+}
+lanewise!(ADD add "+" SUB sub "-" MUL mul "*" DIV div "/" AND and "&" OR or "|" XOR xor "^");
+
+#[builtin]
+#[c]
+fn eq<T: Num, const N: usize>(a: Vector<T, N>, b: Vector<T, N>) -> bool {
+    "return all(a == b);"
+}
+
+impl<T: Num, const N: usize> Equality for Vector<T, N> {
+    const EQ: &'static Function = builtin_function!(eq<T, N>);
+}
+
+/// The first lane's element, which is invalid unless all lanes are in bounds.
+#[builtin]
+#[c]
+fn first_lane<T, const N: usize>(slice: &[T], index: usize) -> &T {
+    "if (__builtin_expect(slice.len < ${N} || index > slice.len - ${N}, 0)) {";
+    r#"    @FAULT(cl, cl_site, $["vector out of bounds: the len is ", " but the first index is ", ""], slice.len, index);"#;
+    "    slice.valid = 0;";
+    "}";
+    "return @FIELD(slice, index * sizeof($T), 1);"
+}
+
+#[builtin]
+#[c]
+fn load_lanes<T: Num, const N: usize>(first: &T) -> Vector<T, N> {
+    "if (!first.valid) return 0;";
+    "if (first.space == CL_GLOBAL) return @VECTOR_LOAD($T, ${N}, global, first);";
+    "if (first.space == CL_LOCAL) return @VECTOR_LOAD($T, ${N}, local, first);";
+    "if (first.space == CL_CONSTANT) return vload${N}(0, CL_IN($T, constant, first));";
+    "return vload${N}(0, CL_IN($T, private, first));"
+}
+
+#[builtin]
+#[c]
+fn store_lanes<T: Num, const N: usize>(first: &T, value: Vector<T, N>) {
+    "if (!first.valid) return;";
+    "if (first.space == CL_GLOBAL && !cl->faulted) { @VECTOR_STORE($T, ${N}, global, first, value); }";
+    "if (first.space == CL_LOCAL) { @VECTOR_STORE($T, ${N}, local, first, value); }";
+    "if (first.space == CL_PRIVATE) vstore${N}(value, 0, CL_IN($T, private, first));"
+}
+
+#[builtin]
+impl<T: Num, const N: usize> Vector<T, N> {
+    #[c]
+    pub fn splat(value: T) -> Self {
+        "return value;"
+    }
+
+    pub fn from_array(lanes: [T; N]) -> Self {
+        let mut vector = Self::splat(T::ZERO);
+        #[unroll]
+        for lane in 0..N {
+            vector[lane] = lanes[lane];
+        }
+        vector
+    }
+
+    pub fn to_array(self) -> [T; N] {
+        let mut lanes = [T::ZERO; N];
+        #[unroll]
+        for lane in 0..N {
+            lanes[lane] = self[lane];
+        }
+        lanes
+    }
+
+    pub fn load(slice: &[T], index: usize) -> Self {
+        load_lanes(first_lane::<T, N>(slice, index))
+    }
+
+    pub fn store(self, slice: &mut [T], index: usize) {
+        store_lanes(first_lane::<T, N>(slice, index), self);
+    }
+
+    pub fn load_unchecked(slice: &[T], index: usize) -> Self {
+        load_lanes(unless_faulted(element(slice, index)))
+    }
+
+    pub fn store_unchecked(self, slice: &mut [T], index: usize) {
+        store_lanes(unless_faulted(element(&*slice, index)), self);
+    }
+
+    pub fn sum(self) -> T {
+        let mut sum = self[0];
+        #[unroll]
+        for lane in 1..N {
+            sum = lane_add(sum, self[lane]);
+        }
+        sum
+    }
+
+    #[c]
+    pub fn mul_add(self, factor: Self, term: Self) -> Self {
+        "return fma(self, factor, term);"
+    }
+}
+
+#[builtin]
+#[c]
+fn lane_add<T: Num>(a: T, b: T) -> T {
+    "return ($(T::Word))a + ($(T::Word))b;"
+}

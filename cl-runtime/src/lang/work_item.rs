@@ -1,0 +1,109 @@
+//! Where a work-item is, and the group that it belongs to.
+
+use std::marker::PhantomData;
+
+use cl_macros::builtin;
+
+use crate::host::{self, Position};
+use crate::link::Type;
+use crate::{ClType, Element};
+
+/// The work-item's index in the grid, along dimension 0, 1 or 2. Outside a kernel it is 0.
+#[inline]
+pub fn global_id(dimension: usize) -> usize {
+    host::position(|position| position.global, dimension).unwrap_or(0)
+}
+
+/// The grid's size along a dimension, as it was given: not rounded up to whole groups.
+#[inline]
+pub fn global_size(dimension: usize) -> usize {
+    host::position(|position| position.grid, dimension).unwrap_or(1)
+}
+
+#[builtin]
+#[c]
+pub fn global_id(dimension: usize) -> usize {
+    "return dimension < 3 ? get_global_id(dimension) : 0;"
+}
+
+#[builtin]
+#[c]
+pub fn global_size(dimension: usize) -> usize {
+    "return dimension == 0 ? cl->launch.x : dimension == 1 ? cl->launch.y : dimension == 2 ? cl->launch.z : 1;"
+}
+
+/// The work-items that run together. A kernel that takes one can use barriers and local memory.
+///
+/// It is no launch argument. A kernel can call its methods and pass it to free `#[cl_fn]` functions.
+#[derive(Clone, Copy, Debug)]
+pub struct Group(pub(crate) PhantomData<*const ()>);
+
+impl ClType for Group {
+    const TYPE: &'static Type = &Type::structure("Group", 0, &[]);
+}
+
+const UNMARKED: &str =
+    "barriers and local memory need a `#[cl_kernel]` or `#[cl_fn]` function with a `Group` parameter";
+
+impl Group {
+    /// The group's index among the groups.
+    #[inline]
+    pub fn id(self, dimension: usize) -> usize {
+        global_id(dimension) / self.size(dimension)
+    }
+
+    /// The work-item's index in its group.
+    #[inline]
+    pub fn local_id(self, dimension: usize) -> usize {
+        global_id(dimension) % self.size(dimension)
+    }
+
+    /// The work-items in a group.
+    #[inline]
+    pub fn size(self, dimension: usize) -> usize {
+        host::position(|position: &Position| position.group, dimension).unwrap_or(1)
+    }
+
+    /// The number of groups.
+    #[inline]
+    pub fn count(self, dimension: usize) -> usize {
+        global_size(dimension).div_ceil(self.size(dimension))
+    }
+
+    /// Waits for the whole group, and makes its writes visible to all of it.
+    ///
+    /// A barrier that only part of the group reaches is a fault.
+    pub fn barrier(self) {
+        panic!("{UNMARKED}")
+    }
+
+    /// Zeroed memory that the group shares. Write `let name = group.local::<[f32; 256]>();`.
+    ///
+    /// The whole group must reach it, as it must a barrier.
+    pub fn local<'a, T: Element>(self) -> &'a mut T {
+        panic!("{UNMARKED}")
+    }
+}
+
+#[builtin]
+impl Group {
+    #[c]
+    pub fn id(self, dimension: usize) -> usize {
+        "return dimension < 3 ? (uint)get_group_id(dimension) : 0;"
+    }
+
+    #[c]
+    pub fn local_id(self, dimension: usize) -> usize {
+        "return dimension < 3 ? @LOCAL_ID(dimension) : 0;"
+    }
+
+    #[c]
+    pub fn size(self, dimension: usize) -> usize {
+        "return dimension < 3 ? @GROUP_SIZE(dimension) : 1;"
+    }
+
+    #[c]
+    pub fn count(self, dimension: usize) -> usize {
+        "return dimension < 3 ? (uint)get_num_groups(dimension) : 1;"
+    }
+}

@@ -1,0 +1,98 @@
+//! Expands a template's pieces.
+
+use super::{Class, Expr, Function, Kind, Linker, Piece, Slot, Type};
+
+/// Enough for any vector type.
+const LOCAL_ALIGN: usize = 128;
+
+impl Linker<'_> {
+    pub(super) const fn pieces(&mut self, f: &Function, mut pieces: &[Piece]) {
+        while let [piece, tail @ ..] = pieces {
+            pieces = tail;
+            match *piece {
+                Piece::Text(text) => self.text.put(text),
+                Piece::Number(number) if number > i64::MAX as i128 => self.scalar_literal(Type::USIZE, number as u128),
+                Piece::Number(number) => self.signed(number as i64, ""),
+                Piece::OwnName => self.name(f.c_name()),
+                Piece::Function(function) => self.function_name(function),
+                Piece::Support(snippet) => self.support(snippet),
+                Piece::Type(slot) => self.type_name(f.ty(slot)),
+                Piece::SharedType(slot) => self.type_name(shared(f.ty(slot))),
+                Piece::FixedLen(slot) => self.fixed_len(f.ty(slot)),
+                Piece::Value(ref expr) => self.value(f, expr),
+                Piece::Reference(ref place) => self.reference(f, f.place(place, 0), true),
+                Piece::Effect(ref expr) => self.effect(f, expr),
+                Piece::Assign(ref place, ref value) => {
+                    let end = self.start_assignment(f, f.place(place, 0));
+                    self.convert(f, value, f.type_of(place), false);
+                    self.text.put(end);
+                    self.text.put(";");
+                }
+                Piece::Update { place, ty, operator, value, line } => {
+                    self.update(f, place, ty, f.callee(operator), value, line)
+                }
+                Piece::Ordered(slot, first, second) => {
+                    let swapped = f.ty(slot).id == Type::UNIT.id;
+                    self.pieces(f, if swapped { second } else { first });
+                    self.pieces(f, if swapped { first } else { second });
+                }
+                Piece::Either(flag, first, second) => self.pieces(f, if flag { first } else { second }),
+                Piece::Site(line) => self.site(f, line),
+                Piece::Message(parts) => {
+                    let number = self.messages.add(parts);
+                    self.text.number(number as u64);
+                }
+                Piece::LocalOffset(slot) => {
+                    self.text.number(self.local_bytes as u64);
+                    self.local_bytes += shared(f.ty(slot)).size.next_multiple_of(LOCAL_ALIGN);
+                }
+                Piece::Conversion(ref value) => self.text.put(conversion(f.type_of(value).peeled()).0),
+                Piece::Printed(ref value) => {
+                    let (_, before, after) = conversion(f.type_of(value).peeled());
+                    self.text.put(before);
+                    self.read(f, f.peeled(value), true);
+                    self.text.put(after);
+                }
+            }
+        }
+    }
+
+    /// A scalar's operator returns the new value; a user's `add_assign` changes the place itself.
+    const fn update(&mut self, f: &Function, place: Expr, ty: Slot, operator: &Function, value: Expr, line: u32) {
+        if let Kind::Reference { .. } = operator.parameter(0).kind {
+            self.call(f, operator, None, &[place, value], line, false);
+            return self.text.put(";");
+        }
+        let direct = f.is_direct(f.place(&place, 0));
+        if !direct {
+            self.text.put("{ cl_ref cl_place = ");
+            self.reference(f, f.place(&place, 0), true);
+            self.text.put("; ");
+        }
+        let place = if direct { place } else { Expr::At("cl_place", ty) };
+        let end = self.start_assignment(f, f.place(&place, 0));
+        self.call(f, operator, None, &[place, value], line, false);
+        self.text.put(end);
+        self.text.put(if direct { ";" } else { "; }" });
+    }
+}
+
+pub const fn shared(ty: &'static Type) -> &'static Type {
+    assert!(
+        ty.shared_align.is_some(),
+        "a kernel's argument, buffer element or local memory must not be empty, must hold no reference and no enum with \
+         data, and must have each field at a multiple of its alignment, which for a `Vector` is its size"
+    );
+    ty
+}
+
+/// A `printf` conversion, and what goes before and after its argument.
+const fn conversion(ty: &Type) -> (&'static str, &'static str, &'static str) {
+    match ty.class() {
+        Some(Class::Signed) => ("%ld", "(long)", ""),
+        Some(Class::Unsigned) => ("%lu", "(ulong)", ""),
+        Some(Class::Float) if ty.size == 4 => ("%.9g", "", ""),
+        Some(Class::Float) => ("%.17g", "", ""),
+        _ => ("%s", "", " ? \"true\" : \"false\""),
+    }
+}

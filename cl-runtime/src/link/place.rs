@@ -1,0 +1,237 @@
+//! Places. One inside a private variable is a C lvalue; any other is reached through a `cl_ref`.
+
+use super::{Expr, Field, Function, Kind, Linker, Type, support};
+
+/// An expression and how often it is dereferenced.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'e> {
+    pub expr: &'e Expr,
+    pub derefs: usize,
+}
+
+impl Function {
+    pub(super) const fn type_of(&self, expr: &Expr) -> &'static Type {
+        match *expr {
+            Expr::Variable(_, slot)
+            | Expr::At(_, slot)
+            | Expr::As(_, slot)
+            | Expr::Integer(_, slot)
+            | Expr::Float(_, slot)
+            | Expr::Zero(slot)
+            | Expr::Construct(slot, ..)
+            | Expr::Array(slot, _) => self.ty(slot),
+            Expr::Like(_, model) => self.type_of(model),
+            Expr::Constant(index) => self.parts.constants[index as usize].ty,
+            Expr::Deref(reference) => self.type_of(reference).deref(1),
+            Expr::Field(..) | Expr::FieldFromEnd(..) => self.selected_field(expr).2.ty,
+            Expr::Index(base, ..) => self.type_of(base).peeled().element(),
+            Expr::Subslice { ty, .. } => self.ty(ty).peeled(),
+            Expr::Call(callee, ..) => self.callee(callee).result(),
+            Expr::CallValue(closure, ..) => self.closure_of(closure).0.result(),
+            Expr::Usize(_) | Expr::Len(..) | Expr::Successor(_) => Type::USIZE,
+            Expr::Bool(_) | Expr::Not(_) | Expr::Logic(..) | Expr::IsVariant(..) | Expr::Test(..) => Type::BOOL,
+        }
+    }
+
+    /// The base, the variant (empty in a struct) and the field of a field expression.
+    pub(super) const fn selected_field(&self, expr: &Expr) -> (&'static Expr, &'static str, &'static Field) {
+        let (Expr::Field(base, variant, _) | Expr::FieldFromEnd(base, variant, _)) = *expr else { unreachable!() };
+        let owner = self.type_of(base).peeled();
+        let field = match *expr {
+            Expr::Field(_, _, name) => owner.field(variant, name),
+            Expr::FieldFromEnd(_, _, back) => &owner.fields(variant)[owner.fields(variant).len() - back],
+            _ => unreachable!(),
+        };
+        (base, if let Kind::Enum { .. } = owner.kind { variant } else { "" }, field)
+    }
+
+    /// Folds explicit dereferences and coercions into the count, and cancels a borrow against one.
+    pub(super) const fn place<'e>(&self, mut expr: &'e Expr, mut derefs: usize) -> Place<'e> {
+        loop {
+            match *expr {
+                Expr::Deref(inner) => (expr, derefs) = (inner, derefs + 1),
+                Expr::As(inner, slot) => {
+                    let (from, to) = (self.type_of(inner), self.ty(slot));
+                    if from.depth() + derefs < to.depth() || matches!(from.kind, Kind::Never) {
+                        return Place { expr, derefs };
+                    }
+                    (expr, derefs) = (inner, from.depth() + derefs - to.depth());
+                }
+                _ => return Place { expr, derefs },
+            }
+        }
+    }
+
+    /// The place behind all references.
+    pub(super) const fn peeled<'e>(&self, expr: &'e Expr) -> Place<'e> {
+        self.place(expr, self.type_of(expr).depth())
+    }
+
+    pub(super) const fn place_type(&self, place: Place) -> &'static Type {
+        self.type_of(place.expr).deref(place.derefs)
+    }
+
+    /// Whether C can spell the place without a `cl_ref`.
+    pub(super) const fn is_direct(&self, place: Place) -> bool {
+        place.derefs == 0
+            && match *place.expr {
+                Expr::At(..) | Expr::Subslice { .. } => false,
+                // A variable that holds an operand such as `a[1..]` holds the reference.
+                Expr::Variable(_, slot) => !matches!(self.ty(slot).kind, Kind::Slice(_)),
+                Expr::Field(base, ..) | Expr::FieldFromEnd(base, ..) => self.is_direct(self.peeled(base)),
+                Expr::Index(base, ..) => {
+                    let base = self.peeled(base);
+                    matches!(self.place_type(base).kind, Kind::Array(..)) && self.is_direct(base)
+                }
+                _ => true,
+            }
+    }
+}
+
+impl Linker<'_> {
+    /// A `cl_ref` to the place. `mutable` keeps a constant from being borrowed where it lies.
+    pub(super) const fn reference(&mut self, f: &Function, place: Place, mutable: bool) {
+        if place.derefs > 0 {
+            return self.read(f, f.place(place.expr, place.derefs - 1), false);
+        }
+        let ty = f.type_of(place.expr);
+        match *place.expr {
+            Expr::At(name, _) => return self.text.put(name),
+            Expr::Variable(name, _) if matches!(ty.kind, Kind::Slice(_)) => return self.text.put(name),
+            Expr::Subslice { base, start, end, line, .. } => {
+                self.support(support::SUBSLICE);
+                self.text.put("(cl, ");
+                self.reference(f, f.peeled(base), mutable);
+                self.text.put(", ");
+                self.value(f, start);
+                self.text.put(", ");
+                self.value(f, end);
+                return self.stride_and_site(f, ty.element(), line);
+            }
+            Expr::Index(base, index, line) => {
+                if ty.fixed_len().is_some() {
+                    self.support(support::WITH_LEN);
+                    self.text.put("(");
+                }
+                self.support(support::INDEX);
+                self.text.put("(cl, ");
+                self.reference(f, f.peeled(base), mutable);
+                self.text.put(", ");
+                self.value(f, index);
+                self.stride_and_site(f, ty, line);
+                if ty.fixed_len().is_none() {
+                    return;
+                }
+            }
+            Expr::Field(..) | Expr::FieldFromEnd(..) => {
+                let (base, variant, field) = f.selected_field(place.expr);
+                self.support(support::FIELD);
+                self.text.put("(");
+                self.reference(f, f.peeled(base), mutable);
+                self.text.put(", CL_OFFSET(");
+                self.type_name(f.type_of(base).peeled());
+                self.text.put(", ");
+                self.member_name(variant, field.name);
+                self.text.put(")");
+            }
+            Expr::Variable(name, _) => {
+                self.support(support::PRIVATE);
+                self.text.put("(&");
+                self.text.put(name);
+            }
+            Expr::Constant(index) if !mutable => {
+                let constant = &f.parts.constants[index as usize];
+                self.support(support::CONSTANT);
+                self.text.put("(");
+                self.table(constant.c_name(), constant.memory(), 1);
+            }
+            // A compound literal is the temporary that Rust makes to borrow a value.
+            _ => {
+                self.support(support::PRIVATE);
+                self.text.put("((__private ");
+                self.type_name(ty);
+                self.text.put("[]){");
+                self.value(f, place.expr);
+                self.text.put("}");
+            }
+        }
+        self.text.put(", ");
+        self.fixed_len(ty);
+        self.text.put(")");
+    }
+
+    /// Every reference to an array carries its length, so that unsizing it to a slice changes nothing.
+    pub(super) const fn fixed_len(&mut self, ty: &Type) {
+        self.text.number(if let Some(len) = ty.fixed_len() { len as u64 } else { 1 });
+    }
+
+    const fn stride_and_site(&mut self, f: &Function, element: &'static Type, line: u32) {
+        self.text.put(", sizeof");
+        self.parenthesised_type(element);
+        self.text.put(", ");
+        self.site(f, line);
+        self.text.put(")");
+    }
+
+    /// The place's value; `nested` if an operator around it may bind tighter than its own.
+    pub(super) const fn read(&mut self, f: &Function, place: Place, nested: bool) {
+        if f.is_direct(place) {
+            return self.direct(f, place.expr, nested);
+        }
+        let ty = f.place_type(place);
+        if let Kind::Slice(_) = ty.kind {
+            return self.reference(f, place, false);
+        }
+        self.accessor(ty, false);
+        self.text.put("(");
+        self.reference(f, place, false);
+        self.text.put(")");
+    }
+
+    pub(super) const fn element(&mut self, f: &Function, base: &Expr, index: &Expr, line: u32) {
+        let base = f.peeled(base);
+        let Some(len) = f.place_type(base).fixed_len() else { unreachable!() };
+        self.read(f, base, true);
+        self.text.put(".at[");
+        match *index {
+            Expr::Usize(index) if index < len => self.text.number(index as u64),
+            Expr::Integer(index, _) if index < len as u128 => self.text.number(index as u64),
+            _ => {
+                self.support(support::BOUND);
+                self.text.put("(cl, ");
+                self.value(f, index);
+                self.text.put(", ");
+                self.text.number(len as u64);
+                self.text.put(", ");
+                self.site(f, line);
+                self.text.put(")");
+            }
+        }
+        self.text.put("]");
+    }
+
+    /// Opens an assignment to the place. Returns what must follow the value.
+    pub(super) const fn start_assignment(&mut self, f: &Function, place: Place) -> &'static str {
+        if f.is_direct(place) && !is_in_temporary(f, place) {
+            self.direct(f, place.expr, true);
+            self.text.put(" = ");
+            return "";
+        }
+        self.accessor(f.place_type(place), true);
+        self.text.put("(cl, ");
+        self.reference(f, place, true);
+        self.text.put(", ");
+        ")"
+    }
+}
+
+/// Rust lets `make().x = 1` through; C does not.
+const fn is_in_temporary(f: &Function, place: Place) -> bool {
+    match *place.expr {
+        Expr::Variable(..) => false,
+        Expr::Field(base, ..) | Expr::FieldFromEnd(base, ..) | Expr::Index(base, ..) => {
+            is_in_temporary(f, f.peeled(base))
+        }
+        _ => true,
+    }
+}

@@ -1,0 +1,147 @@
+//! A whole program: its text as a constant, and the way back from a fault's numbers to its file and message.
+
+use std::marker::PhantomData;
+
+use super::call::{FILE_BITS, LINE_BITS};
+use super::text::Text;
+use super::{Function, Linker, Numbered, support};
+use crate::Fault;
+
+/// Implemented by `#[cl_kernel]`.
+pub trait Kernel {
+    const NAME: &'static str;
+    const FUNCTION: &'static Function;
+    const FAST_MATH: bool;
+    /// The group's size, where that is a constant.
+    const FIXED_GROUP: Option<[usize; 3]>;
+}
+
+/// A linked kernel.
+pub struct Program {
+    pub source: &'static str,
+    pub(crate) name: &'static str,
+    pub(crate) function: &'static Function,
+    pub(crate) fast_math: bool,
+    pub(crate) local_bytes: usize,
+}
+
+struct Linked<K>(PhantomData<K>);
+
+/// Stable Rust cannot size an array by a generic constant, so take the least of some fixed sizes.
+macro_rules! render_into_smallest {
+    ($kernel:ty, $len:expr, $($size:literal)*) => {
+        match $len {
+            $(..=$size => &render::<$kernel, $size>(),)*
+            _ => panic!("a kernel's OpenCL C can be at most 4 MiB"),
+        }
+    };
+}
+
+#[expect(clippy::match_overlapping_arm, reason = "the first size that fits is wanted")]
+impl<K: Kernel> Linked<K> {
+    /// The text's length and the local memory used.
+    const SIZES: (usize, usize) = {
+        let linker = link::<K>(Text::measuring());
+        (linker.text.len(), linker.local_bytes)
+    };
+    const PADDED: &'static [u8] =
+        render_into_smallest!(K, Self::SIZES.0, 0x1000 0x2000 0x4000 0x8000 0x1_0000 0x4_0000 0x10_0000 0x40_0000);
+    const PROGRAM: &'static Program = &Program {
+        // SAFETY: the text is whole `str`s and ASCII digits. Validating it again would slow down every build.
+        source: unsafe { str::from_utf8_unchecked(Self::PADDED.split_at(Self::SIZES.0).0) },
+        name: K::NAME,
+        function: K::FUNCTION,
+        fast_math: K::FAST_MATH,
+        local_bytes: Self::SIZES.1,
+    };
+}
+
+impl Program {
+    pub const fn of<K: Kernel>() -> &'static Self {
+        Linked::<K>::PROGRAM
+    }
+
+    /// The name of the `__kernel` function.
+    pub(crate) fn entry_point(&self) -> String {
+        format!("{}_kernel", self.function.template().name)
+    }
+}
+
+const fn render<K: Kernel, const SIZE: usize>() -> [u8; SIZE] {
+    let (mut program, mut drafts) = ([0; SIZE], [0; SIZE]);
+    link::<K>(Text::new(&mut program, &mut drafts));
+    program
+}
+
+const fn link<K: Kernel>(text: Text) -> Linker {
+    let mut linker = Linker::new(text);
+    linker.header(K::FAST_MATH, K::FIXED_GROUP);
+    linker.kernel(K::FUNCTION);
+    linker
+}
+
+impl Linker<'_> {
+    const fn header(&mut self, fast_math: bool, fixed_group: Option<[usize; 3]>) {
+        let start = self.text.start();
+        self.text.put(if fast_math { "#pragma OPENCL FP_CONTRACT ON\n" } else { "#pragma OPENCL FP_CONTRACT OFF\n" });
+        if let Some(size) = fixed_group {
+            let mut dimension = 0;
+            while dimension < 3 {
+                self.text.put(["#define CL_GROUP_X ", "\n#define CL_GROUP_Y ", "\n#define CL_GROUP_Z "][dimension]);
+                self.text.number(size[dimension] as u64);
+                dimension += 1;
+            }
+            self.text.put("\n");
+        }
+        self.text.finish(start);
+    }
+
+    const fn kernel(&mut self, kernel: &Function) {
+        self.require(kernel, support::STATE);
+        let start = self.text.start();
+        self.pieces(kernel, kernel.template().text);
+        if self.local_bytes > 0 {
+            let definition = self.text.start();
+            self.text.put("#define CL_LOCAL_BYTES ");
+            self.text.number(self.local_bytes as u64);
+            self.text.put("\n\n");
+            self.text.finish(definition);
+        }
+        self.text.finish(start);
+    }
+}
+
+/// The first fault on a queue, as `cl_fault` writes it.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Report {
+    /// The kernel's number on its queue, from 1; 0 if nothing has faulted.
+    pub kernel: u32,
+    site: u32,
+    message: u32,
+    values: [u64; 2],
+}
+
+impl Report {
+    pub fn from_words(words: [u64; 4]) -> Self {
+        let [kernel, site, message, _] = bytemuck::cast([words[0], words[1]]);
+        Self { kernel, site, message, values: [words[2], words[3]] }
+    }
+}
+
+pub(crate) fn describe_fault(program: &Program, report: Report) -> Fault {
+    let mut linker = Linker::new(Text::measuring());
+    linker.files = Numbered::wanting((report.site >> LINE_BITS) % (1 << FILE_BITS));
+    linker.messages = Numbered::wanting(report.message);
+    linker.kernel(program.function);
+
+    let mut message = String::new();
+    for (index, part) in linker.messages.found.unwrap_or_default().iter().enumerate() {
+        if index > 0 {
+            message += &report.values[index - 1].to_string();
+        }
+        message += part;
+    }
+    let file = linker.files.found.unwrap_or_default().to_owned();
+    Fault { kernel: program.name, file, line: report.site % (1 << LINE_BITS), message }
+}

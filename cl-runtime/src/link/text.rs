@@ -1,0 +1,65 @@
+//! The output buffer. An item is drafted on a stack, so that one it needs halfway can be finished ahead of it.
+
+pub struct Text<'a> {
+    /// Both are empty when only measuring.
+    program: &'a mut [u8],
+    drafts: &'a mut [u8],
+    program_len: usize,
+    drafts_len: usize,
+}
+
+impl<'a> Text<'a> {
+    pub const fn new(program: &'a mut [u8], drafts: &'a mut [u8]) -> Self {
+        Self { program, drafts, program_len: 0, drafts_len: 0 }
+    }
+
+    pub const fn measuring() -> Self {
+        Self::new(&mut [], &mut [])
+    }
+
+    pub const fn len(&self) -> usize {
+        self.program_len
+    }
+
+    pub const fn put(&mut self, text: &str) {
+        self.drafts_len = append(self.drafts, self.drafts_len, text.as_bytes());
+    }
+
+    pub const fn number(&mut self, number: u64) {
+        self.digits(number, 10, 1);
+    }
+
+    pub const fn digits(&mut self, mut number: u64, radix: u64, at_least: usize) {
+        let (mut digits, mut start) = ([0; 20], 20);
+        while number > 0 || 20 - start < at_least {
+            start -= 1;
+            digits[start] = b"0123456789abcdef"[(number % radix) as usize];
+            number /= radix;
+        }
+        self.drafts_len = append(self.drafts, self.drafts_len, digits.split_at(start).1);
+    }
+
+    /// Starts an item; pass the result to [`Self::finish`].
+    pub const fn start(&self) -> usize {
+        self.drafts_len
+    }
+
+    pub const fn finish(&mut self, start: usize) {
+        if !self.program.is_empty() {
+            append(self.program, self.program_len, self.drafts.split_at(self.drafts_len).0.split_at(start).1);
+        }
+        self.program_len += self.drafts_len - start;
+        self.drafts_len = start;
+    }
+}
+
+/// Returns the new length. `copy_from_slice` would take several times as long in constant evaluation.
+const fn append(buffer: &mut [u8], len: usize, bytes: &[u8]) -> usize {
+    let end = len + bytes.len();
+    if let [_, ..] = buffer {
+        assert!(end <= buffer.len());
+        // SAFETY: `len..end` is inside `buffer`, as just asserted, and `bytes` cannot overlap a `&mut`.
+        unsafe { bytes.as_ptr().copy_to_nonoverlapping(buffer.as_mut_ptr().add(len), bytes.len()) };
+    }
+    end
+}

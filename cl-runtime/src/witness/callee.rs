@@ -1,0 +1,84 @@
+//! Twins: functions that are called in place of the real ones, and whose results name the code for the device.
+
+use std::marker::PhantomData;
+
+use super::{Slot, diverge};
+use crate::link::{Function, Parts};
+
+pub trait Callee {
+    const FUNCTION: &'static Function;
+}
+
+/// Implemented by the macros.
+pub trait Definition {
+    const PARTS: Parts;
+}
+
+impl<D: Definition> Callee for D {
+    const FUNCTION: &'static Function = &Function::new(D::PARTS);
+}
+
+/// What a twin returns where its function returns `R`.
+pub struct Call<R, C>(PhantomData<(R, C)>);
+
+impl<R, C> Call<R, C> {
+    pub(crate) const NAMED: Self = Self(PhantomData);
+}
+
+pub fn call<R, C>(_: C) -> Call<R, C> {
+    Call::NAMED
+}
+
+pub fn record<R, C>(_: Slot<C>, _: Call<R, C>) -> R {
+    diverge()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "only a `#[cl_fn]` function can be passed like a closure in a kernel",
+    label = "not marked"
+)]
+pub trait Twin<Arguments> {
+    type Callee: Callee;
+    /// The function where a closure is expected.
+    type Value: ?Sized;
+}
+
+pub const fn function_of<Arguments, F: Twin<Arguments>>(_: &F) -> &'static Function {
+    F::Callee::FUNCTION
+}
+
+/// Is found in place of the struct that a marked function has.
+pub struct Unmarked<const ARITY: usize>;
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel can call only functions that are marked `#[cl_fn]`",
+    label = "not marked",
+    note = "put `#[cl_fn]` on the function; write the standard library's with their module, as in `mem::swap`"
+)]
+pub trait Marked {}
+
+impl Definition for () {
+    const PARTS: Parts = Parts::REFUSED;
+}
+
+macro_rules! unmarked {
+    () => {
+        unmarked!(@one);
+    };
+    ($first:ident $($rest:ident)*) => {
+        unmarked!(@one $first $($rest)*);
+        unmarked!($($rest)*);
+    };
+    (@one $($argument:ident)*) => {
+        impl Unmarked<{ <[&str]>::len(&[$(stringify!($argument)),*]) }> {
+            #[allow(clippy::too_many_arguments)]
+            pub fn in_kernels<Result, $($argument),*>($(_: $argument),*) -> Call<Result, ()>
+            where
+                (Result,): Marked,
+            {
+                Call::NAMED
+            }
+        }
+    };
+}
+unmarked!(A B C D E F G H I J K L);

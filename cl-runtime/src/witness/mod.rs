@@ -1,0 +1,13 @@
+//! What the macro's never-run copy of a body calls, so that rustc infers its types and callees and hands them over.
+
+mod callee;
+mod checks;
+mod closure;
+mod slot;
+mod table;
+
+pub use callee::{Call, Callee, Definition, Twin, Unmarked, call, function_of, record};
+pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
+pub use closure::*;
+pub use slot::*;
+pub use table::*;
