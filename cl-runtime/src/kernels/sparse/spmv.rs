@@ -23,7 +23,7 @@ use crate::{Error, Result};
 /// let mut y = q.zeros(2)?;
 /// spmv.launch(&q, &a, &x, &mut y)?;
 /// assert_eq!(q.read(&y)?, [201.0, 30.0]);
-/// # cl_runtime::Result::Ok(())
+/// # Ok::<(), cl_runtime::Error>(())
 /// ```
 ///
 /// # Errors
