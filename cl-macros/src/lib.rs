@@ -13,6 +13,7 @@ mod c_body;
 mod c_name;
 mod definition;
 mod errors;
+mod fragments;
 mod host;
 mod item;
 mod lower;
@@ -23,31 +24,34 @@ mod witness;
 use proc_macro::TokenStream;
 use proc_macro2::Span;
 use quote::quote_spanned;
-use syn::parse_macro_input;
 
 /// Makes a function a kernel: OpenCL C at compile time, and a typed `launch`.
 #[proc_macro_attribute]
 pub fn cl_kernel(options: TokenStream, function: TokenStream) -> TokenStream {
-    item::kernel(options.into(), parse_macro_input!(function)).into()
+    expand(function, |function| item::kernel(fragments::parenthesised(options.into()), function))
 }
 
 /// Lets kernels call a function, or the functions of an `impl` or `trait`. Host code calls them as before.
 #[proc_macro_attribute]
 pub fn cl_fn(options: TokenStream, item: TokenStream) -> TokenStream {
-    item::helper(options.into(), parse_macro_input!(item), item::Origin::User).into()
+    expand(item, |item| item::helper(options.into(), item, item::Origin::User))
 }
 
 /// Lets kernels use a struct or an enum.
 #[proc_macro_derive(ClType)]
 pub fn derive_cl_type(input: TokenStream) -> TokenStream {
-    item::derive(&parse_macro_input!(input)).into()
+    expand(input, |input| item::derive(&input))
 }
 
 /// `cl_fn` for the language's own library: faults are reported at the caller's line, and a body may be C.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn builtin(options: TokenStream, item: TokenStream) -> TokenStream {
-    item::helper(options.into(), parse_macro_input!(item), item::Origin::Builtin).into()
+    expand(item, |item| item::helper(options.into(), item, item::Origin::Builtin))
+}
+
+fn expand<T: syn::parse::Parse>(input: TokenStream, expand: impl FnOnce(T) -> proc_macro2::TokenStream) -> TokenStream {
+    syn::parse2(fragments::parenthesised(input.into())).map_or_else(syn::Error::into_compile_error, expand).into()
 }
 
 /// The path of the runtime's support for generated code.

@@ -278,7 +278,7 @@ impl Witness<'_> {
         }
         let mut record = |twin_call| {
             let slot = self.slot(call.slot);
-            quote_spanned!(span=> #rt::record(#slot, #twin_call))
+            quote_spanned!(span=> #twin_call.record(#slot))
         };
         let result = match (&call.callee, &arguments[..]) {
             (Callee::Path(path), _) => {

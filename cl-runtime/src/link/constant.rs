@@ -2,7 +2,7 @@
 
 use std::mem::{Discriminant, MaybeUninit, discriminant};
 
-use super::hash::mix;
+use super::hash::{mix, mix_text};
 use super::items::Name;
 use super::{Kind, Linker, Type, Variant};
 use crate::ClType;
@@ -61,7 +61,7 @@ impl Constant {
             _ => None,
         };
         let mut constant = Self { id: 0, name, ty: T::TYPE, discriminant, storage };
-        constant.id = constant.memory().hash(T::TYPE.id);
+        constant.id = constant.memory().hash(mix_text(T::TYPE.id, name));
         constant
     }
 
@@ -231,7 +231,7 @@ impl Linker<'_> {
             Kind::Reference { target, .. } => {
                 let (first, len) = memory.pointee();
                 self.text.put("{.space = CL_CONSTANT, .valid = 1, .in_constant = (__constant char*)");
-                self.table(Name { id: memory.hash(mix(target.id, 1)), stem: name, qualifier: "" }, first, len);
+                self.table(Name { id: memory.hash(mix_text(mix(target.id, 1), name)), stem: name, qualifier: "" }, first, len);
                 self.text.put(", .len = ");
                 self.text.number(if let Some(len) = target.fixed_len() { len } else { len } as u64);
             }

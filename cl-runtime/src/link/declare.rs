@@ -163,8 +163,9 @@ impl Linker<'_> {
             self.text.put(", ");
             self.type_name(ty);
             if !store {
-                self.text.put(", ");
+                self.text.put(", (");
                 self.zero(ty);
+                self.text.put(")");
             }
             self.text.put(")\n\n");
             self.text.finish(start);

@@ -75,6 +75,7 @@ impl Function {
         let template = parts.template;
         let file_id = mix_text(2, template.file);
         let origin = mix(mix(file_id, template.line as u64), template.checks_overflow as u64);
+        let origin = mix_text(mix_text(origin, template.name), parts.qualifier);
         let (mut id, mut rest) = (mix(mix(origin, template.hash), parts.slots.id), parts.constants);
         while let [constant, tail @ ..] = rest {
             id = mix(id, constant.id);

@@ -80,7 +80,8 @@ impl Type {
     }
 
     pub const fn reference(target: &'static Type, mutable: bool) -> Self {
-        Self::private("ref", mix(target.id, mutable as u64), Kind::Reference { target, mutable })
+        let size = if let Kind::Slice(_) = target.kind { size_of::<&[u8]>() } else { size_of::<&u8>() };
+        Self { size, ..Self::private("ref", mix(target.id, mutable as u64), Kind::Reference { target, mutable }) }
     }
 
     pub const fn slice(element: &'static Type) -> Self {

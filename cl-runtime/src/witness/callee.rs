@@ -23,14 +23,15 @@ pub struct Call<R, C>(PhantomData<(R, C)>);
 
 impl<R, C> Call<R, C> {
     pub(crate) const NAMED: Self = Self(PhantomData);
+
+    /// A method, so that the type expected of the result is not forced on `R`, which may still be coerced to it.
+    pub fn record(self, _: Slot<C>) -> R {
+        diverge()
+    }
 }
 
 pub fn call<R, C>(_: C) -> Call<R, C> {
     Call::NAMED
-}
-
-pub fn record<R, C>(_: Slot<C>, _: Call<R, C>) -> R {
-    diverge()
 }
 
 #[diagnostic::on_unimplemented(

@@ -6,7 +6,7 @@ mod closure;
 mod slot;
 mod table;
 
-pub use callee::{Call, Callee, Definition, Twin, Unmarked, call, function_of, record};
+pub use callee::{Call, Callee, Definition, Twin, Unmarked, call, function_of};
 pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use closure::*;
 pub use slot::*;

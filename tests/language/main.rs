@@ -1,0 +1,17 @@
+//! The device gives Rust's answer: each case runs as plain Rust, on the host queue and on a device.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[macro_use]
+mod harness;
+
+mod closures;
+mod control;
+mod crates;
+mod floats;
+mod integers;
+mod iterators;
+mod patterns;
+mod references;
+mod structs;
+mod unlike_c;

@@ -1,0 +1,84 @@
+//! What shows only in a process of its own. Each test runs this file again, to do one of the ignored ones.
+
+mod common;
+
+use std::process::Command;
+use std::sync::Barrier;
+use std::thread;
+
+use cl_runtime::prelude::*;
+
+fn output_of(child: &str, environment: &[(&str, &str)]) -> String {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command.args(["--ignored", "--exact", "--nocapture", child]).envs(environment.iter().copied()).output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(output.status.success(), "{text}");
+    text
+}
+
+#[test]
+#[ignore = "a child process"]
+fn choose() {
+    let start = Barrier::new(16);
+    let choose = || {
+        start.wait();
+        Queue::auto().map_or_else(|error| error.to_string(), |q| q.device().name().to_owned())
+    };
+    let names = thread::scope(|scope| [(); 16].map(|()| scope.spawn(choose)).map(|thread| thread.join().unwrap()));
+    assert!(names.iter().all(|name| *name == names[0]), "{names:?}");
+    println!("chose {}.", names[0]);
+}
+
+#[test]
+fn sixteen_threads_get_the_same_first_device() {
+    assert!(output_of("choose", &[]).contains(&format!("chose {}.", common::device().device().name())));
+}
+
+#[test]
+fn the_environment_overrides_the_choice_and_never_falls_back() {
+    assert!(output_of("choose", &[("CL_DEVICE", "host")]).contains("chose host."));
+    assert!(output_of("choose", &[("CL_DEVICE", "abacus")]).contains("no device matches `abacus`; there are: "));
+}
+
+#[test]
+fn without_a_library_or_a_driver_the_host_is_chosen() {
+    let empty = tempfile::tempdir().unwrap();
+    let no_driver = [("CL_DEVICE", ""), ("OCL_ICD_VENDORS", empty.path().to_str().unwrap()), ("OCL_ICD_FILENAMES", "")];
+    assert!(output_of("choose", &no_driver).contains("chose host."));
+}
+
+#[test]
+#[ignore = "a child process"]
+fn print() {
+    #[cl_kernel(grid = 1)]
+    fn show(small: i8, large: u64, ratio: f32) {
+        println!("<100% \"%s\" \\ */ ??/ größe {{{small}}} {1} {0:.2} {ratio} {flag}>", ratio, large, flag = small < 0);
+    }
+    for q in common::queues() {
+        show.launch(&q, -3, u64::MAX, 0.5).and_then(|()| q.finish()).unwrap();
+    }
+}
+
+#[test]
+fn printed_text_stays_text() {
+    let output = output_of("print", &[]);
+    let line = "<100% \"%s\" \\ */ ??/ größe {-3} 18446744073709551615 0.50 0.5 true>\n";
+    assert_eq!(output.matches(line).count(), 2, "{output}");
+}
+
+#[test]
+#[ignore = "a child process"]
+fn fault() {
+    #[cl_kernel(grid = 1)]
+    fn fail() {
+        panic!("inside");
+    }
+    assert!(fail.launch(&Queue::host()).is_err());
+    assert!(std::panic::catch_unwind(|| panic!("outside")).is_err());
+}
+
+#[test]
+fn a_fault_on_the_host_is_silent_and_other_panics_are_not() {
+    let output = output_of("fault", &[]);
+    assert!(output.contains("outside") && !output.contains("inside"), "{output}");
+}
