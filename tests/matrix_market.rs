@@ -91,6 +91,7 @@ fn the_way_a_file_is_saved_does_not_matter() {
     let plain = file("coordinate real general", "% note\n2 2 2\n1 2 1.5e1\n2 1 -2\n");
     let saved = [
         plain.replace('\n', "\r\n"),
+        plain.replace('\n', "\r"),
         plain.replace('\n', "\n\n \t\n"),
         plain.replace('\n', "  \n  "),
         plain.replace(' ', "\t"),
@@ -146,7 +147,15 @@ fn bad_banners() {
     assert_refused::<f64>("1 1 1\n1 1 1\n", 1, "expected `%%MatrixMarket");
     assert_refused::<f64>("%%MatrixMarket vector array real general\n", 1, "the object is `vector`");
     assert_refused::<f64>(b"\x1f\x8b\x08\x00\xff", 1, "uncompressed");
-    assert_refused::<f64>(file("array real general", "% note\n1 1\n1\n").replace('\n', "\r"), 1, "line ends");
+    let utf_16: Vec<u8> = file("array real general", "1 1\n1\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_refused::<f64>(utf_16, 1, "UTF-8");
+}
+
+#[test]
+fn lines_are_counted_alike_whatever_ends_them() {
+    for end in ["\n", "\r\n", "\r"] {
+        assert_refused::<f64>(file("array real general", "\n1 1\n\nten\n").replace('\n', end), 5, "`ten`");
+    }
 }
 
 #[test]

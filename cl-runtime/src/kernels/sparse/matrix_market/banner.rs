@@ -37,8 +37,9 @@ impl Banner {
         let lower = line.trim_start_matches('%').to_ascii_lowercase();
         let words: Vec<&str> = lower.split_whitespace().collect();
         let ["matrixmarket", object, format, field, symmetry] = words[..] else {
-            let expected = Self::EXPECTED;
-            return Err(format!("{expected} in uncompressed UTF-8 with LF or CRLF line ends, found {}", quoted(line)));
+            let is_binary = line.contains(['\0', char::REPLACEMENT_CHARACTER]);
+            let hint = if is_binary { "the file must be uncompressed UTF-8 text: " } else { "" };
+            return Err(format!("{hint}{}, found {}", Self::EXPECTED, quoted(line)));
         };
         let unknown = |what, word, known| Err(format!("the {what} is {}; expected {known}", quoted(word)));
         if object != "matrix" {

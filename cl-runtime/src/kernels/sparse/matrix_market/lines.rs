@@ -1,7 +1,7 @@
 //! A file as numbered lines of words.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufReader, Bytes, Read};
 use std::path::Path;
 
 use crate::{Error, Result};
@@ -11,7 +11,8 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 
 pub(super) struct Lines<'a> {
     path: &'a Path,
-    file: BufReader<File>,
+    file: Bytes<BufReader<File>>,
+    after_carriage_return: bool,
     bytes: Vec<u8>,
     text: String,
     number: usize,
@@ -20,15 +21,14 @@ pub(super) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
         let file = File::open(path).map_err(|source| Error::Io { path: path.into(), source })?;
-        Ok(Self { path, file: BufReader::new(file), bytes: Vec::new(), text: String::new(), number: 0 })
+        let file = BufReader::new(file).bytes();
+        Ok(Self { path, file, after_carriage_return: false, bytes: Vec::new(), text: String::new(), number: 0 })
     }
 
     /// Moves to the next line that is not blank; false at the end of the file.
     pub fn advance(&mut self) -> Result<bool> {
         loop {
-            self.bytes.clear();
-            let read = (&mut self.file).take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut self.bytes);
-            if read.map_err(|source| Error::Io { path: self.path.into(), source })? == 0 {
+            if !self.read_line().map_err(|source| Error::Io { path: self.path.into(), source })? {
                 return Ok(false);
             }
             self.number += 1;
@@ -41,6 +41,22 @@ impl<'a> Lines<'a> {
                 return Ok(true);
             }
         }
+    }
+
+    /// Fills `bytes` up to an LF, a CRLF or a CR, or to just past the limit; false at the end of the file.
+    fn read_line(&mut self) -> io::Result<bool> {
+        self.bytes.clear();
+        while self.bytes.len() <= MAX_LINE_BYTES
+            && let Some(byte) = self.file.next().transpose()?
+        {
+            let after_carriage_return = std::mem::replace(&mut self.after_carriage_return, byte == b'\r');
+            match byte {
+                b'\n' if after_carriage_return => {}
+                b'\n' | b'\r' => return Ok(true),
+                _ => self.bytes.push(byte),
+            }
+        }
+        Ok(!self.bytes.is_empty())
     }
 
     /// Moves to the next line that is neither blank nor a comment; false at the end of the file.

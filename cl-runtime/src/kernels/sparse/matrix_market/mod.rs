@@ -9,7 +9,7 @@ use std::path::Path;
 
 use self::banner::{Banner, Field, Format, Symmetry};
 use self::entries::{Entries, HostCsr};
-use self::lines::Lines;
+use self::lines::{Lines, quoted};
 use super::MAX_COUNT;
 use crate::Result;
 use crate::prelude::*;
@@ -46,7 +46,8 @@ pub(super) fn read<T: Float>(path: &Path) -> Result<HostCsr<T>> {
         entry.and_then(|(row, col, value)| entries.push(row, col, value)).map_err(|reason| lines.error(reason))?;
     }
     if lines.advance_to_data()? {
-        return Err(lines.error(format!("more entries than the {} that line {size_line} announces", size.entries)));
+        let (announced, extra) = (size.entries, quoted(lines.text()));
+        return Err(lines.error(format!("more entries than the {announced} that line {size_line} announces: {extra}")));
     }
     entries.into_csr(size.rows as usize, size.cols as usize).map_err(|reason| lines.error(reason))
 }
