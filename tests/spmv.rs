@@ -108,9 +108,12 @@ fn rows_of_equal_length() {
 
 #[test]
 fn rows_at_the_edges_of_tiles() {
-    assert_exact_for_lengths(1, &[1023, 1, 1024, 0, 1025, 0, 0, 2048, 2049, 1, 512, 512, 31, 32, 33, 127, 128, 129]);
-    assert_exact_for_lengths(2, &[140_001]);
-    assert_exact_for_lengths(3, &[vec![0; 1030], vec![1500, 2], vec![0; 1025]].concat());
+    assert_exact_for_lengths(
+        1,
+        &[1023, 1, 1024, 0, 1025, 0, 0, 2048, 2049, 4097, 1, 512, 512, 31, 32, 33, 127, 128, 129],
+    );
+    assert_exact_for_lengths(2, &[270_001]);
+    assert_exact_for_lengths(3, &[vec![0; 1030], vec![2500, 2], vec![0; 1025]].concat());
 }
 
 #[test]
@@ -125,7 +128,7 @@ fn rows_of_heavy_tailed_length() {
 
 #[test]
 fn an_infinity_stays_in_its_row() {
-    let mut matrix = Matrix::random(&mut Rng::with_seed(4), 1, &[5, 41, 3, 1, 50, 1100, 2, 9], |_| 1.0);
+    let mut matrix = Matrix::random(&mut Rng::with_seed(4), 1, &[5, 41, 3, 1, 50, 2100, 2, 9], |_| 1.0);
     for row in [1, 3, 5] {
         matrix.values[matrix.row_ptr[row] as usize] = f64::INFINITY;
         matrix.values[matrix.row_ptr[row + 1] as usize - 1] = f64::INFINITY;
@@ -154,7 +157,7 @@ fn results_are_accurate_and_repeat_bit_for_bit() {
 
 #[test]
 fn threads_share_a_matrix() {
-    let matrix = &Matrix::random(&mut Rng::with_seed(6), 10, &[3000, 2, 1500], small_integer);
+    let matrix = &Matrix::random(&mut Rng::with_seed(6), 10, &[5000, 2, 2500], small_integer);
     for_each_variant::<f32>(matrix, |queue, a, what| {
         std::thread::scope(|scope| {
             for thread in 1..=8 {

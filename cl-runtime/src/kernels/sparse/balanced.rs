@@ -1,19 +1,23 @@
-//! The load-balanced kernels: one multiplies [`Tiles`](super::tiles::Tiles), the next joins the pieces of long rows.
+//! The load-balanced kernels: one multiplies the tiles, the next joins the pieces of long rows.
+//!
+//! Only [`spmv`](super::spmv()) launches them, with a validated matrix, its own tiles and vectors that fit it.
 
-use super::by_row::{GROUP, group_sum, wide_dot};
-use super::tiles::TILE;
+use super::by_row::entries_of;
+use super::terms::{GROUP, QUAD, group_sum, quad_terms, read, strided_dot, wide_dot};
+use super::tiles::{SplitRow, TILE, Tile};
 use crate::prelude::*;
 
-const TERMS_PER_ITEM: usize = TILE / GROUP;
+/// Each work-item adds up a run of this many terms, so that a long row then takes few steps.
+const RUN: usize = TILE / GROUP;
 
-/// Terms are also summed in runs of this many, so that a long row takes its work-item few steps.
-const RUN: usize = 16;
+/// A tile's terms, and after them the sum of each run. They share an array, since each one costs barriers.
+type Scratch<T> = [T; TILE + GROUP];
 
 /// Multiplies a tile with all work-items, whatever its rows, and then gives each row to one of them to add up.
-#[cl_kernel(grid = tiles.len() / 4 * GROUP, group = GROUP)]
+#[cl_kernel(grid = tiles.len() * GROUP, group = GROUP)]
 pub(super) fn spmv_tile_per_group<T: Float>(
     g: Group,
-    tiles: &[u32],
+    tiles: &[Tile],
     row_ptr: &[u32],
     col_idx: &[u32],
     values: &[T],
@@ -22,108 +26,102 @@ pub(super) fn spmv_tile_per_group<T: Float>(
     partial_sums: &mut [T],
 ) {
     let item = g.local_id(0);
-    let tile = Vector::<u32, 4>::load(tiles, 4 * g.id(0));
-    let (start, end, first, rows) = (tile[0], tile[1], tile[2] as usize, tile[3]);
-
-    let mut own = [T::ZERO; TERMS_PER_ITEM];
-    if start < end {
-        // No branch stands between the loads, so all are in flight at once.
+    // SAFETY: the groups are the tiles.
+    let tile = unsafe { *tiles.get_unchecked(g.id(0)) };
+    let scratch = g.local::<Scratch<T>>();
+    if tile.rows <= 1 {
+        // Neighbours take neighbouring entries, whose columns in a long row often share a cache line of `x`.
+        let first = tile.start + item as u32;
+        // SAFETY: a tile lies within the entries.
+        scratch[item] = unsafe { strided_dot::<T, RUN>(col_idx, values, x, first, tile.end, GROUP as u32) };
+    } else if tile.start < tile.end {
         #[unroll]
-        for i in 0..TERMS_PER_ITEM {
-            let entry = start + (item + i * GROUP) as u32;
-            let inside = entry.min(end - 1) as usize;
-            // SAFETY: tiles lie within the entries, `Csr::new` checked every column, and `spmv` the length of `x`.
-            let term =
-                unsafe { *values.get_unchecked(inside) * *x.get_unchecked(*col_idx.get_unchecked(inside) as usize) };
-            own[i] = if entry < end { term } else { T::ZERO };
-        }
-    }
-
-    let terms = g.local::<[T; TILE]>();
-    let run_sums = g.local::<[T; TILE / RUN]>();
-    // Terms of a single row need not be kept apart.
-    let kept = if rows <= 1 { GROUP } else { TILE };
-    if rows <= 1 {
-        let mut sum = T::ZERO;
-        #[unroll]
-        for i in 0..TERMS_PER_ITEM {
-            sum += own[i];
-        }
-        terms[item] = sum;
-    } else {
-        #[unroll]
-        for i in 0..TERMS_PER_ITEM {
-            terms[item + i * GROUP] = own[i];
+        for i in 0..RUN / QUAD as usize {
+            let place = item + i * GROUP;
+            // Loading the last quad again is cheaper than a branch, and no row reads those places.
+            let quad = (tile.start / QUAD + place as u32).min((tile.end - 1) / QUAD);
+            // SAFETY: an aligned quad that starts before a tile's end lies within the padded entries.
+            let terms = unsafe { quad_terms(col_idx, values, x, QUAD * quad) };
+            terms.store(scratch, QUAD as usize * place);
         }
     }
     g.barrier();
 
-    if item < kept / RUN {
-        let mut sum = T::ZERO;
-        // Work-items start at different places of their runs, and so in different banks.
-        #[unroll]
-        for i in 0..RUN {
-            sum += terms[item * RUN + (i + item / 2) % RUN];
-        }
-        run_sums[item] = sum;
+    if tile.rows > 1 || item < GROUP / RUN {
+        let halves = Vector::<T, 4>::load(scratch, RUN * item) + Vector::<T, 4>::load(scratch, RUN * item + 4);
+        scratch[TILE + item] = halves.sum();
     }
     g.barrier();
 
-    if rows > 1 {
-        let mut row = item as u32;
-        while row < rows {
-            let at = first + row as usize;
-            y[at] = sum_of_range(terms, run_sums, row_ptr[at] - start, row_ptr[at + 1] - start);
+    if tile.rows > 1 {
+        let mut row = tile.output + item as u32;
+        while row < tile.output + tile.rows {
+            // SAFETY: a tile's rows are the matrix's, and their entries end at most `TILE` after its base.
+            unsafe {
+                let (start, end) = entries_of(row_ptr, row);
+                *y.get_unchecked_mut(row as usize) = sum_of_range(scratch, start - tile.base(), end - tile.base());
+            }
             row += GROUP as u32;
         }
     } else if item == 0 {
-        let sum = sum_of_range(terms, run_sums, 0, GROUP as u32);
-        if rows == 0 {
-            partial_sums[first] = sum;
+        // SAFETY: `GROUP` is below `TILE`.
+        let sum = unsafe { sum_of_range(scratch, 0, GROUP as u32) };
+        if tile.rows == 0 {
+            partial_sums[tile.output as usize] = sum;
         } else {
-            y[first] = sum;
+            y[tile.output as usize] = sum;
         }
     }
 }
 
+/// The sum of the terms `start..end`: single ones up to the first whole run, the runs, and the rest.
+///
+/// # Safety
+/// `start <= end <= TILE`.
 #[cl_fn]
-fn sum_of_range<T: Float>(terms: &[T; TILE], run_sums: &[T; TILE / RUN], start: u32, end: u32) -> T {
+unsafe fn sum_of_range<T: Float>(scratch: &Scratch<T>, start: u32, end: u32) -> T {
+    const STEP: u32 = RUN as u32;
+    let runs_start = end.min(start.div_ceil(STEP) * STEP);
+    let runs_end = runs_start.max(end / STEP * STEP);
     let mut sum = T::ZERO;
-    let mut rest = start;
-    if end - start >= 2 * RUN as u32 {
-        let (first_run, end_run) = (start.div_ceil(RUN as u32), end / RUN as u32);
-        for i in start..first_run * RUN as u32 {
-            sum += terms[i as usize];
+    // SAFETY: each term is below `end`, and so is each run's last.
+    unsafe {
+        #[unroll]
+        for i in 0..STEP - 1 {
+            if start + i < runs_start {
+                sum += read(scratch, start + i);
+            }
         }
-        for run in first_run..end_run {
-            sum += run_sums[run as usize];
+        for run in runs_start / STEP..runs_end / STEP {
+            sum += read(scratch, TILE as u32 + run);
         }
-        rest = end_run * RUN as u32;
-    }
-    for i in rest..end {
-        sum += terms[i as usize];
+        #[unroll]
+        for i in 0..STEP - 1 {
+            if runs_end + i < end {
+                sum += read(scratch, runs_end + i);
+            }
+        }
     }
     sum
 }
 
-#[cl_kernel(grid = split_rows.len() / 3 * GROUP, group = GROUP)]
-pub(super) fn spmv_join_per_group<T: Float>(g: Group, split_rows: &[u32], partial_sums: &[T], y: &mut [T]) {
-    let (at, item) = (3 * g.id(0), g.local_id(0) as u32);
-    let (row, mut piece, end) = (split_rows[at], split_rows[at + 1] + item, split_rows[at + 2]);
-    let mut share = T::ZERO;
-    while piece < end {
+#[cl_kernel(grid = split_rows.len() * GROUP, group = GROUP)]
+pub(super) fn spmv_join_per_group<T: Float>(g: Group, split_rows: &[SplitRow], partial_sums: &[T], y: &mut [T]) {
+    let (split, item) = (split_rows[g.id(0)], g.local_id(0) as u32);
+    let (mut share, mut piece) = (T::ZERO, split.start + item);
+    while piece < split.end {
         share += partial_sums[piece as usize];
         piece += GROUP as u32;
     }
     let sum = group_sum(g, share);
     if item == 0 {
-        y[row as usize] = sum;
+        y[split.row as usize] = sum;
     }
 }
 
-#[cl_kernel(grid = tiles.len() / 4, group = 1)]
+#[cl_kernel(grid = tiles.len(), group = 1)]
 pub(super) fn spmv_tile_per_item<T: Float>(
-    tiles: &[u32],
+    tiles: &[Tile],
     row_ptr: &[u32],
     col_idx: &[u32],
     values: &[T],
@@ -131,22 +129,26 @@ pub(super) fn spmv_tile_per_item<T: Float>(
     y: &mut [T],
     partial_sums: &mut [T],
 ) {
-    let tile = Vector::<u32, 4>::load(tiles, 4 * global_id(0));
-    let (start, end, first, rows) = (tile[0], tile[1], tile[2] as usize, tile[3] as usize);
-    if rows == 0 {
-        partial_sums[first] = wide_dot(col_idx, values, x, start, end);
+    let tile = tiles[global_id(0)];
+    if tile.rows == 0 {
+        // SAFETY: a tile lies within the entries.
+        partial_sums[tile.output as usize] = unsafe { wide_dot(col_idx, values, x, tile.start, tile.end) };
     }
-    for row in first..first + rows {
-        y[row] = wide_dot(col_idx, values, x, row_ptr[row], row_ptr[row + 1]);
+    for row in tile.output..tile.output + tile.rows {
+        // SAFETY: a tile's rows are the matrix's.
+        y[row as usize] = unsafe {
+            let (start, end) = entries_of(row_ptr, row);
+            wide_dot(col_idx, values, x, start, end)
+        };
     }
 }
 
-#[cl_kernel(grid = split_rows.len() / 3)]
-pub(super) fn spmv_join_per_item<T: Float>(split_rows: &[u32], partial_sums: &[T], y: &mut [T]) {
-    let at = 3 * global_id(0);
+#[cl_kernel(grid = split_rows.len())]
+pub(super) fn spmv_join_per_item<T: Float>(split_rows: &[SplitRow], partial_sums: &[T], y: &mut [T]) {
+    let split = split_rows[global_id(0)];
     let mut sum = T::ZERO;
-    for piece in split_rows[at + 1]..split_rows[at + 2] {
+    for piece in split.start..split.end {
         sum += partial_sums[piece as usize];
     }
-    y[split_rows[at] as usize] = sum;
+    y[split.row as usize] = sum;
 }

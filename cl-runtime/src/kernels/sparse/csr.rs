@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use super::plan::{Plan, RowStats, SpmvVariant, Tuning};
+use super::terms::QUAD;
 use super::{MAX_COUNT, matrix_market};
 use crate::Result;
 use crate::prelude::*;
@@ -15,7 +16,9 @@ use crate::prelude::*;
 pub struct Csr<T: Float> {
     // Kernels index by these without checks, so nothing changes them after `validate`.
     cols: usize,
+    nnz: usize,
     pub(super) row_ptr: Buffer<u32>,
+    /// Like `values`, padded with zeros to whole quads.
     pub(super) col_idx: Buffer<u32>,
     pub(super) values: Buffer<T>,
     pub(super) plan: Plan<T>,
@@ -45,9 +48,10 @@ impl<T: Float> Csr<T> {
         let variant = tuning.pick(RowStats::of(row_ptr));
         Ok(Self {
             cols,
+            nnz: values.len(),
             row_ptr: queue.upload(row_ptr)?,
-            col_idx: queue.upload(col_idx)?,
-            values: queue.upload(values)?,
+            col_idx: upload_padded(queue, col_idx)?,
+            values: upload_padded(queue, values)?,
             plan: Plan::new(queue, tuning, variant, row_ptr)?,
         })
     }
@@ -78,7 +82,7 @@ impl<T: Float> Csr<T> {
 
     /// The number of stored entries, explicit zeros included.
     pub fn nnz(&self) -> usize {
-        self.values.len()
+        self.nnz
     }
 
     /// How [`spmv`](super::spmv()) divides this matrix among work-items.
@@ -86,7 +90,7 @@ impl<T: Float> Csr<T> {
         self.plan.variant()
     }
 
-    /// The same matrix, to be multiplied by `variant`. Every variant works for every matrix on every device.
+    /// The same matrix, to be multiplied by `variant`. Every variant works for every matrix.
     ///
     /// This reads the row pointers back, so it waits for the queue.
     pub fn with_variant(self, queue: &Queue, variant: SpmvVariant) -> Result<Self> {
@@ -107,6 +111,14 @@ impl<T: Float> fmt::Debug for Csr<T> {
             .field("nnz", &self.nnz())
             .field("variant", &self.variant())
             .finish()
+    }
+}
+
+/// Padding follows at least one entry, so the column 0 that it names exists.
+fn upload_padded<T: Num>(queue: &Queue, entries: &[T]) -> Result<Buffer<T>> {
+    match entries.len().next_multiple_of(QUAD as usize) - entries.len() {
+        0 => queue.upload(entries),
+        padding => queue.upload(&[entries, &vec![T::ZERO; padding]].concat()),
     }
 }
 

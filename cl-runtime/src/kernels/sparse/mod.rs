@@ -6,6 +6,9 @@ mod csr;
 mod matrix_market;
 mod plan;
 mod spmv;
+mod terms;
+#[cfg(test)]
+mod tests;
 mod tiles;
 
 pub use csr::Csr;

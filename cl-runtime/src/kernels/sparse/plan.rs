@@ -1,5 +1,6 @@
 //! Which variant of the product suits a matrix on a device.
 
+use super::terms::GROUP;
 use super::tiles::Tiles;
 use crate::Result;
 use crate::prelude::*;
@@ -17,7 +18,8 @@ pub enum SpmvVariant {
     RowPerGroup,
     /// Four entries at a load, and on a GPU several work-items for each row. For rows of like, middling length.
     Vectorized,
-    /// Equal shares of the entries, whatever rows they lie in. For rows of very different lengths.
+    /// Equal shares of the entries, whatever rows they lie in. For rows of very different lengths, and on a GPU
+    /// for most others too.
     Balanced,
 }
 
@@ -49,10 +51,13 @@ impl RowStats {
 pub(super) struct Tuning {
     /// Whether work-items should share a row or a tile. That takes barriers, which only GPUs have cheaply.
     cooperative: bool,
-    /// Rows are skewed if the longest is above this and also above `skew` times the mean.
+    /// Rows up to this length never hold up the others.
     short_row: u64,
+    /// A longer row does if it is above this many times the mean,
     skew: u64,
-    /// For rows that are not skewed: each variant with the mean length from which it is best, ascending.
+    /// or if there are fewer rows than this to fill the device.
+    enough_rows: u64,
+    /// Where no row does: each variant with the mean length from which it is best, ascending.
     by_mean: &'static [(u64, SpmvVariant)],
 }
 
@@ -61,27 +66,35 @@ impl Tuning {
         cooperative: true,
         short_row: 8,
         skew: 2,
-        by_mean: &[(0, SpmvVariant::RowPerItem), (5, SpmvVariant::Balanced), (512, SpmvVariant::RowPerGroup)],
+        enough_rows: 4096,
+        by_mean: &[
+            (0, SpmvVariant::RowPerItem),
+            (5, SpmvVariant::Balanced),
+            (128, SpmvVariant::Vectorized),
+            (1024, SpmvVariant::RowPerGroup),
+        ],
     };
 
     pub const CPU: Self = Self {
         cooperative: false,
         short_row: 4096,
         skew: 16,
+        enough_rows: 256,
         by_mean: &[(0, SpmvVariant::RowPerItem), (16, SpmvVariant::Vectorized)],
     };
 
     pub fn of(device: &Device) -> &'static Self {
         match device.kind() {
-            DeviceKind::Gpu if device.max_group_size() >= super::by_row::GROUP => &Self::GPU,
+            DeviceKind::Gpu if device.max_group_size() >= GROUP => &Self::GPU,
             _ => &Self::CPU,
         }
     }
 
     pub fn pick(&self, stats: RowStats) -> SpmvVariant {
-        let skewed = stats.longest > self.short_row.max(self.skew * stats.mean());
+        let uneven = stats.longest > self.skew * stats.mean() || stats.rows < self.enough_rows;
+        let held_up = uneven && stats.longest > self.short_row;
         match self.by_mean.iter().rfind(|&&(from, _)| from <= stats.mean()) {
-            Some(&(_, variant)) if !skewed => variant,
+            Some(&(_, variant)) if !held_up => variant,
             _ => SpmvVariant::Balanced,
         }
     }
@@ -91,8 +104,10 @@ impl Tuning {
 pub(super) enum Plan<T: Float> {
     RowPerItem,
     RowPerGroup,
-    Vectorized { lanes: u32 },
-    Balanced { tiles: Tiles<T>, cooperative: bool },
+    Vectorized,
+    FourLanes,
+    SixteenLanes,
+    Balanced { tiles: Box<Tiles<T>>, cooperative: bool },
 }
 
 impl<T: Float> Plan<T> {
@@ -101,13 +116,13 @@ impl<T: Float> Plan<T> {
         Ok(match variant {
             SpmvVariant::RowPerItem => Self::RowPerItem,
             SpmvVariant::RowPerGroup => Self::RowPerGroup,
-            SpmvVariant::Vectorized if cooperative => {
-                // About one load of four entries for each lane.
-                let lanes = (RowStats::of(row_ptr).mean() / 4).next_power_of_two().min(16);
-                Self::Vectorized { lanes: lanes as u32 }
-            }
-            SpmvVariant::Vectorized => Self::Vectorized { lanes: 1 },
-            SpmvVariant::Balanced => Self::Balanced { tiles: Tiles::new(queue, row_ptr)?, cooperative },
+            SpmvVariant::Vectorized if cooperative => match RowStats::of(row_ptr).mean() {
+                ..12 => Self::Vectorized,
+                12..64 => Self::FourLanes,
+                64.. => Self::SixteenLanes,
+            },
+            SpmvVariant::Vectorized => Self::Vectorized,
+            SpmvVariant::Balanced => Self::Balanced { tiles: Box::new(Tiles::new(queue, row_ptr)?), cooperative },
         })
     }
 
@@ -115,7 +130,7 @@ impl<T: Float> Plan<T> {
         match self {
             Self::RowPerItem => SpmvVariant::RowPerItem,
             Self::RowPerGroup => SpmvVariant::RowPerGroup,
-            Self::Vectorized { .. } => SpmvVariant::Vectorized,
+            Self::Vectorized | Self::FourLanes | Self::SixteenLanes => SpmvVariant::Vectorized,
             Self::Balanced { .. } => SpmvVariant::Balanced,
         }
     }

@@ -40,10 +40,9 @@ pub fn spmv<T: Float>(queue: &Queue, a: &Csr<T>, x: &Buffer<T>, y: &mut Buffer<T
     match plan {
         Plan::RowPerItem => by_row::spmv_row_per_item(queue, row_ptr, col_idx, values, x, y),
         Plan::RowPerGroup => by_row::spmv_row_per_group(queue, row_ptr, col_idx, values, x, y),
-        Plan::Vectorized { lanes: 1 } => by_row::spmv_vectorized(queue, row_ptr, col_idx, values, x, y),
-        Plan::Vectorized { lanes } => {
-            by_row::spmv_vectorized_lanes(queue, lanes.ilog2(), row_ptr, col_idx, values, x, y)
-        }
+        Plan::Vectorized => by_row::spmv_vectorized(queue, row_ptr, col_idx, values, x, y),
+        Plan::FourLanes => by_row::spmv_vectorized_lanes::<T, 4>(queue, row_ptr, col_idx, values, x, y),
+        Plan::SixteenLanes => by_row::spmv_vectorized_lanes::<T, 16>(queue, row_ptr, col_idx, values, x, y),
         Plan::Balanced { tiles, cooperative } => {
             // Every partial sum is written before it is read, so one left by a panic does no harm.
             let sums = &mut *tiles.partial_sums.lock().unwrap_or_else(PoisonError::into_inner);
