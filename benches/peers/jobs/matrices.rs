@@ -27,10 +27,8 @@ pub fn uniform(rng: &mut Rng, size: u32, row_len: usize) -> SparseProduct {
 
 /// Random columns, with row lengths that follow Zipf's law up to a quarter of the width.
 pub fn power_law(rng: &mut Rng, size: u32, exponent: f64) -> SparseProduct {
-    from_rows(rng, size, |rng, _| {
-        let row_len = zipf(rng, exponent).min(f64::from(size / 4));
-        random_columns(rng, size, row_len as usize)
-    })
+    let row_lens: Vec<usize> = (0..size).map(|_| zipf(rng, exponent).min(f64::from(size / 4)) as usize).collect();
+    from_rows(rng, size, |rng, row| random_columns(rng, size, row_lens[row as usize]))
 }
 
 fn from_rows(rng: &mut Rng, size: u32, mut columns: impl FnMut(&mut Rng, u32) -> Vec<u32>) -> SparseProduct {

@@ -12,7 +12,8 @@ use crate::peers::{SparseProduct, cusparse};
 
 pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
     let (side, log_rows) = if bench.quick { (64, 10) } else { (2048, 20) };
-    let rng = || Rng::with_seed(3);
+    // The heavy tail makes the last matrix's size vary with the seed. This one gives it 16 entries for each row.
+    let rng = || Rng::with_seed(21);
     let rows = 1 << log_rows;
     Ok(vec![
         multiply(bench, &format!("5-point Poisson on {side} x {side}"), &matrices::poisson(&mut rng(), side))?,
