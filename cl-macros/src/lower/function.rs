@@ -34,10 +34,13 @@ const GROUP_PROLOGUE: &str = "\
     cl->arena = cl_arena;
 #endif
 #ifdef CL_VOTES
-    __local ulong cl_votes[CL_VOTES];
-    cl_open_votes(cl, cl_votes);
+    __local cl_ballots cl_votes;
+    cl_open_votes(cl, &cl_votes);
 #endif
 ";
+
+const GRID_GUARD: &str = "    if (CL_OVERHANGS && \
+    (get_global_id(0) >= cl_launch.x || get_global_id(1) >= cl_launch.y || get_global_id(2) >= cl_launch.z)) return;\n";
 
 impl Lowerer<'_> {
     pub(super) fn function(&mut self, function: &Function, entry: &Entry) -> Template {
@@ -112,9 +115,9 @@ impl Lowerer<'_> {
         header.push(Piece::from(match grouped {
             true => GROUP_PROLOGUE,
             false if kinds.iter().any(|kind| matches!(kind, KernelParameter::Buffer { one_each: true, .. })) => {
-                "    if (get_global_id(0) >= cl_launch.x) return;\n"
+                "    if (CL_OVERHANGS && get_global_id(0) >= cl_launch.x) return;\n"
             }
-            false => "    if (get_global_id(0) >= cl_launch.x || get_global_id(1) >= cl_launch.y || get_global_id(2) >= cl_launch.z) return;\n",
+            false => GRID_GUARD,
         }));
         header
     }

@@ -55,7 +55,8 @@ impl Stream {
         };
         let kernel = &mut state.kernels[index].1;
         let ([width, height, depth], group) = (sizes.grid, sizes.group_within(kernel.max_group_size));
-        let launch = [width, height, depth, index + 1];
+        let padded = sizes.rounded_up(group);
+        let launch = [width, height, depth, (index + 1) | usize::from(padded != sizes.grid) << 32];
         let mut positions = 0..;
         let mut next = || positions.next().unwrap_or_default();
         // SAFETY: the macro writes the kernel's parameters and `arguments` from one signature, in one order, and the
@@ -73,7 +74,7 @@ impl Stream {
             }
             kernel.set_value(next(), bytemuck::bytes_of(&launch))?;
             kernel.set_memory(next(), self.report.as_ref().map(|report| &report.memory))?;
-            self.commands.launch(kernel, sizes.rounded_up(group), group)?
+            self.commands.launch(kernel, padded, group)?
         };
         state.launches += 1;
         if !state.launches.is_multiple_of(LAUNCHES_PER_WAIT) {

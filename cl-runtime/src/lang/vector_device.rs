@@ -51,9 +51,15 @@ impl<T: Num, const N: usize> Equality for Vector<T, N> {
 
 /// The first lane's element, which is invalid unless all lanes are in bounds.
 #[builtin]
-#[c]
 fn first_lane<T, const N: usize>(slice: &[T], index: usize) -> &T {
-    "if (__builtin_expect(slice.len < ${N} || index > slice.len - ${N}, 0)) {";
+    // One comparison, with a bound that a loop need not work out again.
+    lane_below(slice, index, slice.len().saturating_sub(N - 1))
+}
+
+#[builtin]
+#[c]
+fn lane_below<T>(slice: &[T], index: usize, bound: usize) -> &T {
+    "if (__builtin_expect(index >= bound, 0)) {";
     r#"    @FAULT(cl, cl_site, $["vector out of bounds: the len is ", " but the first index is ", ""], slice.len, index);"#;
     "    slice.valid = 0;";
     "}";
@@ -62,20 +68,40 @@ fn first_lane<T, const N: usize>(slice: &[T], index: usize) -> &T {
 
 #[builtin]
 #[c]
-fn load_lanes<T: Num, const N: usize>(first: &T) -> Vector<T, N> {
+fn is_aligned<T: Num, const N: usize>(slice: &[T], index: usize) -> bool {
+    "return @ALIGNED($T, ${N}, slice, index);"
+}
+
+/// NVIDIA's compiler moves at most four lanes in one instruction.
+const fn moves_as_words<T, const N: usize>() -> bool {
+    N > 4 && N * size_of::<T>() == 16
+}
+
+#[builtin]
+#[c]
+fn load_lanes<T: Num, const N: usize>(first: &T, aligned: bool) -> Vector<T, N> {
     "if (!first.valid) return 0;";
-    "if (first.space == CL_GLOBAL) return @VECTOR_LOAD($T, ${N}, global, first);";
-    "if (first.space == CL_LOCAL) return @VECTOR_LOAD($T, ${N}, local, first);";
+    if moves_as_words::<T, N>() {
+        "if (aligned && first.space == CL_GLOBAL) return as_$T${N}(@WORDS(*CL_IN(uint4, global, first)));";
+    }
+    "if (first.space == CL_GLOBAL) return @VECTOR_LOAD($T, ${N}, global, first, aligned);";
+    "if (first.space == CL_LOCAL) return @VECTOR_LOAD($T, ${N}, local, first, aligned);";
     "if (first.space == CL_CONSTANT) return vload${N}(0, CL_IN($T, constant, first));";
     "return vload${N}(0, CL_IN($T, private, first));"
 }
 
 #[builtin]
 #[c]
-fn store_lanes<T: Num, const N: usize>(first: &T, value: Vector<T, N>) {
+fn store_lanes<T: Num, const N: usize>(first: &T, aligned: bool, value: Vector<T, N>) {
     "if (!first.valid) return;";
-    "if (first.space == CL_GLOBAL && !cl->faulted) { @VECTOR_STORE($T, ${N}, global, first, value); }";
-    "if (first.space == CL_LOCAL) { @VECTOR_STORE($T, ${N}, local, first, value); }";
+    if moves_as_words::<T, N>() {
+        "if (aligned && first.space == CL_GLOBAL && !cl->faulted) {";
+        "    *CL_IN(uint4, global, first) = @WORDS(as_uint4(value));";
+        "    return;";
+        "}";
+    }
+    "if (first.space == CL_GLOBAL && !cl->faulted) { @VECTOR_STORE($T, ${N}, global, first, aligned, value); }";
+    "if (first.space == CL_LOCAL) { @VECTOR_STORE($T, ${N}, local, first, aligned, value); }";
     "if (first.space == CL_PRIVATE) vstore${N}(value, 0, CL_IN($T, private, first));"
 }
 
@@ -105,19 +131,19 @@ impl<T: Num, const N: usize> Vector<T, N> {
     }
 
     pub fn load(slice: &[T], index: usize) -> Self {
-        load_lanes(first_lane::<T, N>(slice, index))
+        load_lanes(first_lane::<T, N>(slice, index), is_aligned::<T, N>(slice, index))
     }
 
     pub fn store(self, slice: &mut [T], index: usize) {
-        store_lanes(first_lane::<T, N>(slice, index), self);
+        store_lanes(first_lane::<T, N>(slice, index), is_aligned::<T, N>(slice, index), self);
     }
 
     pub fn load_unchecked(slice: &[T], index: usize) -> Self {
-        load_lanes(unless_faulted(element(slice, index)))
+        load_lanes(unless_faulted(element(slice, index)), is_aligned::<T, N>(slice, index))
     }
 
     pub fn store_unchecked(self, slice: &mut [T], index: usize) {
-        store_lanes(unless_faulted(element(&*slice, index)), self);
+        store_lanes(unless_faulted(element(&*slice, index)), is_aligned::<T, N>(slice, index), self);
     }
 
     pub fn sum(self) -> T {

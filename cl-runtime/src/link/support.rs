@@ -25,27 +25,43 @@ snippets! {
 #define CL_AT(file, line) ((file) << 21 | (line))
 #define CL_DEBUG_AT(file, line) (0x80000000u | CL_AT(file, line))
 #define CL_GOES_ON(start, end) ((ulong)(end) - (start) <= 4096 || !cl->faulted)
+#define CL_OVERHANGS (cl_launch.w >> 32)
 #ifdef CL_GROUP_X
 #define CL_GROUP_ATTRIBUTE __attribute__((reqd_work_group_size(CL_GROUP_X, CL_GROUP_Y, CL_GROUP_Z)))
 #else
 #define CL_GROUP_ATTRIBUTE
 #endif
 
-/* One per work-item. `launch` is the grid and the kernel's number. */
+/* One per group, if a branch decides who reaches a barrier. */
+typedef struct { ulong boxes[2][2], count, deserted; } cl_ballots;
+
+/* One per work-item. `launch` is the grid, then the kernel's number and whether the last groups overhang the grid. */
 typedef struct {
     ulong4 launch;
     __global uint* report;
     bool faulted;
     __local char* arena;
-    __local ulong* votes;
+    bool has_votes;
+    __local cl_ballots* votes;
     ulong round;
 } cl_state;
 "
     }
 
     FAULT = "cl_fault" needs [] {
-"/* The first fault on a queue is kept. The work-item goes on, to meet its barriers, but leaves its loops and
-   stores nothing more to buffers. */
+"/* NVIDIA's barriers do not wait for a work-item that has ended, so there a fault ends it, as a panic would: `faulted`
+   and `valid` fold to constants, and a check is one branch. Elsewhere the work-item goes on, to meet its barriers,
+   but leaves its loops and stores nothing more to buffers. */
+CL_INLINE void cl_give_up(cl_state* cl) {
+#ifdef __NV_CL_C_VERSION
+    if (cl->has_votes) cl->votes->deserted = 1;
+    __asm__ volatile(\"membar.cta; exit;\" ::: \"memory\");
+    __builtin_unreachable();
+#endif
+    cl->faulted = true;
+}
+
+/* The first fault on a queue is kept. */
 CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b) {
     if (!cl->faulted && atomic_cmpxchg(cl->report, 0u, (uint)cl->launch.w) == 0) {
         cl->report[1] = site;
@@ -53,7 +69,7 @@ CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b)
         ((__global ulong*)cl->report)[2] = a;
         ((__global ulong*)cl->report)[3] = b;
     }
-    cl->faulted = true;
+    cl_give_up(cl);
 }
 "
     }
@@ -152,24 +168,37 @@ typedef struct {
     }
 
     ALIGNED = "CL_ALIGNED" needs [REF] {
-"/* A GPU moves a vector in one instruction only if it is aligned. */
+"/* A GPU moves a vector in one instruction only if it is aligned. A compiler looks only a few operations deep for
+   that, so each term has its own remainder. */
 #ifdef CL_ANY_ALIGNMENT
-#define CL_ALIGNED(V, ref) false
+#define CL_ALIGNED(T, N, ref, index) false
 #else
-#define CL_ALIGNED(V, ref) ((ref).offset % sizeof(V) == 0)
+#define CL_ALIGNED(T, N, ref, index) (((ref).offset % sizeof(T##N) + (index) % N * sizeof(T)) % sizeof(T##N) == 0)
 #endif
 "
     }
 
-    VECTOR_LOAD = "CL_VECTOR_LOAD" needs [ALIGNED] {
-"#define CL_VECTOR_LOAD(T, N, space, ref) \\
-    (CL_ALIGNED(T##N, ref) ? *CL_IN(T##N, space, ref) : vload##N(0, CL_IN(T, space, ref)))
+    VECTOR_LOAD = "CL_VECTOR_LOAD" needs [REF] {
+"#define CL_VECTOR_LOAD(T, N, space, ref, aligned) \\
+    (aligned ? *CL_IN(T##N, space, ref) : vload##N(0, CL_IN(T, space, ref)))
 "
     }
 
-    VECTOR_STORE = "CL_VECTOR_STORE" needs [ALIGNED] {
-"#define CL_VECTOR_STORE(T, N, space, ref, value) \\
-    if (CL_ALIGNED(T##N, ref)) *CL_IN(T##N, space, ref) = value; else vstore##N(value, 0, CL_IN(T, space, ref))
+    VECTOR_STORE = "CL_VECTOR_STORE" needs [REF] {
+"#define CL_VECTOR_STORE(T, N, space, ref, aligned, value) \\
+    if (aligned) *CL_IN(T##N, space, ref) = value; else vstore##N(value, 0, CL_IN(T, space, ref))
+"
+    }
+
+    WORDS = "cl_words" needs [] {
+"/* Keeps the compiler from turning an access of four words back into one of narrower lanes. */
+CL_INLINE uint4 cl_words(uint4 words) {
+    uint x = words.x, y = words.y, z = words.z, w = words.w;
+#ifdef __NV_CL_C_VERSION
+    __asm__(\"\" : \"+r\"(x), \"+r\"(y), \"+r\"(z), \"+r\"(w));
+#endif
+    return (uint4)(x, y, z, w);
+}
 "
     }
 
@@ -282,10 +311,11 @@ CL_INLINE cl_ref cl_local(cl_state* cl, uint offset, uint size, ulong len) {
     }
 
     AGREE = "cl_agree" needs [FAULT RANK BARRIER] {
-"#define CL_VOTES 5
-CL_INLINE void cl_open_votes(cl_state* cl, __local ulong* votes) {
+"#define CL_VOTES
+CL_INLINE void cl_open_votes(cl_state* cl, __local cl_ballots* votes) {
+    cl->has_votes = true;
     cl->votes = votes;
-    if (cl_rank() == 0) votes[0] = votes[1] = votes[2] = votes[3] = 0;
+    if (cl_rank() == 0) *votes = (cl_ballots){0};
     cl_barrier();
 }
 
@@ -293,10 +323,13 @@ CL_INLINE void cl_open_votes(cl_state* cl, __local ulong* votes) {
    gets false. Two pairs of boxes take turns, so that one barrier is enough. */
 CL_INLINE bool cl_agree(cl_state* cl, bool choice, uint site) {
     ulong round = ++cl->round;
-    __local ulong* box = cl->votes + 2 * (round & 1);
+    __local ulong* box = cl->votes->boxes[round & 1];
     if (cl->faulted || !choice) box[0] = round;
     if (cl->faulted || choice) box[1] = round;
     cl_barrier();
+#ifdef __NV_CL_C_VERSION
+    if (cl->votes->deserted) cl_give_up(cl);
+#endif
     bool no = box[0] == round, yes = box[1] == round;
     if (no && yes) cl_fault(cl, site, " [DIVERGED] ", 0, 0);
     return yes && !no;
@@ -307,9 +340,9 @@ CL_INLINE bool cl_agree(cl_state* cl, bool choice, uint site) {
     AGREE_ON_COUNT = "cl_agree_on_count" needs [AGREE] {
 "/* Whether a loop that holds a barrier makes the same number of passes in the whole group. */
 CL_INLINE bool cl_agree_on_count(cl_state* cl, ulong count, uint site) {
-    if (cl_rank() == 0) cl->votes[4] = count;
+    if (cl_rank() == 0) cl->votes->count = count;
     cl_barrier();
-    return cl_agree(cl, cl->votes[4] == count, site);
+    return cl_agree(cl, cl->votes->count == count, site);
 }
 "
     }
