@@ -1,64 +1,53 @@
-//! Vectors of a matrix row that may reach past the matrix's edge.
+//! Vectors that may reach past the end of a slice.
 //!
-//! `ALIGNED` promises that `N` divides both `cols` and `col`: a vector is then wholly inside or outside.
+//! `WHOLE` promises that the vector is wholly inside or outside, so that it can move in one access.
 
 use crate::prelude::*;
 
-/// Elements `col..col + N` of a row, with zeros for those outside the matrix.
 #[cl_fn]
-pub(super) fn load_padded<T: Float, const N: usize, const ALIGNED: bool>(
-    matrix: &[T],
-    rows: usize,
-    cols: usize,
-    row: usize,
-    col: usize,
-) -> Vector<T, N>
+pub(super) fn is_inside<T: Float, const N: usize>(line: &[T], at: usize) -> bool {
+    at < line.len().saturating_sub(N - 1)
+}
+
+/// `line[at..at + N]`, with zeros past the end.
+#[cl_fn]
+pub(super) fn load_padded<T: Float, const N: usize, const WHOLE: bool>(line: &[T], at: usize) -> Vector<T, N>
 where
     Lanes<N>: VectorWidth,
 {
     let mut vector = Vector::<T, N>::splat(T::ZERO);
-    if ALIGNED {
-        if row < rows && col < cols {
-            vector = Vector::<T, N>::load(matrix, N * (row * (cols / N) + col / N));
-        }
-    } else {
-        #[unroll]
+    if !WHOLE {
         for lane in 0..N {
-            if row < rows && col + lane < cols {
-                vector[lane] = matrix[row * cols + col + lane];
+            if at + lane < line.len() {
+                vector[lane] = line[at + lane];
             }
         }
+    } else if is_inside::<T, N>(line, at) {
+        // SAFETY: `is_inside` has just checked it. NVIDIA's compiler would keep a second check, at 4% of GEMM's time.
+        vector = unsafe { Vector::<T, N>::load_unchecked(line, at) };
     }
     vector
 }
 
-/// Sets elements `col..col + N` of a row of `c` to `term + beta c`, but for those outside the matrix.
+/// Sets `line[at..at + N]` to `term + beta line`, up to the end.
 #[cl_fn]
-pub(super) fn update<T: Float, const N: usize, const ALIGNED: bool>(
-    c: &mut [T],
-    rows: usize,
-    cols: usize,
-    row: usize,
-    col: usize,
+pub(super) fn update<T: Float, const N: usize, const WHOLE: bool>(
+    line: &mut [T],
+    at: usize,
     term: Vector<T, N>,
     beta: T,
 ) where
     Lanes<N>: VectorWidth,
 {
-    let mut result = term;
-    if beta != T::ZERO {
-        result = term + Vector::<T, N>::splat(beta) * load_padded::<T, N, ALIGNED>(c, rows, cols, row, col);
-    }
-    if ALIGNED {
-        if row < rows && col < cols {
-            result.store(c, N * (row * (cols / N) + col / N));
-        }
-    } else {
-        #[unroll]
+    if !WHOLE {
         for lane in 0..N {
-            if row < rows && col + lane < cols {
-                c[row * cols + col + lane] = result[lane];
+            if at + lane < line.len() {
+                let place = &mut line[at + lane];
+                *place = if beta == T::ZERO { term[lane] } else { term[lane] + beta * *place };
             }
         }
+    } else if is_inside::<T, N>(line, at) {
+        let result = if beta == T::ZERO { term } else { term + Vector::<T, N>::load(line, at) * beta };
+        result.store(line, at);
     }
 }

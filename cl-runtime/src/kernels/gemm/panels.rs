@@ -1,7 +1,7 @@
 //! The GEMM for CPUs and the host, with no barrier or local memory. A work-item makes a block of C two vectors wide:
 //! it copies a panel of B that stays in the first-level cache, and passes over it with a few rows of A at a time.
 
-use super::edges::{load_padded, update};
+use super::edges::{is_inside, load_padded, update};
 use crate::prelude::*;
 
 /// Rows of A in one pass: with two vectors each, they take 12 of a CPU's 16 vector registers.
@@ -36,36 +36,76 @@ pub(super) fn gemm_panels<T: Float, const LANES: usize, const FUSED: bool>(
         let start = index * DEPTH;
         let depth = (k - start).min(DEPTH);
         for d in 0..depth {
-            #[unroll]
+            let line = &b[(start + d) * n..][..n];
             for j in 0..2 {
-                panel[d][j] = load_padded::<T, LANES, false>(b, k, n, start + d, left + j * LANES);
+                panel[d][j] = load::<T, LANES>(line, left + j * LANES);
             }
         }
+        let keep = if index == 0 { beta } else { T::ONE };
         for pass in 0..passes {
             let first_row = top + pass * PASS_ROWS;
-            let mut sums = [[zero; 2]; PASS_ROWS];
-            for d in 0..depth {
-                #[unroll]
-                for i in 0..PASS_ROWS {
-                    // Past the last row it is used again, and those sums are not stored.
-                    let row = &a[(first_row + i).min(m - 1) * k + start..][..depth];
-                    let factor = Vector::<T, LANES>::splat(row[d]);
-                    #[unroll]
-                    for j in 0..2 {
-                        let sum = sums[i][j];
-                        sums[i][j] = if FUSED { factor.mul_add(panel[d][j], sum) } else { factor * panel[d][j] + sum };
-                    }
-                }
-            }
-            let keep = if index == 0 { beta } else { T::ONE };
-            #[unroll]
-            for i in 0..PASS_ROWS {
-                #[unroll]
+            let rows = (m - first_row).min(PASS_ROWS);
+            let sums = multiply::<T, LANES, FUSED>(&a[first_row * k + start..], rows, k, &panel[..depth]);
+            for i in 0..rows {
+                let line = &mut c[(first_row + i) * n..][..n];
                 for j in 0..2 {
-                    let term = Vector::<T, LANES>::splat(alpha) * sums[i][j];
-                    update::<T, LANES, false>(c, m, n, first_row + i, left + j * LANES, term, keep);
+                    add::<T, LANES>(line, left + j * LANES, sums[i][j] * alpha, keep);
                 }
             }
         }
+    }
+}
+
+/// `rows` rows of `a`, which lie `k` apart, times the panel.
+#[cl_fn]
+fn multiply<T: Float, const LANES: usize, const FUSED: bool>(
+    a: &[T],
+    rows: usize,
+    k: usize,
+    panel: &[[Vector<T, LANES>; 2]],
+) -> [[Vector<T, LANES>; 2]; PASS_ROWS]
+where
+    Lanes<LANES>: VectorWidth,
+{
+    // Past the last row it is used again, and those sums are not stored.
+    let mut lines = [a; PASS_ROWS];
+    #[unroll]
+    for i in 0..PASS_ROWS {
+        lines[i] = &a[i.min(rows - 1) * k..][..panel.len()];
+    }
+    let mut sums = [[Vector::<T, LANES>::splat(T::ZERO); 2]; PASS_ROWS];
+    for d in 0..panel.len() {
+        #[unroll]
+        for i in 0..PASS_ROWS {
+            let factor = Vector::<T, LANES>::splat(lines[i][d]);
+            #[unroll]
+            for j in 0..2 {
+                let sum = sums[i][j];
+                sums[i][j] = if FUSED { factor.mul_add(panel[d][j], sum) } else { factor * panel[d][j] + sum };
+            }
+        }
+    }
+    sums
+}
+
+/// A CPU needs no alignment, so only the last vector of a line goes lane by lane.
+#[cl_fn]
+fn load<T: Float, const N: usize>(line: &[T], at: usize) -> Vector<T, N>
+where
+    Lanes<N>: VectorWidth,
+{
+    if is_inside::<T, N>(line, at) { load_padded::<T, N, true>(line, at) } else { load_padded::<T, N, false>(line, at) }
+}
+
+/// As [`load`], for [`update`].
+#[cl_fn]
+fn add<T: Float, const N: usize>(line: &mut [T], at: usize, term: Vector<T, N>, keep: T)
+where
+    Lanes<N>: VectorWidth,
+{
+    if is_inside::<T, N>(line, at) {
+        update::<T, N, true>(line, at, term, keep);
+    } else {
+        update::<T, N, false>(line, at, term, keep);
     }
 }

@@ -34,7 +34,8 @@ type Slab<T, const ROW: usize> = [[[T; ROW]; DEPTH]; 2];
 type Share<T> = [[Quad<T>; 2]; 2];
 /// What a work-item multiplies for one `k`: 8 elements of a column of A, and `4 * VECTORS` of a row of B.
 type Operands<T, const VECTORS: usize> = ([Quad<T>; 2], [Quad<T>; VECTORS]);
-type Sums<T, const VECTORS: usize> = [[Quad<T>; VECTORS]; 8];
+/// Blocks of 4 x 4, by their column and their row. Each vector is a column of its block.
+type Sums<T, const VECTORS: usize> = [[[Quad<T>; 4]; 2]; VECTORS];
 
 /// `ALIGNED` promises that 4 divides `n` and `k`.
 #[cl_kernel(grid = m.div_ceil(side(VECTORS)) * n.next_multiple_of(side(VECTORS)), group = side(VECTORS))]
@@ -56,20 +57,25 @@ pub(super) fn gemm_tiles<T: Float, const VECTORS: usize, const ROW: usize, const
     // Neighbours in both directions are close in id, so they read the same addresses, which is one access.
     let (x, y) = (item / 2 % ACROSS, item / (2 * ACROSS) * 2 + item % 2);
 
-    let first = fetch::<T, ALIGNED>(a, b, (m, n, k), (top, left, 0), item, side);
-    stash(&mut slabs[0], first, item, side);
+    // Past the last row of A or column of B, other elements stand in, and those sums are not stored.
+    let ((a_row, a_depth), (b_depth, b_col)) = share_position(item, side);
+    let upper = &a[promised::<ALIGNED>((top + a_row).min(m - 1) * k)..][..k];
+    let lower = &a[promised::<ALIGNED>((top + a_row + side / 2).min(m - 1) * k)..][..k];
+    let (mut a_at, mut b_at) = (a_depth, b_depth * n + left + b_col);
+    stash(&mut slabs[0], fetch::<T, ALIGNED>(upper, lower, a_at, b, b_at, n), item, side);
     g.barrier();
 
-    // Every load, global or local, is issued a round before its use.
-    let mut sums = [[Quad::<T>::splat(T::ZERO); VECTORS]; 8];
+    // Loads from global memory are issued a slab ahead, and a slab's last products hide the wait after its barrier.
+    let mut sums = [[[Quad::<T>::splat(T::ZERO); 4]; 2]; VECTORS];
     let mut operands = read::<T, VECTORS, ROW>(&slabs[0], 0, x, y);
     for slab in 0..k.div_ceil(DEPTH) {
-        let share = fetch::<T, ALIGNED>(a, b, (m, n, k), (top, left, (slab + 1) * DEPTH), item, side);
+        a_at += DEPTH;
+        b_at += DEPTH * n;
+        let share = fetch::<T, ALIGNED>(upper, lower, a_at, b, b_at, n);
         #[unroll]
         for depth in 1..DEPTH {
-            let next = read::<T, VECTORS, ROW>(&slabs[slab % 2], depth, x, y);
             accumulate(&mut sums, operands);
-            operands = next;
+            operands = read::<T, VECTORS, ROW>(&slabs[slab % 2], depth, x, y);
         }
         stash(&mut slabs[1 - slab % 2], share, item, side);
         g.barrier();
@@ -80,50 +86,59 @@ pub(super) fn gemm_tiles<T: Float, const VECTORS: usize, const ROW: usize, const
 
     #[unroll]
     for i in 0..8 {
-        #[unroll]
-        for j in 0..VECTORS {
-            let (row, col) = (top + i / 4 * (side / 2) + 4 * y + i % 4, left + 4 * (j * ACROSS + x));
-            update::<T, 4, ALIGNED>(c, m, n, row, col, Quad::<T>::splat(alpha) * sums[i][j], beta);
+        let row = top + i / 4 * (side / 2) + 4 * y + i % 4;
+        if row < m {
+            let line = &mut c[promised::<ALIGNED>(row * n)..][..n];
+            #[unroll]
+            for j in 0..VECTORS {
+                let term = block_row(sums[j][i / 4], i % 4) * alpha;
+                update::<T, 4, ALIGNED>(line, promised::<ALIGNED>(left + 4 * (j * ACROSS + x)), term, beta);
+            }
         }
     }
 }
 
-/// Where in a slab a work-item's vector `half` lies: (row of A, its first `k`), and (`k` in B, its first column).
+/// The same number, in a form that shows the device's compiler that 4 divides it.
 #[cl_fn]
-fn share_position(item: usize, half: usize, side: usize) -> ((usize, usize), (usize, usize)) {
-    let vector = half * side + item;
-    ((vector / (DEPTH / 4), 4 * (vector % (DEPTH / 4))), (vector / (side / 4), 4 * (vector % (side / 4))))
+fn promised<const ALIGNED: bool>(number: usize) -> usize {
+    if ALIGNED { number & !3 } else { number }
 }
 
+/// Where in a slab a work-item's first vectors lie: (row of A, its first `k`), and (`k` in B, its first column). The
+/// second ones are half a slab further down.
+#[cl_fn]
+fn share_position(item: usize, side: usize) -> ((usize, usize), (usize, usize)) {
+    ((item / (DEPTH / 4), 4 * (item % (DEPTH / 4))), (item / (side / 4), 4 * (item % (side / 4))))
+}
+
+/// `upper` and `lower` are rows of A. Past the last `k` both they and `b` end, so both factors are zero.
 #[cl_fn]
 fn fetch<T: Float, const ALIGNED: bool>(
-    a: &[T],
+    upper: &[T],
+    lower: &[T],
+    a_at: usize,
     b: &[T],
-    (m, n, k): (usize, usize, usize),
-    (top, left, start): (usize, usize, usize),
-    item: usize,
-    side: usize,
+    b_at: usize,
+    n: usize,
 ) -> Share<T> {
-    let mut share = [[Quad::<T>::splat(T::ZERO); 2]; 2];
-    #[unroll]
-    for half in 0..2 {
-        let ((row, a_depth), (b_depth, col)) = share_position(item, half, side);
-        share[0][half] = load_padded::<T, 4, ALIGNED>(a, m, k, top + row, start + a_depth);
-        share[1][half] = load_padded::<T, 4, ALIGNED>(b, k, n, start + b_depth, left + col);
-    }
-    share
+    let b_next = promised::<ALIGNED>(b_at + DEPTH / 2 * n);
+    let (a_at, b_at) = (promised::<ALIGNED>(a_at), promised::<ALIGNED>(b_at));
+    [
+        [load_padded::<T, 4, ALIGNED>(upper, a_at), load_padded::<T, 4, ALIGNED>(lower, a_at)],
+        [load_padded::<T, 4, ALIGNED>(b, b_at), load_padded::<T, 4, ALIGNED>(b, b_next)],
+    ]
 }
 
 #[cl_fn]
 fn stash<T: Float, const ROW: usize>(slab: &mut Slab<T, ROW>, share: Share<T>, item: usize, side: usize) {
+    let ((a_row, a_depth), (b_depth, b_col)) = share_position(item, side);
     #[unroll]
     for half in 0..2 {
-        let ((row, a_depth), (b_depth, col)) = share_position(item, half, side);
         #[unroll]
         for lane in 0..4 {
-            slab[0][a_depth + lane][row] = share[0][half][lane];
+            slab[0][a_depth + lane][a_row + half * side / 2] = share[0][half][lane];
         }
-        share[1][half].store(&mut slab[1][b_depth], col);
+        share[1][half].store(&mut slab[1][b_depth + half * DEPTH / 2], b_col);
     }
 }
 
@@ -146,10 +161,20 @@ fn read<T: Float, const VECTORS: usize, const ROW: usize>(
 #[cl_fn]
 fn accumulate<T: Float, const VECTORS: usize>(sums: &mut Sums<T, VECTORS>, (column, row): Operands<T, VECTORS>) {
     #[unroll]
-    for i in 0..8 {
+    for j in 0..VECTORS {
         #[unroll]
-        for j in 0..VECTORS {
-            sums[i][j] = Quad::<T>::splat(column[i / 4][i % 4]).mul_add(row[j], sums[i][j]);
+        for lane in 0..4 {
+            let factor = Quad::<T>::splat(row[j][lane]);
+            #[unroll]
+            for i in 0..2 {
+                let sum = &mut sums[j][i][lane];
+                *sum = column[i].mul_add(factor, *sum);
+            }
         }
     }
+}
+
+#[cl_fn]
+fn block_row<T: Float>(block: [Quad<T>; 4], row: usize) -> Quad<T> {
+    Quad::<T>::from_array([block[0][row], block[1][row], block[2][row], block[3][row]])
 }
