@@ -10,7 +10,11 @@ use cl_runtime::prelude::*;
 
 fn output_of(child: &str, environment: &[(&str, &str)]) -> String {
     let mut command = Command::new(std::env::current_exe().unwrap());
-    let output = command.args(["--ignored", "--exact", "--nocapture", child]).envs(environment.iter().copied()).output().unwrap();
+    let output = command
+        .args(["--ignored", "--exact", "--nocapture", child])
+        .envs(environment.iter().copied())
+        .output()
+        .unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(output.status.success(), "{text}");
     text

@@ -108,7 +108,10 @@ fn bad_arguments_are_refused_by_name() {
     for q in queues() {
         let (x, mut y) = (q.zeros(2).unwrap(), q.zeros(3).unwrap());
         assert_eq!(refusal(saxpy.launch(&q, 1.0, &x, &mut y)), "kernel `saxpy` requires `x.len() == y.len()`");
-        assert_eq!(refusal(saxpy(&q, f32::NAN, &x, &mut q.zeros(2).unwrap())), "kernel `saxpy` requires `a.is_finite()`");
+        assert_eq!(
+            refusal(saxpy(&q, f32::NAN, &x, &mut q.zeros(2).unwrap())),
+            "kernel `saxpy` requires `a.is_finite()`"
+        );
         let unequal = copy.launch(&q, &mut q.zeros(2).unwrap(), &q.zeros(3).unwrap());
         assert_eq!(refusal(unequal), "`copy`: `x` has 3 elements, but `out` has 2");
         assert_eq!(refusal(sized.launch(&q, -1, 1)), "`sized`: the grid is negative");
@@ -128,7 +131,9 @@ fn a_buffer_of_another_queue_is_refused() {
     for (user, owner) in [(&host, &device), (&device, &host), (&device, &other)] {
         let foreign = owner.zeros(1).unwrap();
         assert!(refusal(user.read(&foreign)).contains("belongs to another queue"));
-        assert!(refusal(copy.launch(user, &mut user.zeros(1).unwrap(), &foreign)).contains("`x` belongs to another queue"));
+        assert!(
+            refusal(copy.launch(user, &mut user.zeros(1).unwrap(), &foreign)).contains("`x` belongs to another queue")
+        );
     }
 }
 

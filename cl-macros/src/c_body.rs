@@ -48,14 +48,14 @@ pub fn parts(function: &Standalone) -> Result<TokenStream> {
     let text = [helper_header(form, result, Vec::new(), &names, &parameters), body, pieces!["}\n"]].concat();
     let template =
         Template { name: c_name::stem(&function.name), span: function.name.span(), form, parameters, result, text };
-    let (rt, table, qualifier) = (runtime(Span::call_site()), reader.table, function.qualifier());
-    Ok(quote!(#rt::Parts { template: #template, qualifier: #qualifier, constants: &[], slots: #rt::table(&|| #table) }))
+    let (rt, table, qualifier) = (runtime(Span::call_site()), reader.table.node(), function.qualifier());
+    Ok(quote!(#rt::Parts { template: #template, qualifier: #qualifier, constants: &[], slots: #table }))
 }
 
 impl Reader {
     fn ty(&mut self, ty: &Type) -> u16 {
         let (rt, ty) = (runtime(Span::call_site()), without_lifetimes(ty));
-        self.table.add(quote!(#rt::known_type::<#ty>()))
+        self.table.add(quote!(#rt::TypeEntry::<#ty>(#rt::Slot::NEW)))
     }
 
     fn block(&mut self, block: &Block) -> Result<Vec<Piece>> {

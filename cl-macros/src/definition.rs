@@ -7,7 +7,8 @@ use syn::{Attribute, Block, Generics, Ident, Pat, ReturnType, Type};
 use crate::c_name::{self, Names};
 use crate::errors::Errors;
 use crate::lower::template::Form;
-use crate::lower::{Entry, KernelParameter, lower, slot_name};
+use crate::lower::{Entry, KernelParameter, Lowered, lower};
+use crate::slot_names::{self, SlotNames};
 use crate::syntax::tree::{Body, Constant};
 use crate::syntax::{self, Source, bare_type};
 use crate::witness::witness;
@@ -41,14 +42,14 @@ impl Standalone {
     /// `impl Definition for marker`, where `marker` is a type with this function's generics.
     pub fn define(&self, marker: &Ident, role: &Role, errors: &mut Errors) -> TokenStream {
         let rt = runtime(Span::call_site());
-        let before = errors.count();
         let parts = match role {
+            _ if errors.count() > 0 => None,
             Role::Builtin if self.attributes.iter().any(|attribute| attribute.path().is_ident("c")) => {
                 errors.keep(c_body::parts(self))
             }
             _ => self.translate(role, errors),
         };
-        let parts = parts.filter(|_| errors.count() == before).unwrap_or_else(|| quote!(#rt::Parts::REFUSED));
+        let parts = parts.unwrap_or_else(|| quote!(#rt::Parts::REFUSED));
         let allowed = self.attributes.iter().filter(|attribute| attribute.path().is_ident("allow"));
         let (parameters, arguments, bounds) = self.generics.split_for_impl();
         quote! {
@@ -61,11 +62,11 @@ impl Standalone {
     }
 
     fn translate(&self, role: &Role, errors: &mut Errors) -> Option<TokenStream> {
-        let (mut names, before) = (Names::default(), errors.count());
+        let mut names = Names::default();
         let own_name = self.owner.is_none().then_some(&self.name);
         let source = Source { own_name, parameters: &self.parameters, output: &self.output, block: &self.block };
         let mut body = syntax::parse(&source, &mut names, errors);
-        if errors.count() > before {
+        if errors.count() > 0 {
             return None;
         }
         let (name, span, returns_value) = (&c_name::stem(&self.name), self.name.span(), self.returns_value());
@@ -74,22 +75,25 @@ impl Standalone {
             Role::Builtin => Entry::Helper { name, span, form: Form::WithSite, returns_value },
             Role::Kernel(classify) => Entry::Kernel { name, span, parameters: &classify(&mut body) },
         };
-        let lowered = lower(&body, &mut names, &entry);
+        let Lowered { template, table, mut needs } = lower(&body, &mut names, &entry);
 
-        let (rt, template, witness) = (runtime(Span::call_site()), &lowered.template, witness(&body, &lowered));
-        let slots = body.constants.iter().map(|constant| slot_name(constant.slot, Span::call_site()));
-        let (constants, qualifier) =
-            (body.constants.iter().map(|constant| self.constant(constant, &body)), self.qualifier());
+        let (rt, table) = (runtime(Span::call_site()), table.node());
+        let (witness, qualifier) = (witness(&body, &mut needs), self.qualifier());
+        let tuples = body.constants.last().map_or(0, |last| needs.names.tuple_of(last.slot) + 1);
+        let (declarations, openings) = (needs.names.declarations(), (0..tuples).map(slot_names::open));
+        let constants = body.constants.iter().map(|constant| self.constant(constant, &body, &mut needs.names));
+        // The constants come first, so that their types are known in the witness.
         Some(quote!({
             const CL_TEMPLATE: &#rt::Template = #template;
-            #(let #slots = #rt::slot();)*
-            #rt::Parts { template: CL_TEMPLATE, qualifier: #qualifier, constants: &[#(#constants),*], slots: #rt::table(&#witness) }
+            #declarations
+            #(#openings)*
+            #rt::Parts { template: CL_TEMPLATE, qualifier: #qualifier, constants: &[#(#constants),*], slots: { #witness #table } }
         }))
     }
 
-    fn constant(&self, constant: &Constant, body: &Body) -> TokenStream {
+    fn constant(&self, constant: &Constant, body: &Body, names: &mut SlotNames) -> TokenStream {
         let span = body.slots[constant.slot.0];
-        let (rt, slot, Constant { name, value, .. }) = (runtime(span), slot_name(constant.slot, span), constant);
+        let (rt, slot, Constant { name, value, .. }) = (runtime(span), names.name(constant.slot, span), constant);
         let (function, value) = match mentions_generics(value.clone(), &self.generics) {
             true => (quote_spanned!(span=> copied_constant), value.clone()),
             false => (quote_spanned!(span=> borrowed_constant), quote_spanned!(span=> &(#value))),

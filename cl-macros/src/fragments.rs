@@ -14,7 +14,9 @@ pub fn parenthesised(tokens: TokenStream) -> TokenStream {
         let before_dot = matches!(tokens.peek(), Some(TokenTree::Punct(dot)) if dot.as_char() == '.' && dot.spacing() == Spacing::Alone);
         let (delimiter, span) = match group.delimiter() {
             // The macro's own span keeps lints about needless parentheses away.
-            Delimiter::None if can_split(&group, before_dot) => (Delimiter::Parenthesis, Span::call_site().located_at(group.span())),
+            Delimiter::None if can_split(&group, before_dot) => {
+                (Delimiter::Parenthesis, Span::call_site().located_at(group.span()))
+            }
             delimiter => (delimiter, group.span()),
         };
         let mut copy = Group::new(delimiter, parenthesised(group.stream()));

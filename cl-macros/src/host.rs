@@ -99,13 +99,12 @@ impl Suspender {
     /// Binds `pattern` from the next loan. The macro can reach the variable even where it is shadowed.
     fn lend(&mut self, pattern: &Pat, mutable: bool) -> TokenStream {
         let (rt, loan, renewal) = (runtime(Span::call_site()), loan_name(self.loans), renewal_name(self.loans));
-        let take =
-            if mutable { quote!(#rt::AccessMut::get_mut(&mut #loan)) } else { quote!(#rt::Access::get(&mut #loan)) };
+        let take = if mutable { quote!(#rt::AccessMut::get_mut) } else { quote!(#rt::Access::get) };
         let variable = if let Pat::Ident(name) = pattern { name.ident.clone() } else { hidden("lent") };
         self.scope.push((variable.clone(), Meaning::Loan(self.loans)));
         self.loans += 1;
         let parts = (!matches!(pattern, Pat::Ident(_))).then(|| quote!(let #pattern = #variable;));
-        quote!(let mut #variable = #take; macro_rules! #renewal { () => { #variable = #take } } #parts)
+        quote!(let mut #variable = #take(&mut #loan); macro_rules! #renewal { ($loan:expr) => { #variable = #take($loan) } } #parts)
     }
 
     fn meaning(&self, expr: &Expr) -> Meaning {
@@ -136,13 +135,19 @@ impl Suspender {
             .scope
             .iter()
             .filter_map(|(_, meaning)| if let Meaning::Loan(loan) = meaning { Some(*loan) } else { None });
-        let released = loans.clone().filter(|loan| !given.contains(loan)).map(loan_name);
+        // A reference that is kept across the barrier conflicts with these borrows, so they point at the barrier.
+        let borrow = |loan| {
+            let name = Ident::new(&loan_name(loan).to_string(), Span::mixed_site().located_at(span));
+            quote_spanned!(name.span()=> &mut #name)
+        };
+        let (released, renewed) =
+            (loans.clone().filter(|loan| !given.contains(loan)).map(borrow), loans.clone().map(borrow));
         let (rt, renewals, pending) = (runtime(span), loans.map(renewal_name), hidden("pending"));
         parse_quote_spanned!(span=> ({
             let #pending = #future;
-            #(#rt::Access::release(&mut #released);)*
+            #(#rt::Access::release(#released);)*
             let #pending = #pending.await;
-            #(#renewals!();)*
+            #(#renewals!(#renewed);)*
             #pending
         }))
     }

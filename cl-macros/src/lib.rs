@@ -17,6 +17,7 @@ mod fragments;
 mod host;
 mod item;
 mod lower;
+mod slot_names;
 mod syntax;
 mod twin;
 mod witness;

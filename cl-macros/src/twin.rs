@@ -16,7 +16,7 @@ const STANDARD: [(&str, &str); 6] =
 
 /// The twin of a method or associated function. rustc shows this name when there is none.
 pub fn name(function: &Ident) -> Ident {
-    format_ident!("{}_in_kernels", function.unraw(), span = function.span())
+    format_ident!("{}_marked_with_cl_fn", function.unraw(), span = function.span())
 }
 
 /// An expression for the twin of the function at `path`, which is called with `arity` arguments.
@@ -35,12 +35,15 @@ pub fn path(path: &ExprPath, arity: usize) -> TokenStream {
         return twin.into_token_stream();
     }
     let fallback = match STANDARD.iter().any(|(module, name)| *module == owner && function == name) {
-        true => quote_spanned!(span=> #rt::standard::#function),
-        false => quote_spanned!(span=> #rt::Unmarked<#arity>),
+        true => quote_spanned!(span=> = #rt::standard::#function),
+        false => {
+            let arguments = Vec::from_iter((0..arity).map(|at| format_ident!("A{at}")));
+            quote_spanned!(span=> <#(#arguments),*> = #rt::Unmarked<(#(#arguments,)*)>)
+        }
     };
     let (import, callee) = companion(path, "in_kernels");
     let alias = alias(span);
-    quote_spanned!(span=> ({ type #alias = #fallback; { #import #callee } }))
+    quote_spanned!(span=> ({ type #alias #fallback; { #import #callee } }))
 }
 
 /// A marked free function has a struct of the same name, which any import of it brings along. Returns that import,

@@ -1,55 +1,58 @@
 //! A copy of the body that is type-checked and never run. It passes expressions through functions that tie their
 //! types to slots, and calls each function's twin, which names the instance that rustc chose.
 //!
-//! It starts with `loop {}`, so rustc does not borrow-check it.
+//! It starts with `loop {}`, so rustc does not borrow-check it or hold it to the rules of a constant.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
-use syn::{BinOp, Ident, Lifetime, Type};
+use syn::{BinOp, Lifetime, Type};
 
-use crate::lower::{Lowered, slot_name};
+use crate::lower::Needs;
 use crate::syntax::tree::{
     Block, Body, Call, Callee, Closure, Construct, Expr, Function, Header, Kind, Loop, Pattern, Range, Slot, Statement,
     Style,
 };
-use crate::{hidden, runtime, twin};
+use crate::{hidden, runtime, slot_names, twin};
 
 struct Witness<'a> {
     body: &'a Body,
-    lowered: &'a Lowered,
-    annotations: HashMap<Slot, &'a Type>,
+    needs: &'a mut Needs,
+    annotations: BTreeMap<Slot, &'a Type>,
     /// Where `return` sends its value.
     result: Slot,
-    mentioned: Vec<Slot>,
+    /// The tuples of slots that an earlier statement has opened, and those that the current one uses.
+    open: BTreeSet<usize>,
+    used: BTreeSet<usize>,
 }
 
-/// A closure that returns the table. The slots of constants must be declared outside it.
-pub fn witness(body: &Body, lowered: &Lowered) -> TokenStream {
+/// A statement, which leaves every slot open and with its type.
+pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
     let annotations = body.annotated.iter().map(|(slot, ty)| (*slot, ty)).collect();
-    let mut witness = Witness { body, lowered, annotations, result: body.function.result, mentioned: Vec::new() };
-    let function = witness.function(&body.function);
-    let mut unplaced = Vec::from_iter(witness.annotations.keys().copied());
-    unplaced.sort_by_key(|slot| slot.0);
-    let annotations = Vec::from_iter(unplaced.into_iter().map(|slot| witness.annotation(slot)));
-
-    let mut slots = witness.mentioned;
-    slots.extend(&lowered.needs.slots);
-    slots.sort_by_key(|slot| slot.0);
-    slots.dedup();
-    slots.retain(|slot| body.constants.iter().all(|constant| constant.slot != *slot));
-    let slots = slots.into_iter().map(|slot| slot_name(slot, body.slots[slot.0]));
-    let (rt, closing, table) = (runtime(Span::call_site()), &lowered.needs.closing, &lowered.table);
-    quote!(|| {
+    let mut witness = Witness {
+        body,
+        needs,
+        annotations,
+        result: body.function.result,
+        open: BTreeSet::new(),
+        used: BTreeSet::new(),
+    };
+    let function = witness.statement(|witness| {
+        let function = witness.function(&body.function);
+        let unplaced = Vec::from_iter(witness.annotations.keys().copied());
+        unplaced.into_iter().map(|slot| witness.annotation(slot)).chain([function]).collect()
+    });
+    let (rt, Needs { names, closing, .. }) = (runtime(Span::call_site()), needs);
+    let (openings, padding) = (names.tuples().map(slot_names::open), names.padding());
+    quote!(if false {
         use #rt::methods::*;
         loop {}
-        #(let #slots: #rt::Slot<_>;)*
-        #(#annotations)*
         #function
+        #(#openings)*
+        #padding
         #(#closing)*
-        #table
     })
 }
 
@@ -67,9 +70,17 @@ pub fn without_lifetimes(ty: &Type) -> Type {
 }
 
 impl Witness<'_> {
-    fn slot(&mut self, slot: Slot) -> Ident {
-        self.mentioned.push(slot);
-        slot_name(slot, self.body.slots[slot.0])
+    fn slot(&mut self, slot: Slot) -> TokenStream {
+        self.used.insert(self.needs.names.tuple_of(slot));
+        self.needs.names.name(slot, self.body.span_of(slot))
+    }
+
+    /// What `write` gives, after statements that open the tuples it is the first to use.
+    fn statement(&mut self, write: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+        let outer = std::mem::take(&mut self.used);
+        let statement = write(self);
+        let used = std::mem::replace(&mut self.used, outer);
+        used.into_iter().filter(|tuple| self.open.insert(*tuple)).map(slot_names::open).chain([statement]).collect()
     }
 
     /// Where the type was written, since it may name the block's own items.
@@ -114,22 +125,29 @@ impl Witness<'_> {
 
     /// The result binds as tightly as a name does.
     fn expr(&mut self, expr: &Expr) -> TokenStream {
+        // These have one type wherever they stand, and may be places or unsized.
+        let natural = matches!(
+            expr.kind,
+            Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Subslice(..) | Kind::Call(_)
+        );
+        self.tied(expr, natural)
+    }
+
+    /// Unless its type is `natural`, it takes on the one that is expected of it.
+    fn tied(&mut self, expr: &Expr, natural: bool) -> TokenStream {
         let (span, rt) = (expr.first, runtime(expr.first));
         let plain = self.unwrapped(expr);
         if matches!(expr.kind, Kind::Variable(_) | Kind::Constant(_)) {
             return plain;
         }
-        if !self.lowered.needs.slots.contains(&expr.slot) {
+        if !self.needs.slots.contains(&expr.slot) {
             return quote_spanned!(span=> (#plain));
         }
         let slot = self.slot(expr.slot);
-        match expr.kind {
-            // These have one type wherever they stand, and may be places or unsized.
-            Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Subslice(..) | Kind::Call(_) => {
-                quote_spanned!(span=> (*#rt::at(#slot, &(#plain))))
-            }
-            // The others take on the type that is expected of them.
-            _ => quote_spanned!(span=> #rt::is(#slot, #plain)),
+        if natural {
+            quote_spanned!(span=> (*#rt::at(#slot, &(#plain))))
+        } else {
+            quote_spanned!(span=> #rt::is(#slot, #plain))
         }
     }
 
@@ -155,7 +173,10 @@ impl Witness<'_> {
                 quote_spanned!(span=> #rt::value(#slot))
             }
             Kind::Borrow { mutable, place } => {
-                let (mutability, place) = (mutable.then(|| quote!(mut)), self.expr(place));
+                // What is expected of the borrow is only a hint for its operand, which may be dereferenced to fit.
+                let aggregate =
+                    matches!(place.kind, Kind::Array(_) | Kind::Repeat(..) | Kind::Tuple(_) | Kind::Construct(_));
+                let (mutability, place) = (mutable.then(|| quote!(mut)), self.tied(place, !aggregate));
                 quote_spanned!(span=> &#mutability #place)
             }
             Kind::Deref(reference) => self.prefixed(quote_spanned!(span=> *), reference),
@@ -253,7 +274,7 @@ impl Witness<'_> {
     }
 
     fn prefixed(&mut self, operator: TokenStream, operand: &Expr) -> TokenStream {
-        let operand = self.expr(operand);
+        let operand = self.tied(operand, true);
         quote!(#operator #operand)
     }
 
@@ -325,7 +346,18 @@ impl Witness<'_> {
     }
 
     fn block(&mut self, block: &Block, span: Span) -> TokenStream {
-        let statements = Vec::from_iter(block.statements.iter().map(|statement| match statement {
+        // rustc may check blocks in another order than they are written in, so what this one opens is forgotten.
+        let open = self.open.clone();
+        let statements =
+            block.statements.iter().map(|statement| self.statement(|witness| witness.plain_statement(statement)));
+        let (statements, items) = (Vec::from_iter(statements), &block.items);
+        let tail = block.tail.as_ref().map(|tail| self.statement(|witness| witness.expr(tail)));
+        self.open = open;
+        quote_spanned!(span=> { #(#items)* #(#statements)* #tail })
+    }
+
+    fn plain_statement(&mut self, statement: &Statement) -> TokenStream {
+        match statement {
             Statement::Expr(expr) => {
                 let expr = self.expr(expr);
                 quote!(#expr;)
@@ -337,9 +369,7 @@ impl Witness<'_> {
                 let (tokens, ties) = (&pattern.tokens, self.ties(pattern));
                 quote!(let #tokens #ty #value #otherwise; #(#ties;)*)
             }
-        }));
-        let (items, tail) = (&block.items, self.optional(block.tail.as_deref()));
-        quote_spanned!(span=> { #(#items)* #(#statements)* #tail })
+        }
     }
 
     /// A condition and the block that it guards. Before edition 2024 nothing may be chained to a `let`.

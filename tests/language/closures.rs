@@ -40,6 +40,8 @@ cases! {
         outer(0) + outer(1) + log
     } == 740;
 
+    a_move_closure_with_a_constant(x: u64, in [1]) -> u64 { (move |y: u64| x + y + u64::BITS as u64)(2) } == 67;
+
     return_leaves_only_the_closure(x: i32, in [-5, 5]) -> i32 {
         let clamp = |y: i32| { if y < 0 { return 0; } y };
         clamp(x) + 1

@@ -44,7 +44,10 @@ pub fn agree<I: Element + Debug, O: Element + Debug>(inputs: &[I], plain: fn(I) 
     }
     for input in panicking {
         let outcome = run(&device, &[input]);
-        assert!(matches!(outcome, Err(Error::Fault(_))), "{input:?} panics in Rust, but gave {outcome:?} on {device:?}");
+        assert!(
+            matches!(outcome, Err(Error::Fault(_))),
+            "{input:?} panics in Rust, but gave {outcome:?} on {device:?}"
+        );
     }
 }
 

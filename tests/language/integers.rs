@@ -6,7 +6,23 @@ use crate::harness::pairs;
 
 macro_rules! edges {
     ($ty:ty) => {
-        pairs(&[0, 1, 2, 7, 10, 64, 127, <$ty>::MAX, <$ty>::MAX - 1, <$ty>::MAX / 3, <$ty>::MAX.isqrt() + 1, <$ty>::MIN, !0, !6, <$ty>::MIN + 1])
+        pairs(&[
+            0,
+            1,
+            2,
+            7,
+            10,
+            64,
+            127,
+            <$ty>::MAX,
+            <$ty>::MAX - 1,
+            <$ty>::MAX / 3,
+            <$ty>::MAX.isqrt() + 1,
+            <$ty>::MIN,
+            !0,
+            !6,
+            <$ty>::MIN + 1,
+        ])
     };
 }
 

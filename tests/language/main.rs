@@ -13,5 +13,6 @@ mod integers;
 mod iterators;
 mod patterns;
 mod references;
+mod size;
 mod structs;
 mod unlike_c;

@@ -210,7 +210,15 @@ fn arguments_keep_their_layout() {
     fn unpack(out: &mut [f64; 7], padded: Padded, flag: bool, loose: Loose) {
         let Loose { wide, mode, pair, .. } = loose;
         let flags = flag as u8 + loose.flag as u8 + mode as u8;
-        *out = [padded.0.into(), padded.1[2].into(), padded.2 as f64, flags.into(), wide as f64, pair.0.into(), pair.1.into()];
+        *out = [
+            padded.0.into(),
+            padded.1[2].into(),
+            padded.2 as f64,
+            flags.into(),
+            wide as f64,
+            pair.0.into(),
+            pair.1.into(),
+        ];
     }
 
     let loose = Loose { flag: true, wide: -1 << 100, mode: Mode::On, pair: (5, 6) };

@@ -60,17 +60,10 @@ fn free_function(item: &ItemFn, origin: Origin, errors: &mut Errors) -> TokenStr
     }
     let (name, attributes) = (&sig.ident, twin_attributes(attrs));
     let signature = twin_signature(&format_ident!("in_kernels"), sig, None);
-    let before = errors.count();
     let body = Function { attributes: attrs, signature: sig, block, owner: None }.twin_body(&origin.role(), errors);
     let suspendable = takes_group(sig).is_some().then(|| {
-        let function = host::suspendable(
-            &format_ident!("on_host"),
-            sig,
-            block,
-            host::Caller::Helper,
-            errors.count() > before,
-            errors,
-        );
+        let function =
+            host::suspendable(&format_ident!("on_host"), sig, block, host::Caller::Helper, errors.count() > 0, errors);
         quote!(#attributes #vis #function)
     });
     quote! {

@@ -77,7 +77,7 @@ impl Owner {
 
 impl Function<'_> {
     pub fn standalone(&self, errors: &mut Errors) -> Standalone {
-        refuse_unsupported(self.signature, errors);
+        refuse_unsupported(self.signature, self.block, errors);
         let Signature { ident, generics, inputs, output, .. } = self.signature;
         let mut generics = generics.clone();
         if let Some(Owner { generics: outer, .. }) = self.owner {
@@ -214,7 +214,7 @@ pub fn has_impl_trait(ty: &Type) -> bool {
     finder.0
 }
 
-fn refuse_unsupported(signature: &Signature, errors: &mut Errors) {
+fn refuse_unsupported(signature: &Signature, block: &Block, errors: &mut Errors) {
     struct Dynamic<'a>(&'a mut Errors);
     impl Visit<'_> for Dynamic<'_> {
         fn visit_type_trait_object(&mut self, object: &syn::TypeTraitObject) {
@@ -222,6 +222,7 @@ fn refuse_unsupported(signature: &Signature, errors: &mut Errors) {
         }
     }
     Dynamic(errors).visit_signature(signature);
+    Dynamic(errors).visit_block(block);
     if let Some(keyword) = signature.asyncness {
         errors.at(keyword, "a kernel cannot be asynchronous");
     }

@@ -11,9 +11,25 @@ use crate::syntax::tree::{Call, Callee, Construct, Expr, Kind, Literal, Number, 
 use crate::syntax::{Operator, classify, last_name};
 use crate::{c_name, runtime};
 
+/// The linker recurses into an expression, and constant evaluation has only 128 frames.
+const MOST_NESTING: usize = 7;
+
 impl Lowerer<'_> {
     /// The term must be used once, before anything else is emitted.
     pub(super) fn value(&mut self, expr: &Expr) -> Term {
+        let is_operation = matches!(expr.kind, Kind::Binary(..) | Kind::Unary { .. } | Kind::Cast(..) | Kind::Call(_));
+        let (outer, apart) = (self.depth, is_operation && self.depth >= MOST_NESTING);
+        self.depth = if apart { 0 } else { outer + 1 };
+        let term = self.operation(expr);
+        self.depth = outer;
+        if !apart {
+            return term;
+        }
+        let ty = self.ty(expr.slot);
+        self.temporary(ty, Some(term))
+    }
+
+    fn operation(&mut self, expr: &Expr) -> Term {
         match &expr.kind {
             Kind::Literal(literal) => match literal.value {
                 Number::Bool(_) => Self::literal(literal, 0),
@@ -29,7 +45,7 @@ impl Lowerer<'_> {
             }
             Kind::Binary(left, op, right) => self.binary(expr, left, *op, right),
             Kind::Cast(operand, ty) => {
-                let cast = self.entry(quote!(cast), &[operand.slot, expr.slot], ty.span());
+                let cast = self.entry(quote!(CastEntry), &[operand.slot, expr.slot], ty.span());
                 Term::call(cast, &[self.value(operand)], expr.first)
             }
             Kind::Call(call) => self.call(call, expr.slot),
@@ -59,6 +75,7 @@ impl Lowerer<'_> {
             Kind::Block(..) | Kind::If { .. } | Kind::Match(..) | Kind::Loop(_) => {
                 let ty = self.ty(expr.slot);
                 let result = self.temporary(ty, None);
+                self.depth = 0;
                 self.lower_into(expr, &Destination::Assign(result.clone()));
                 result
             }
@@ -149,7 +166,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn call_term(&mut self, call: &Call) -> Term {
-        let callee = |lowerer: &mut Self| lowerer.entry(quote!(callee), &[call.slot], call.site);
+        let callee = |lowerer: &mut Self| lowerer.entry(quote!(CalleeEntry), &[call.slot], call.site);
         let (receiver, rest) = match (&call.callee, &call.arguments[..]) {
             (Callee::Method(..) | Callee::Value, [receiver, rest @ ..]) => (receiver, Vec::from_iter(rest)),
             _ => return Term::call(callee(self), &self.operands(&call.arguments), call.site),

@@ -17,10 +17,11 @@ use std::collections::HashSet;
 
 pub use function::{Entry, KernelParameter, helper_header};
 use proc_macro2::{Span, TokenStream};
-pub use table::{Table, slot_name};
+pub use table::Table;
 use template::{Piece, Template, Term, pieces};
 
 use crate::c_name::Names;
+use crate::slot_names::SlotNames;
 use crate::syntax::tree::{Body, Slot, Target, Unroll, VariableId};
 
 pub struct Lowered {
@@ -34,6 +35,7 @@ pub struct Lowered {
 pub struct Needs {
     /// The slots to fill in.
     pub slots: HashSet<Slot>,
+    pub names: SlotNames,
     /// Statements for its end, where all types are known.
     pub closing: Vec<TokenStream>,
 }
@@ -43,6 +45,8 @@ struct Lowerer<'a> {
     names: &'a mut Names,
     needs: Needs,
     frame: Frame,
+    /// How many expressions enclose the one being lowered.
+    depth: usize,
     /// The closures that the witness knows of.
     described: HashSet<Slot>,
 }
@@ -115,7 +119,11 @@ struct Count {
 
 pub fn lower(body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
     let mut lowerer =
-        Lowerer { body, names, needs: Needs::default(), frame: Frame::default(), described: HashSet::new() };
+        Lowerer { body, names, needs: Needs::default(), frame: Frame::default(), depth: 0, described: HashSet::new() };
+    // Together, since they are all used before the witness.
+    for constant in &body.constants {
+        lowerer.needs.names.tuple_of(constant.slot);
+    }
     let template = lowerer.function(&body.function, entry);
     Lowered { template, table: lowerer.frame.table, needs: lowerer.needs }
 }

@@ -11,22 +11,36 @@ use crate::syntax::tree::{Expr, Kind, Pattern, Selector, Shape, VariableId};
 /// One way to match. A pattern has several only if alternatives of an or-pattern bind variables.
 #[derive(Clone, Default)]
 struct Case {
-    test: Option<Term>,
+    tests: Vec<Term>,
     bindings: Vec<(VariableId, Term)>,
 }
 
 impl Case {
     fn testing(test: Term) -> Vec<Self> {
-        vec![Self { test: Some(test), bindings: Vec::new() }]
+        vec![Self { tests: vec![test], bindings: Vec::new() }]
     }
 
     fn binding(variable: VariableId, part: Term) -> Vec<Self> {
-        vec![Self { test: None, bindings: vec![(variable, part)] }]
+        vec![Self { tests: Vec::new(), bindings: vec![(variable, part)] }]
     }
 
     fn and(&self, other: &Self) -> Self {
-        let test = self.test.iter().chain(&other.test).cloned().reduce(|a, b| a.logic("&&", &b));
-        Self { test, bindings: [&self.bindings[..], &other.bindings].concat() }
+        Self {
+            tests: [&self.tests[..], &other.tests].concat(),
+            bindings: [&self.bindings[..], &other.bindings].concat(),
+        }
+    }
+}
+
+/// As a balanced tree, which keeps the linker's recursion shallow.
+fn joined(tests: &[Term], symbol: &str) -> Term {
+    match tests {
+        [] => Term::bool(true),
+        [test] => test.clone(),
+        _ => {
+            let (first, second) = tests.split_at(tests.len().div_ceil(2));
+            joined(first, symbol).logic(symbol, &joined(second, symbol))
+        }
     }
 }
 
@@ -49,8 +63,8 @@ impl Lowerer<'_> {
     /// The variables are bound for what follows.
     pub(super) fn unless(&mut self, pattern: &Pattern, place: &Term, site: Span, otherwise: impl FnOnce(&mut Self)) {
         let case = self.decide(pattern, place, None, site);
-        if let Some(test) = &case.test {
-            self.branch(test.clone(), site, |_| {}, otherwise);
+        if !case.tests.is_empty() {
+            self.branch(joined(&case.tests, "&&"), site, |_| {}, otherwise);
         }
         self.declare_bindings(&case);
     }
@@ -69,14 +83,14 @@ impl Lowerer<'_> {
             lowerer.declare_bindings(&case);
             then(lowerer);
         };
-        self.branch(case.test.clone().unwrap_or_else(|| Term::bool(true)), site, then, otherwise);
+        self.branch(joined(&case.tests, "&&"), site, then, otherwise);
     }
 
     /// A single case, whose bindings are still to be made.
     fn decide(&mut self, pattern: &Pattern, place: &Term, guard: Option<&Expr>, site: Span) -> Case {
         match (&self.cases(&pattern.shape, place, site)[..], guard) {
             ([case], None) => case.clone(),
-            _ => Case { test: Some(self.matches(pattern, place, guard, site)), bindings: Vec::new() },
+            _ => Case { tests: vec![self.matches(pattern, place, guard, site)], bindings: Vec::new() },
         }
     }
 
@@ -90,7 +104,7 @@ impl Lowerer<'_> {
         let matched = self.declare(&name, ty, None);
         for (at, case) in self.cases(&pattern.shape, place, site).into_iter().enumerate() {
             let untried = (at > 0).then(|| matched.negated());
-            let test = untried.into_iter().chain(case.test).reduce(|a, b| a.logic("&&", &b));
+            let tests = Vec::from_iter(untried.into_iter().chain(case.tests));
             let attempt = |lowerer: &mut Self| {
                 for (variable, part) in &case.bindings {
                     let variable = lowerer.variable(*variable);
@@ -99,10 +113,7 @@ impl Lowerer<'_> {
                 let holds = guard.map_or_else(|| Term::bool(true), |guard| lowerer.value(guard));
                 lowerer.assign(&matched, &holds);
             };
-            match test {
-                Some(test) => self.branch(test, site, attempt, |_| {}),
-                None => attempt(self),
-            }
+            if tests.is_empty() { attempt(self) } else { self.branch(joined(&tests, "&&"), site, attempt, |_| {}) }
         }
         matched
     }
@@ -164,8 +175,8 @@ impl Lowerer<'_> {
                 if cases.iter().any(|case| !case.bindings.is_empty()) {
                     return cases;
                 }
-                let tests = cases.into_iter().map(|case| case.test.unwrap_or_else(|| Term::bool(true)));
-                parts.extend(tests.reduce(|a, b| a.logic("||", &b)).map(Case::testing));
+                let tests = Vec::from_iter(cases.iter().map(|case| joined(&case.tests, "&&")));
+                parts.push(Case::testing(joined(&tests, "||")));
             }
         }
         all(parts)

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use super::template::{Term, line, pieces};
 use super::{Lowerer, Statement};
 use crate::c_name;
-use crate::syntax::tree::{Expr, Kind, Range};
+use crate::syntax::tree::{Expr, Kind, Range, Slot};
 
 #[derive(Clone, Copy)]
 struct Use {
@@ -103,7 +103,10 @@ impl Lowerer<'_> {
         } else {
             let (rt, left, right) =
                 (crate::runtime(op.span()), self.slot(left.slot, op.span()), self.slot(right.slot, op.span()));
-            let order = self.frame.table.add(quote!((&#rt::Operands(#left, #right)).order_of_update()));
+            let order = Slot(self.body.slots.len() + self.needs.closing.len());
+            let slot = self.slot(order, op.span());
+            self.needs.closing.push(quote!(#rt::is(#slot, (&#rt::Operands(#left, #right)).order_of_update());));
+            let order = self.ty(order);
             self.emit(Statement::Ordered(order, find, compute));
         }
         let (ty, operator, line) =

@@ -7,6 +7,7 @@ use quote::{ToTokens, quote, quote_spanned};
 
 use super::Lowerer;
 use crate::runtime;
+use crate::slot_names::blamed;
 use crate::syntax::tree::Slot;
 
 /// The linker reads the table as a tree with this many branches to a node.
@@ -18,11 +19,6 @@ pub struct Table {
     numbers: HashMap<String, u16>,
 }
 
-/// The witness's variable for a slot. An error about it points at `span`.
-pub fn slot_name(slot: Slot, span: Span) -> Ident {
-    Ident::new(&format!("slot{}", slot.0), Span::mixed_site().located_at(span))
-}
-
 impl Table {
     pub fn add(&mut self, entry: TokenStream) -> u16 {
         *self.numbers.entry(entry.to_string()).or_insert_with(|| {
@@ -32,24 +28,33 @@ impl Table {
     }
 }
 
+impl Table {
+    /// An expression for the linker's `Node`.
+    pub fn node(&self) -> TokenStream {
+        let rt = runtime(Span::mixed_site());
+        quote_spanned!(Span::mixed_site()=> #rt::table(#self))
+    }
+}
+
 impl ToTokens for Table {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let mut level = self.entries.clone();
+        let (span, mut level) = (Span::mixed_site(), self.entries.clone());
         while level.len() > BRANCHES {
-            level = level.chunks(BRANCHES).map(|nodes| quote!((#(#nodes,)*))).collect();
+            level = level.chunks(BRANCHES).map(|nodes| quote_spanned!(span=> (#(#nodes,)*))).collect();
         }
-        tokens.extend(quote!((#(#level,)*)));
+        tokens.extend(quote_spanned!(span=> (#(#level,)*)));
     }
 }
 
 impl Lowerer<'_> {
-    pub(super) fn slot(&mut self, slot: Slot, span: Span) -> Ident {
+    pub(super) fn slot(&mut self, slot: Slot, span: Span) -> TokenStream {
         self.needs.slots.insert(slot);
-        slot_name(slot, span)
+        self.needs.names.name(slot, span)
     }
 
     /// `function(slots)`, where `function` is the runtime's and says what the slots' types must be able to do.
     fn apply(&mut self, function: TokenStream, slots: &[Slot], span: Span) -> TokenStream {
+        let span = blamed(span);
         let (rt, slots) = (runtime(span), slots.iter().map(|&slot| self.slot(slot, span)));
         let function = crate::respan(function, span);
         quote_spanned!(span=> #rt::#function(#(#slots),*))
@@ -66,16 +71,19 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn ty(&mut self, slot: Slot) -> u16 {
-        self.entry(quote!(device_type), &[slot], self.body.slots[slot.0])
+        self.entry(quote!(TypeEntry), &[slot], self.body.span_of(slot))
     }
 
     pub(super) fn known_type(&mut self, ty: TokenStream) -> u16 {
-        self.entry(quote!(known_type::<#ty>), &[], Span::call_site())
+        let rt = runtime(Span::call_site());
+        self.frame.table.add(quote!(#rt::TypeEntry::<#ty>(#rt::Slot::NEW)))
     }
 
     /// `name` is one of the markers in the runtime's `op`.
     pub(super) fn operator(&mut self, name: &str, left: Slot, right: Slot, span: Span) -> u16 {
+        let span = blamed(span);
         let (rt, marker) = (runtime(span), Ident::new(name, span));
-        self.entry(quote!(operator::<#rt::op::#marker, _, _>), &[left, right], span)
+        let (left, right) = (self.slot(left, span), self.slot(right, span));
+        self.frame.table.add(quote_spanned!(span=> #rt::OperatorEntry(#rt::op::#marker, #left, #right)))
     }
 }

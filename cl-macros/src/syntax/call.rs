@@ -7,6 +7,8 @@ use super::tree::{Call, Callee, Closure, Construct, Expr, Function, Kind, Style}
 use super::{Parser, bare, last_name, start};
 use crate::hidden;
 
+pub(super) const NO_HEAP: &str = "a kernel has no heap: use an array, or pass in a buffer";
+const HEAP_TYPES: [&str; 9] = ["Arc", "BTreeMap", "Box", "HashMap", "HashSet", "Rc", "String", "Vec", "VecDeque"];
 const MOST_CLOSURE_PARAMETERS: usize = 6;
 
 pub(super) enum PathKind {
@@ -65,6 +67,10 @@ impl Parser<'_> {
                 return self.finish_call(Callee::Value, arguments, closure.span(), false);
             }
         };
+        if path.path.segments.iter().nth_back(1).is_some_and(|owner| HEAP_TYPES.iter().any(|name| owner.ident == name))
+        {
+            return self.refuse(path, NO_HEAP);
+        }
         if !matches!(path_kind(path), PathKind::Function) {
             let fields = self.list(&call.args).into_iter().enumerate().map(|(index, value)| (index.into(), value));
             return construct(path, Style::Tuple, fields.collect());
@@ -87,6 +93,9 @@ impl Parser<'_> {
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall) -> Kind {
         if let Some(kind) = self.expect(call) {
             return kind;
+        }
+        if ["collect", "to_vec", "to_string"].iter().any(|name| call.method == name) {
+            return self.refuse(&call.method, NO_HEAP);
         }
         let (receiver, on_group) = match bare(&call.receiver) {
             Syn::Array(_) | Syn::Repeat(_) => (self.borrowed(&call.receiver), false),

@@ -55,7 +55,7 @@ impl Parser<'_> {
             }
             "cfg" | "line" | "column" | "include_bytes" => self.constant(name, call, span),
             "print" | "println" => self.print(&arguments()?, name == "println")?,
-            "vec" => self.refuse(call, "a kernel has no heap: use an array, or pass in a buffer"),
+            "vec" => self.refuse(call, super::call::NO_HEAP),
             "format" | "write" | "writeln" => self.refuse(call, "a kernel has no strings: for debugging, use `println!`"),
             "assert" | "assert_eq" | "assert_ne" => self.refuse(call, "this assertion lacks an argument"),
             _ => self.refuse(&call.path, format!("`{name}!` cannot be expanded inside a kernel: write it out, or put the whole function inside the macro")),

@@ -82,9 +82,9 @@ pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
     }
     let result = match source.output {
         ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => {
- let rt = crate::runtime(ty.span());
- parser.typed_slot(&syn::parse_quote!(#rt::Never))
-}
+            let rt = crate::runtime(ty.span());
+            parser.typed_slot(&syn::parse_quote!(#rt::Never))
+        }
         ReturnType::Type(_, ty) => parser.typed_slot(ty),
         ReturnType::Default => parser.typed_slot(&syn::parse_quote!(())),
     };

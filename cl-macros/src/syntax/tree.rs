@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use syn::{AngleBracketedGenericArguments, BinOp, ExprPath, Ident, Item, Lifetime, Member, Type};
 
 /// Stands for a type, or a callee, that rustc will infer.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(pub usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -236,6 +236,13 @@ pub enum Shape {
 pub enum Selector {
     Named(String),
     FromEnd(usize),
+}
+
+impl Body {
+    /// Lowering may number slots of its own past the last.
+    pub fn span_of(&self, slot: Slot) -> Span {
+        self.slots.get(slot.0).copied().unwrap_or_else(Span::call_site)
+    }
 }
 
 impl Expr {

@@ -33,7 +33,7 @@ impl<F: Scalar, T: Scalar> Callee for Cast<F, T> {
 }
 
 pub trait CastMethod: Num {
-    fn cast_in_kernels<U: Num>(self) -> Call<U, Cast<Self, U>> {
+    fn cast_marked_with_cl_fn<U: Num>(self) -> Call<U, Cast<Self, U>> {
         Call::NAMED
     }
 }

@@ -44,10 +44,10 @@ macro_rules! operator_methods {
     };
 }
 
-operator_methods!(EqualityMethods: Equality { eq_in_kernels Eq -> bool; ne_in_kernels Ne -> bool; });
+operator_methods!(EqualityMethods: Equality { eq_marked_with_cl_fn Eq -> bool; ne_marked_with_cl_fn Ne -> bool; });
 operator_methods!(OrderMethods: Order {
-    partial_cmp_in_kernels PartialCmp -> Option<Ordering>;
-    lt_in_kernels Lt -> bool; le_in_kernels Le -> bool; gt_in_kernels Gt -> bool; ge_in_kernels Ge -> bool;
+    partial_cmp_marked_with_cl_fn PartialCmp -> Option<Ordering>;
+    lt_marked_with_cl_fn Lt -> bool; le_marked_with_cl_fn Le -> bool; gt_marked_with_cl_fn Gt -> bool; ge_marked_with_cl_fn Ge -> bool;
 });
 
 #[builtin]

@@ -18,18 +18,18 @@ pub trait From<T>: Sized {
 
 /// Between numbers, every `From` is a cast.
 impl<T: Scalar, U: Scalar + std::convert::From<T>> From<T> for U {
-    fn from_in_kernels(_: T) -> Call<U, impl Callee> {
+    fn from_marked_with_cl_fn(_: T) -> Call<U, impl Callee> {
         Call::<U, Cast<T, U>>::NAMED
     }
 }
 
 pub trait Into<U>: Sized {
-    fn into_in_kernels(self) -> Call<U, impl Callee>;
+    fn into_marked_with_cl_fn(self) -> Call<U, impl Callee>;
 }
 
 impl<T: ClType, U: From<T>> Into<U> for T {
-    fn into_in_kernels(self) -> Call<U, impl Callee> {
-        U::from_in_kernels(self)
+    fn into_marked_with_cl_fn(self) -> Call<U, impl Callee> {
+        U::from_marked_with_cl_fn(self)
     }
 }
 

@@ -111,9 +111,9 @@ macro_rules! bitwise {
 }
 
 impl<T: Integer> Operators for Integers<T> {
-    const ADD: &'static Function = wrapping!(add, "+", wrapping_add_in_kernels);
-    const SUB: &'static Function = wrapping!(sub, "-", wrapping_sub_in_kernels);
-    const MUL: &'static Function = wrapping!(mul, "*", wrapping_mul_in_kernels);
+    const ADD: &'static Function = wrapping!(add, "+", wrapping_add_marked_with_cl_fn);
+    const SUB: &'static Function = wrapping!(sub, "-", wrapping_sub_marked_with_cl_fn);
+    const MUL: &'static Function = wrapping!(mul, "*", wrapping_mul_marked_with_cl_fn);
     const DIV: &'static Function = builtin_function!(integer::div<T>);
     const REM: &'static Function = builtin_function!(integer::rem<T>);
     const AND: &'static Function = bitwise!(and, "&");
@@ -124,7 +124,7 @@ impl<T: Integer> Operators for Integers<T> {
     const SHR: &'static Function =
         &builtin_function!(integer::shr<T>).or_unchecked(builtin_function!(integer::shift_right<T>));
     const NEG: &'static Function = &builtin_function!(integer::neg<T>)
-        .or_unchecked(crate::witness::function_of(&<T as WrappingMethods<T>>::wrapping_neg_in_kernels));
+        .or_unchecked(crate::witness::function_of(&<T as WrappingMethods<T>>::wrapping_neg_marked_with_cl_fn));
     const NOT: &'static Function =
         if T::IS_WIDE { builtin_function!(integer::not<T>) } else { c_operator!(Prefix("~"), T, T) };
 }

@@ -231,7 +231,11 @@ impl Linker<'_> {
             Kind::Reference { target, .. } => {
                 let (first, len) = memory.pointee();
                 self.text.put("{.space = CL_CONSTANT, .valid = 1, .in_constant = (__constant char*)");
-                self.table(Name { id: memory.hash(mix_text(mix(target.id, 1), name)), stem: name, qualifier: "" }, first, len);
+                self.table(
+                    Name { id: memory.hash(mix_text(mix(target.id, 1), name)), stem: name, qualifier: "" },
+                    first,
+                    len,
+                );
                 self.text.put(", .len = ");
                 self.text.number(if let Some(len) = target.fixed_len() { len } else { len } as u64);
             }

@@ -2,7 +2,7 @@
 
 use super::hash::mix;
 use super::items::Name;
-use super::{Class, Field, Function, Kind, Linker, Snippet, Type, support};
+use super::{Class, Field, Function, Kind, Linker, Slot, Snippet, Type, support};
 
 impl Linker<'_> {
     pub(super) const fn require(&mut self, caller: &Function, snippet: &'static Snippet) {
@@ -28,12 +28,30 @@ impl Linker<'_> {
 
     pub(super) const fn function_name(&mut self, function: &Function) {
         if self.claim(function.c_name()) {
-            let start = self.text.start();
-            self.pieces(function, function.parts.template.text);
-            self.text.put("\n");
-            self.text.finish(start);
+            self.define_function(function);
         }
         self.name(function.c_name());
+    }
+
+    const fn define_function(&mut self, function: &Function) {
+        self.define_dependencies(function);
+        let start = self.text.start();
+        self.pieces(function, function.parts.template.text);
+        self.text.put("\n");
+        self.text.finish(start);
+    }
+
+    /// They would also be defined when first named, but constant evaluation has only 128 frames.
+    pub(super) const fn define_dependencies(&mut self, function: &Function) {
+        let (mut turn, slots) = (0, function.slots() as u32);
+        while turn < 2 * slots {
+            if let Some(needed) = function.dependency((turn % slots) as Slot, turn < slots)
+                && self.claim(needed.c_name())
+            {
+                self.define_function(needed);
+            }
+            turn += 1;
+        }
     }
 
     pub(super) const fn parenthesised_type(&mut self, ty: &'static Type) {

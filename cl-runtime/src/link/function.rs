@@ -2,39 +2,53 @@
 
 use super::hash::{mix, mix_text};
 use super::items::Name;
-use super::{Constant, Form, Slot, Template, Type};
+use super::{Constant, Form, Kind, Slot, Template, Type};
 
 /// The table of slots, as a tree of 16-way branches because it is read off a type made of tuples.
 pub struct Node {
     id: u64,
+    leaves: Slot,
     content: Content,
 }
 
 enum Content {
     Type(&'static Type),
-    Function(&'static Function),
+    Function(Unvisited),
     Branch { shift: u32, children: &'static [&'static Node] },
+}
+
+/// A `&'static Function` that rustc does not follow. It validates all that a constant refers to, which would be each
+/// function again for every one that calls it, however indirectly.
+struct Unvisited(*const Function);
+
+// SAFETY: it stands for a shared reference to immutable data.
+unsafe impl Sync for Unvisited {}
+
+impl Unvisited {
+    const fn get(&self) -> &'static Function {
+        // SAFETY: it was made from such a reference.
+        unsafe { &*self.0 }
+    }
 }
 
 impl Node {
     pub const fn of_type(ty: &'static Type) -> Self {
-        Self { id: ty.id, content: Content::Type(ty) }
+        Self { id: ty.id, leaves: 1, content: Content::Type(ty) }
     }
 
     pub const fn of_function(function: &'static Function) -> Self {
-        Self { id: function.id, content: Content::Function(function) }
+        Self { id: function.id, leaves: 1, content: Content::Function(Unvisited(function)) }
     }
 
     /// All children must be equally deep.
     pub const fn branch(children: &'static [&'static Node]) -> Self {
         let shift =
             if let [Node { content: Content::Branch { shift, .. }, .. }, ..] = children { *shift + 4 } else { 0 };
-        let (mut id, mut rest) = (0, children);
+        let (mut id, mut leaves, mut rest) = (0, 0, children);
         while let [child, tail @ ..] = rest {
-            id = mix(id, child.id);
-            rest = tail;
+            (id, leaves, rest) = (mix(id, child.id), leaves + child.leaves, tail);
         }
-        Self { id, content: Content::Branch { shift, children } }
+        Self { id, leaves, content: Content::Branch { shift, children } }
     }
 
     const fn leaf(&self, slot: Slot) -> &Content {
@@ -104,19 +118,33 @@ impl Function {
     pub(super) const fn ty(&self, slot: Slot) -> &'static Type {
         match self.parts.slots.leaf(slot) {
             Content::Type(ty) => ty,
-            Content::Function(callee) => callee.parameter(0),
+            Content::Function(callee) => callee.get().parameter(0),
             Content::Branch { .. } => unreachable!(),
         }
     }
 
     pub(super) const fn callee(&self, slot: Slot) -> &'static Function {
         let Content::Function(callee) = self.parts.slots.leaf(slot) else { unreachable!() };
-        let template = self.parts.template;
+        let (callee, template) = (callee.get(), self.parts.template);
         match callee.unchecked {
             // With a site, whether to check is the caller's caller's choice, which the site carries.
             Some(unchecked) if !template.checks_overflow && !matches!(template.form, Form::WithSite) => unchecked,
             _ => callee,
         }
+    }
+
+    pub(super) const fn slots(&self) -> Slot {
+        self.parts.slots.leaves
+    }
+
+    /// The C function that a slot stands for, as a callee or as a closure.
+    pub(super) const fn dependency(&self, slot: Slot, closures: bool) -> Option<&'static Function> {
+        let function = match self.parts.slots.leaf(slot) {
+            Content::Type(Type { kind: Kind::Closure { call, .. }, .. }) if closures => *call,
+            Content::Function(_) if !closures => self.callee(slot),
+            _ => return None,
+        };
+        if function.is_named() { Some(function) } else { None }
     }
 
     pub(super) const fn parameter(&self, index: usize) -> &'static Type {

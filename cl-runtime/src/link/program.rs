@@ -27,11 +27,21 @@ pub struct Program {
 
 struct Linked<K>(PhantomData<K>);
 
+/// Most programs fit this, and are linked only once.
+const FIRST_TRY: usize = 0x4_0000;
+
+/// A program's text, if it fits, and its sizes in any case.
+struct Rendered<const SIZE: usize> {
+    text: [u8; SIZE],
+    len: usize,
+    local_bytes: usize,
+}
+
 /// Stable Rust cannot size an array by a generic constant, so take the least of some fixed sizes.
-macro_rules! render_into_smallest {
-    ($kernel:ty, $len:expr, $($size:literal)*) => {
+macro_rules! smallest {
+    ($len:expr, $($make:ident $size:literal)*) => {
         match $len {
-            $(..=$size => &render::<$kernel, $size>(),)*
+            $(..=$size => &Self::$make::<$size>(),)*
             _ => panic!("a kernel's OpenCL C can be at most 4 MiB"),
         }
     };
@@ -39,21 +49,35 @@ macro_rules! render_into_smallest {
 
 #[expect(clippy::match_overlapping_arm, reason = "the first size that fits is wanted")]
 impl<K: Kernel> Linked<K> {
-    /// The text's length and the local memory used.
-    const SIZES: (usize, usize) = {
-        let linker = link::<K>(Text::measuring());
-        (linker.text.len(), linker.local_bytes)
-    };
-    const PADDED: &'static [u8] =
-        render_into_smallest!(K, Self::SIZES.0, 0x1000 0x2000 0x4000 0x8000 0x1_0000 0x4_0000 0x10_0000 0x40_0000);
+    const FIRST: &'static Rendered<FIRST_TRY> = &Self::render();
+    const PADDED: &'static [u8] = smallest!(
+        Self::FIRST.len,
+        shrink 0x1000 shrink 0x2000 shrink 0x4000 shrink 0x8000 shrink 0x1_0000 shrink 0x4_0000 again 0x10_0000 again 0x40_0000
+    );
     const PROGRAM: &'static Program = &Program {
         // SAFETY: the text is whole `str`s and ASCII digits. Validating it again would slow down every build.
-        source: unsafe { str::from_utf8_unchecked(Self::PADDED.split_at(Self::SIZES.0).0) },
+        source: unsafe { str::from_utf8_unchecked(Self::PADDED.split_at(Self::FIRST.len).0) },
         name: K::NAME,
         function: K::FUNCTION,
         fast_math: K::FAST_MATH,
-        local_bytes: Self::SIZES.1,
+        local_bytes: Self::FIRST.local_bytes,
     };
+
+    const fn render<const SIZE: usize>() -> Rendered<SIZE> {
+        let (mut text, mut drafts) = ([0; SIZE], [0; SIZE]);
+        let mut linker = Linker::new(Text::new(&mut text, &mut drafts));
+        linker.header(K::FAST_MATH, K::FIXED_GROUP);
+        linker.kernel(K::FUNCTION);
+        Rendered { len: linker.text.len(), local_bytes: linker.local_bytes, text }
+    }
+
+    const fn shrink<const SIZE: usize>() -> [u8; SIZE] {
+        *Self::FIRST.text.first_chunk().unwrap()
+    }
+
+    const fn again<const SIZE: usize>() -> [u8; SIZE] {
+        Self::render().text
+    }
 }
 
 impl Program {
@@ -65,19 +89,6 @@ impl Program {
     pub(crate) fn entry_point(&self) -> String {
         format!("{}_kernel", self.function.template().name)
     }
-}
-
-const fn render<K: Kernel, const SIZE: usize>() -> [u8; SIZE] {
-    let (mut program, mut drafts) = ([0; SIZE], [0; SIZE]);
-    link::<K>(Text::new(&mut program, &mut drafts));
-    program
-}
-
-const fn link<K: Kernel>(text: Text) -> Linker {
-    let mut linker = Linker::new(text);
-    linker.header(K::FAST_MATH, K::FIXED_GROUP);
-    linker.kernel(K::FUNCTION);
-    linker
 }
 
 impl Linker<'_> {
@@ -98,6 +109,7 @@ impl Linker<'_> {
 
     const fn kernel(&mut self, kernel: &Function) {
         self.require(kernel, support::STATE);
+        self.define_dependencies(kernel);
         let start = self.text.start();
         self.pieces(kernel, kernel.template().text);
         if self.local_bytes > 0 {

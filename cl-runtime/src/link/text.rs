@@ -1,16 +1,17 @@
 //! The output buffer. An item is drafted on a stack, so that one it needs halfway can be finished ahead of it.
 
 pub struct Text<'a> {
-    /// Both are empty when only measuring.
+    /// What does not fit them is only measured.
     program: &'a mut [u8],
     drafts: &'a mut [u8],
+    capacity: usize,
     program_len: usize,
     drafts_len: usize,
 }
 
 impl<'a> Text<'a> {
     pub const fn new(program: &'a mut [u8], drafts: &'a mut [u8]) -> Self {
-        Self { program, drafts, program_len: 0, drafts_len: 0 }
+        Self { capacity: drafts.len(), program, drafts, program_len: 0, drafts_len: 0 }
     }
 
     pub const fn measuring() -> Self {
@@ -21,8 +22,19 @@ impl<'a> Text<'a> {
         self.program_len
     }
 
+    /// Most texts are short, and in constant evaluation a call costs as much as copying several bytes.
     pub const fn put(&mut self, text: &str) {
-        self.drafts_len = append(self.drafts, self.drafts_len, text.as_bytes());
+        let mut rest = text.as_bytes();
+        if let ([_, _, _, _, _, _, _, _, _, _, _, _, ..], _) | (_, true) = (rest, self.drafts_len + 12 > self.capacity)
+        {
+            self.drafts_len = append(self.drafts, self.drafts_len, rest);
+            return;
+        }
+        while let [byte, tail @ ..] = rest {
+            self.drafts[self.drafts_len] = *byte;
+            self.drafts_len += 1;
+            rest = tail;
+        }
     }
 
     pub const fn number(&mut self, number: u64) {
@@ -45,7 +57,7 @@ impl<'a> Text<'a> {
     }
 
     pub const fn finish(&mut self, start: usize) {
-        if !self.program.is_empty() {
+        if self.drafts_len <= self.capacity {
             append(self.program, self.program_len, self.drafts.split_at(self.drafts_len).0.split_at(start).1);
         }
         self.program_len += self.drafts_len - start;
@@ -56,9 +68,8 @@ impl<'a> Text<'a> {
 /// Returns the new length. `copy_from_slice` would take several times as long in constant evaluation.
 const fn append(buffer: &mut [u8], len: usize, bytes: &[u8]) -> usize {
     let end = len + bytes.len();
-    if let [_, ..] = buffer {
-        assert!(end <= buffer.len());
-        // SAFETY: `len..end` is inside `buffer`, as just asserted, and `bytes` cannot overlap a `&mut`.
+    if end <= buffer.len() {
+        // SAFETY: `len..end` is inside `buffer`, as just tested, and `bytes` cannot overlap a `&mut`.
         unsafe { bytes.as_ptr().copy_to_nonoverlapping(buffer.as_mut_ptr().add(len), bytes.len()) };
     }
     end

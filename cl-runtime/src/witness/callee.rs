@@ -15,7 +15,7 @@ pub trait Definition {
 }
 
 impl<D: Definition> Callee for D {
-    const FUNCTION: &'static Function = &Function::new(D::PARTS);
+    const FUNCTION: &'static Function = &Function::new(D::PARTS); // A cycle here is recursion: use a loop.
 }
 
 /// What a twin returns where its function returns `R`.
@@ -49,7 +49,7 @@ pub const fn function_of<Arguments, F: Twin<Arguments>>(_: &F) -> &'static Funct
 }
 
 /// Is found in place of the struct that a marked function has.
-pub struct Unmarked<const ARITY: usize>;
+pub struct Unmarked<Arguments>(PhantomData<Arguments>);
 
 #[diagnostic::on_unimplemented(
     message = "a kernel can call only functions that are marked `#[cl_fn]`",
@@ -71,9 +71,9 @@ macro_rules! unmarked {
         unmarked!($($rest)*);
     };
     (@one $($argument:ident)*) => {
-        impl Unmarked<{ <[&str]>::len(&[$(stringify!($argument)),*]) }> {
+        impl<$($argument),*> Unmarked<($($argument,)*)> {
             #[allow(clippy::too_many_arguments)]
-            pub fn in_kernels<Result, $($argument),*>($(_: $argument),*) -> Call<Result, ()>
+            pub fn in_kernels<Result>($(_: $argument),*) -> Call<Result, ()>
             where
                 (Result,): Marked,
             {

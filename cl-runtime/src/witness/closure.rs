@@ -48,7 +48,8 @@ pub fn function_value<'a, Arguments, F: Twin<Arguments>>(_: F) -> &'a F::Value {
 
 /// A capture that is borrowed unless it is a reference, since the closure may outlive the variable that holds one.
 /// With `CONSTANT`, numbers are copied too.
-pub struct Captured<T, const CONSTANT: bool>(PhantomData<T>);
+/// It holds a `T`, because the offsets in a tuple of captures must leave room for one.
+pub struct Captured<T, const CONSTANT: bool>(T);
 
 impl<T: ClType, const CONSTANT: bool> ClType for Captured<T, CONSTANT> {
     const TYPE: &'static Type = match T::TYPE.kind {

@@ -26,9 +26,26 @@ impl<R> Returns for fn() -> R {
     type Output = R;
 }
 
-pub const fn slot<T>() -> Slot<T> {
-    Slot(PhantomData)
+impl<T: ?Sized> Slot<T> {
+    pub const NEW: Self = Self(PhantomData);
 }
+
+/// A tuple of slots.
+pub trait Slots {
+    const NEW: Self;
+}
+
+macro_rules! slots {
+    ($($ty:ident)*) => {
+        impl<$($ty: ?Sized),*> Slots for ($(Slot<$ty>,)*) {
+            const NEW: Self = ($(Slot::<$ty>::NEW,)*);
+        }
+
+        /// Lets rustc know the tuple's fields.
+        pub const fn open<$($ty: ?Sized),*>(_: ($(Slot<$ty>,)*)) {}
+    };
+}
+slots!(A B C D E F G H I J K L M N O P);
 
 pub const fn borrowed_constant<T: ClType>(name: &'static str, _: Slot<T>, value: &'static T) -> Constant {
     Constant::borrowed(name, value)

@@ -1,41 +1,43 @@
-//! The table that a witness returns: tuples of entries, whose types alone say what the linker needs.
+//! The table that a witness fills in: tuples of entries, whose types alone say what the linker needs.
 //!
-//! Each entry is opaque, so that a missing impl is one error, at the user's token.
-
-use std::marker::PhantomData;
+//! The whole table is checked at once, so that a missing impl is one error, at the first token that needs it.
 
 use super::{Callee, Never, Slot};
 use crate::ClType;
-use crate::lang::{Applied, Cast, Castable, Concrete, Operator, Scalar};
+use crate::lang::{Cast, Castable, Concrete, Operator, Scalar};
 use crate::link::{Node, Type};
 
 pub trait Tree {
     const NODE: &'static Node;
 }
 
-pub struct TypeEntry<T: ?Sized>(PhantomData<T>);
+pub struct TypeEntry<T: ?Sized>(pub Slot<T>);
 
-struct CalleeEntry<C>(PhantomData<C>);
+pub struct CalleeEntry<C>(pub Slot<C>);
 
-/// A [`ClType`] or `!`. An impl of `ClType` for the latter would clash with every derived one.
-pub trait ExpressionType {
-    const ENTRY: &'static Node;
+pub struct OperatorEntry<O, L: ?Sized, R: ?Sized>(pub O, pub Slot<L>, pub Slot<R>);
+
+pub struct CastEntry<F, T>(pub Slot<F>, pub Slot<T>);
+
+impl<T: ClType + ?Sized> Tree for TypeEntry<T> {
+    const NODE: &'static Node = &Node::of_type(T::TYPE);
 }
 
-impl<T: ClType + ?Sized> ExpressionType for T {
-    const ENTRY: &'static Node = &Node::of_type(T::TYPE);
-}
-
-impl ExpressionType for Never {
-    const ENTRY: &'static Node = &Node::of_type(Type::NEVER);
-}
-
-impl<T: ExpressionType + ?Sized> Tree for TypeEntry<T> {
-    const NODE: &'static Node = T::ENTRY;
+/// An impl of `ClType` for `!` would clash with every derived one.
+impl Tree for TypeEntry<Never> {
+    const NODE: &'static Node = &Node::of_type(Type::NEVER);
 }
 
 impl<C: Callee> Tree for CalleeEntry<C> {
-    const NODE: &'static Node = &Node::of_function(C::FUNCTION);
+    const NODE: &'static Node = &Node::of_function(C::FUNCTION); // A cycle here is recursion, which a kernel cannot do.
+}
+
+impl<O, L: Operator<O, R> + ?Sized, R: ?Sized> Tree for OperatorEntry<O, L, R> {
+    const NODE: &'static Node = &Node::of_function(L::FUNCTION);
+}
+
+impl<F: Castable, T: Scalar> Tree for CastEntry<F, T> {
+    const NODE: &'static Node = &Node::of_function(Cast::<F::Source, T>::FUNCTION);
 }
 
 macro_rules! branches {
@@ -48,48 +50,27 @@ macro_rules! branches {
     };
     (@one $($child:ident)*) => {
         impl<$($child: Tree),*> Tree for ($($child,)*) {
-            const NODE: &'static Node = &Node::branch(const { &[$($child::NODE),*] });
+            const NODE: &'static Node = &Node::branch(&[$($child::NODE),*]);
         }
     };
 }
 branches!(A B C D E F G H I J K L M N O P);
 
-pub const fn table<T: Tree>(_: &impl FnOnce() -> T) -> &'static Node {
+pub const fn table<T: Tree>(entries: T) -> &'static Node {
+    std::mem::forget(entries);
     T::NODE
-}
-
-pub fn device_type<T: ExpressionType + ?Sized>(_: Slot<T>) -> impl Tree {
-    TypeEntry::<T>(PhantomData)
-}
-
-pub fn known_type<T: ExpressionType + ?Sized>() -> impl Tree {
-    TypeEntry::<T>(PhantomData)
-}
-
-pub fn callee<C: Callee>(_: Slot<C>) -> impl Tree {
-    CalleeEntry::<C>(PhantomData)
-}
-
-pub fn operator<O, L: Operator<O, R> + ?Sized, R: ?Sized>(_: Slot<L>, _: Slot<R>) -> impl Tree {
-    CalleeEntry::<Applied<O, L, R>>(PhantomData)
-}
-
-pub fn cast<F: Castable, T: Scalar>(_: Slot<F>, _: Slot<T>) -> impl Tree {
-    CalleeEntry::<Cast<F::Source, T>>(PhantomData)
 }
 
 /// The two sides of `a += b`. Method lookup prefers the first of the two traits below, where it applies.
 pub struct Operands<L: ?Sized, R: ?Sized>(pub Slot<L>, pub Slot<R>);
 
 pub trait RightSideFirst {
-    fn order_of_update(&self) -> TypeEntry<()> {
-        TypeEntry(PhantomData)
-    }
+    fn order_of_update(&self) {}
 }
 
 pub trait LeftSideFirst {
-    fn order_of_update(&self) -> TypeEntry<bool> {
-        TypeEntry(PhantomData)
+    fn order_of_update(&self) -> bool {
+        true
     }
 }
 

@@ -1,0 +1,4 @@
+//! What the generated programs use, and what runs them.
+
+pub mod compare;
+pub mod library;

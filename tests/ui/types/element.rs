@@ -1,0 +1,8 @@
+use cl_runtime::prelude::*;
+
+#[cl_kernel]
+fn kernel(flag: &mut bool) {
+    *flag = true;
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use cl_runtime::prelude::*;
+
+#[derive(ClType)]
+struct Named {
+    name: String,
+}
+
+fn main() {}
