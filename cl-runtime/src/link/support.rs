@@ -49,16 +49,16 @@ typedef struct {
     }
 
     FAULT = "cl_fault" needs [] {
-"/* NVIDIA's barriers do not wait for a work-item that has ended, so there a fault ends it, as a panic would: `faulted`
-   and `valid` fold to constants, and a check is one branch. Elsewhere the work-item goes on, to meet its barriers,
-   but leaves its loops and stores nothing more to buffers. */
+"/* NVIDIA's barriers do not wait for a work-item that has ended, so there a fault ends it, and `faulted` folds to
+   false. No __builtin_unreachable follows: with it, NVIDIA's compiler gives wrong results for some loops.
+   Elsewhere the work-item goes on, to meet its barriers, but leaves its loops and stores nothing more to buffers. */
 CL_INLINE void cl_give_up(cl_state* cl) {
 #ifdef __NV_CL_C_VERSION
     if (cl->has_votes) cl->votes->deserted = 1;
     __asm__ volatile(\"membar.cta; exit;\" ::: \"memory\");
-    __builtin_unreachable();
-#endif
+#else
     cl->faulted = true;
+#endif
 }
 
 /* The first fault on a queue is kept. */
