@@ -45,6 +45,9 @@ pub fn gemm<T: Float>(
     check_length("a", a.len(), m, k)?;
     check_length("b", b.len(), k, n)?;
     check_length("c", c.len(), m, n)?;
+    if c.is_empty() {
+        return Ok(());
+    }
     let (k, alpha) = if k == 0 || alpha == T::ZERO { (0, T::ZERO) } else { (k, alpha) };
     let plan = Plan::choose(&Limits::of(queue.device()), size_of::<T>(), m, n);
     plan.kernel(n, k)(queue, a, b, c, m, n, k, alpha, beta)
