@@ -1,1 +1,5 @@
-//! Holds no code: this package exists for its examples, tests and benchmarks.
+//! Owns the workspace's examples, tests and benchmarks, and has the examples in its manual tested.
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"))]
+struct Manual;

@@ -93,7 +93,9 @@ fn a_loop_that_waits_for_the_bad_value_ends() {
                 }
             }
             1 => at = (0..usize::MAX).find(|&i| data[i] == 1).unwrap_or(0),
-            _ => {
+            _ =>
+            {
+                #[allow(clippy::needless_range_loop)]
                 for i in 0..usize::MAX {
                     at += data[i] as usize;
                 }

@@ -40,7 +40,10 @@ cases! {
         outer(0) + outer(1) + log
     } == 740;
 
-    a_move_closure_with_a_constant(x: u64, in [1]) -> u64 { (move |y: u64| x + y + u64::BITS as u64)(2) } == 67;
+    a_move_closure_with_a_constant(x: u64, in [1]) -> u64 {
+        let add = move |y: u64| x + y + u64::BITS as u64;
+        add(2)
+    } == 67;
 
     return_leaves_only_the_closure(x: i32, in [-5, 5]) -> i32 {
         let clamp = |y: i32| { if y < 0 { return 0; } y };
@@ -48,8 +51,8 @@ cases! {
     } == 1;
 
     functions_as_closures(x: i32, in [-4]) -> [i32; 3] {
-        [twice(increment, x), twice(i32::abs, x), Some(x).map(Some).unwrap().map_or(0, increment)]
-    } == [-2, 4, -3];
+        [twice(increment, x), twice(i32::abs, x), x.checked_abs().map(Some).unwrap().map_or(0, increment)]
+    } == [-2, 4, 5];
 
     closures_that_take_references(x: [i32; 4], in [[1, -2, 3, 0]]) -> i32 { count_if(&x, &|y: &i32| *y > 0) } == 2;
 

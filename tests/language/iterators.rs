@@ -52,7 +52,7 @@ cases! {
             digest(DATA.iter().zip(a..b).rev().map(|(&x, at)| x + at as i32)),
             digest(DATA.iter().filter(|x| **x > a as i32).cloned().rev()),
             digest(DATA.iter().skip_while(|&&x| x < a as i32).take_while(|&&x| x != b as i32).copied()),
-            digest(DATA.iter().filter_map(|x| (*x > 0).then(|| x * b as i32))),
+            digest(DATA.iter().filter_map(|x| x.checked_div(b as i32 - 1))),
         ]
     }
 
@@ -76,7 +76,7 @@ cases! {
             rest.position(|&x| x < 0).map_or(-1, |at| at as i32),
             rest.find(|x| **x < 0).copied().unwrap_or(0),
             rest.count() as i32,
-            data.iter().any(|&x| x == 9) as i32 + 2 * data.iter().all(|x| x.abs() < 5) as i32,
+            data.iter().any(|&x| x > 8) as i32 + 2 * data.iter().all(|x| x.abs() < 5) as i32,
             data.iter().copied().reduce(i32::wrapping_sub).unwrap_or(0),
             data.iter().map(|x| x * 2).nth(3).unwrap_or(0),
         ]

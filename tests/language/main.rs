@@ -9,6 +9,7 @@ mod closures;
 mod control;
 mod crates;
 mod floats;
+mod halves;
 mod integers;
 mod iterators;
 mod patterns;

@@ -30,7 +30,7 @@ macro_rules! long_expressions {
 }
 long_expressions!(1 3 5 7 9 11 13 15 17 19 21 23 25 27 29 31 33 35 37 39 41 43 45 47 49 51 53 55 57 59 61 63 65 67 69 71 73 75 77 79);
 
-const TABLE: [u32; 1 << 14] = {
+static TABLE: [u32; 1 << 14] = {
     let mut table = [7; 1 << 14];
     table[12_345] = 8;
     table

@@ -12,6 +12,8 @@ mod cast;
 mod compare;
 mod convert;
 mod float;
+#[cfg(feature = "half")]
+mod half;
 mod integer;
 mod iter;
 mod number;
@@ -62,6 +64,8 @@ pub mod methods {
     pub use super::compare::{CmpMethod as _, EqualityMethods as _, OrdMethods as _, OrderMethods as _};
     pub use super::convert::{CopyMethods as _, RangeCloneMethod as _};
     pub use super::float::FloatMethods as _;
+    #[cfg(feature = "half")]
+    pub use super::half::{Bf16Methods as _, F16Methods as _};
     pub use super::integer::IntegerMethods as _;
     pub use super::mirror::{Default as _, From as _, Into as _};
     pub use super::mirror::{DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _};

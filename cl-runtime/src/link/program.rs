@@ -47,7 +47,6 @@ macro_rules! smallest {
     };
 }
 
-#[expect(clippy::match_overlapping_arm, reason = "the first size that fits is wanted")]
 impl<K: Kernel> Linked<K> {
     const FIRST: &'static Rendered<FIRST_TRY> = &Self::render();
     const PADDED: &'static [u8] = smallest!(
