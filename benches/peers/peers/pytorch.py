@@ -23,7 +23,9 @@ def adam(length: int, device: torch.device) -> Job:
     """The settings and the check are those of jobs/adam.rs."""
     start, gradients = torch.rand(2, length, device=device) * 2 - 1
 
-    def two_steps(dtype: torch.dtype, fused: bool) -> tuple[Callable[[], object], list[torch.Tensor]]:
+    def two_steps(
+        dtype: torch.dtype, fused: bool
+    ) -> tuple[Callable[[], object], list[torch.Tensor]]:
         params = start.to(dtype, copy=True)
         params.grad = gradients.to(dtype, copy=True)
         optimizer = torch.optim.Adam([params], lr=0.1, weight_decay=0.01, fused=fused)
@@ -34,7 +36,9 @@ def adam(length: int, device: torch.device) -> Job:
 
     step, results = two_steps(torch.float32, fused=True)
     _, references = two_steps(torch.float64, fused=False)
-    errors = [(got - want).norm() / want.norm() for got, want in zip(results, references)]
+    errors = [
+        (got - want).norm() / want.norm() for got, want in zip(results, references)
+    ]
     return "fused Adam", float(torch.stack(errors).max()), step
 
 

@@ -35,8 +35,6 @@ fn clear_bytes<T: Element, const STORES: usize>(buffer: &mut [T]) {
             Vector::<u8, STORE_BYTES>::splat(0).store(bytes, start + store * STORE_BYTES);
         }
     } else {
-        for index in start..bytes.len() {
-            bytes[index] = 0;
-        }
+        bytes[start..].fill(0);
     }
 }

@@ -1,5 +1,7 @@
 //! Dense matrix multiplication.
 
+#![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
+
 mod edges;
 mod panels;
 mod plan;
