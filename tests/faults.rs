@@ -134,6 +134,14 @@ fn a_barrier_that_part_of_the_group_misses() {
     #[cl_kernel(grid = 8, group = 8)]
     fn split(g: Group, kind: u32, out: &mut [u32]) {
         let item = g.local_id(0);
+        let mut rounds = 1;
+        if kind == 2 && item == 0 {
+            rounds = 2;
+        }
+        while rounds > 0 {
+            g.barrier();
+            rounds -= 1;
+        }
         if kind == 0 && item >= 5 {
             return;
         }
@@ -144,11 +152,11 @@ fn a_barrier_that_part_of_the_group_misses() {
     }
     for q in queues() {
         let mut out = q.zeros(8).unwrap();
-        for kind in [0, 1] {
+        for kind in [0, 1, 2] {
             let fault = fault(&q, split.launch(&q, kind, &mut out));
             assert_eq!(fault.message, "the work-items of a group do not all reach the same barrier");
         }
-        split.launch(&q, 2, &mut out).unwrap();
+        split.launch(&q, 3, &mut out).unwrap();
         assert_eq!(q.read(&out).unwrap(), [1; 8]);
     }
 }

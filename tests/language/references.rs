@@ -60,6 +60,20 @@ cases! {
         grid
     } == [[8, 2, 8], [7, 1, 7]];
 
+    #[allow(clippy::needless_range_loop)]
+    indices_in_loops(n: [i64; 3], in Vec::from_iter(crate::harness::pairs(&[-1, 0, 1, 2, 4, 5, 255, i64::MAX]).into_iter().flat_map(|[a, b]| (0..5).map(move |kind| [a, b, kind])))) -> u32 {
+        let (table, a, b, mut sum) = (&TABLE[..], n[0] as usize, n[1] as usize, 0);
+        let (small, step) = (a as u8, b as i8);
+        match n[2] {
+            0 => for k in a..b { sum += table[k] },
+            1 => for k in 0..=1 { sum += TABLE[a * k + b] },
+            2 => for k in 1..3 { let at = a - k; if b > 0 { sum += table[at] } },
+            3 => for k in 0..2 { sum += table[(small + k) as usize] },
+            _ => for k in -1..1 { sum += table[(step * k) as usize + a] },
+        }
+        sum
+    }
+
     unchecked_access(at: usize, in [2]) -> u32 {
         let mut copy = TABLE;
         // SAFETY: the one input is below 4.

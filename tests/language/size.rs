@@ -30,8 +30,8 @@ macro_rules! long_expressions {
 }
 long_expressions!(1 3 5 7 9 11 13 15 17 19 21 23 25 27 29 31 33 35 37 39 41 43 45 47 49 51 53 55 57 59 61 63 65 67 69 71 73 75 77 79);
 
-static TABLE: [u32; 1 << 14] = {
-    let mut table = [7; 1 << 14];
+static TABLE: [u32; 15 << 10] = {
+    let mut table = [7; 15 << 10];
     table[12_345] = 8;
     table
 };
@@ -41,5 +41,5 @@ cases! {
 
     forty_terms(x: u32, in [79, 2]) -> [u32; 4] { long(x) } == [79 * 1601, 1, 0, 158];
 
-    a_table_of_64_kib(at: usize, in [12_345, 0]) -> u32 { TABLE[at] } == 8;
+    a_table_of_60_kib(at: usize, in [12_345, 0]) -> u32 { TABLE[at] } == 8;
 }

@@ -3,6 +3,7 @@
 use proc_macro2::Span;
 use quote::quote;
 
+use super::bounds::Proof;
 use super::template::{Piece, Term, pieces};
 use super::{Count, Destination, Header, Loop, Lowerer, Statement};
 use crate::syntax::tree::{self, Arm, Block, Expr, Kind, Pattern, Range, Target};
@@ -124,6 +125,9 @@ impl Lowerer<'_> {
         }
         let term = self.value(condition);
         self.branch(term, condition.first, then, otherwise);
+        if let Some(Statement::If { uniform, .. }) = self.frame.statements.last_mut() {
+            *uniform = self.uniform.holds(condition);
+        }
     }
 
     fn arms(&mut self, arms: &[Arm], place: &Term, destination: &Destination, site: Span) {
@@ -156,12 +160,24 @@ impl Lowerer<'_> {
     }
 
     fn repeat_loop(&mut self, repeat: &tree::Loop, destination: &Destination, site: Span) {
-        let target = repeat.target;
-        let mut header = match &repeat.header {
-            tree::Header::Count(pattern, range) => Header::Count(self.count(pattern, range)),
-            _ => Header::While(None),
+        let tree::Header::Count(pattern, range) = &repeat.header else {
+            return self.plain_loop(repeat, Header::While(None), destination, site);
         };
-        let body = self.with_target(target, destination, |lowerer| {
+        let count = self.count(pattern, range);
+        let counter = pattern.name().filter(|_| self.counter(pattern).is_some());
+        let Some(Proof { test, indexings }) = counter.and_then(|counter| self.prove_bounds(repeat, counter, &count)) else {
+            return self.plain_loop(repeat, Header::Count(count), destination, site);
+        };
+        let [unchecked, checked] = [indexings, Vec::new()].map(|in_bounds| {
+            self.in_bounds = in_bounds;
+            self.nested(|lowerer| lowerer.plain_loop(repeat, Header::Count(count.clone()), destination, site)).0
+        });
+        self.emit(Statement::Either { test, unchecked, checked });
+    }
+
+    fn plain_loop(&mut self, repeat: &tree::Loop, mut header: Header, destination: &Destination, site: Span) {
+        let target = repeat.target;
+let body = self.with_target(target, destination, |lowerer| {
             let stop = |lowerer: &mut Self| lowerer.emit(Statement::Break(target));
             match (&repeat.header, &header) {
                 (tree::Header::Count(pattern, _), Header::Count(count)) if lowerer.counter(pattern).is_none() => {
@@ -180,7 +196,14 @@ impl Lowerer<'_> {
             }
             lowerer.lower_into(&repeat.body, &Destination::Discard);
         });
-        self.emit(Statement::Loop(Loop { target, header, body, unroll: repeat.unroll, site, voted: false }));
+        let uniform = match (&repeat.header, &header) {
+            (tree::Header::While(condition), Header::While(Some(_))) => self.uniform.holds(condition),
+            (tree::Header::Count(_, range), _) => {
+                range.start.iter().chain(&range.end).all(|end| end.is_constant() || self.uniform.holds(end))
+            }
+            _ => false,
+        };
+        self.emit(Statement::Loop(Loop { target, header, body, unroll: repeat.unroll, site, uniform, collective: false }));
     }
 
     /// The loop's variable, if it can do the counting itself.

@@ -223,7 +223,9 @@ impl Lowerer<'_> {
     fn local_memory(&mut self, allocated: Slot, reference: Slot) -> Term {
         let (name, reference, allocated) = (self.names.temporary(), self.ty(reference), self.ty(allocated));
         // Others may still be using what this site gave out the last time round.
-        self.emit(Statement::Collective(pieces![Piece::support("BARRIER"), "();"]));
+        if !self.is_kernel || !self.frame.targets.is_empty() {
+            self.emit(Statement::Collective(pieces![Piece::support("BARRIER"), "();"]));
+        }
         self.emit(Statement::Collective(pieces![
             Piece::type_name(reference),
             format!(" {name} = "),

@@ -1,6 +1,7 @@
 //! From a parsed body to a C template. Rust's expressions hold statements and C's do not, so each expression is
 //! lowered into a [`Destination`], and what must happen first is emitted before it.
 
+mod bounds;
 mod closure;
 mod control;
 mod expr;
@@ -11,6 +12,7 @@ mod print;
 mod render;
 mod table;
 pub mod template;
+mod uniform;
 mod votes;
 
 use std::collections::HashSet;
@@ -19,6 +21,7 @@ pub use function::{Entry, KernelParameter, helper_header};
 use proc_macro2::{Span, TokenStream};
 pub use table::Table;
 use template::{Piece, Template, Term, pieces};
+use uniform::Uniform;
 
 use crate::c_name::Names;
 use crate::slot_names::SlotNames;
@@ -45,6 +48,11 @@ struct Lowerer<'a> {
     names: &'a mut Names,
     needs: Needs,
     frame: Frame,
+    uniform: Uniform,
+    /// The index expressions that are known to be in bounds, by their slots.
+    in_bounds: Vec<Slot>,
+    /// Whether the function is a kernel, and so runs once.
+    is_kernel: bool,
     /// How many expressions enclose the one being lowered.
     depth: usize,
     /// The closures that the witness knows of.
@@ -77,13 +85,9 @@ enum Statement {
     Line(Vec<Piece>),
     /// A line that all work-items of a group must reach together.
     Collective(Vec<Piece>),
-    If {
-        condition: Term,
-        then: Vec<Statement>,
-        otherwise: Vec<Statement>,
-        site: Span,
-        voted: bool,
-    },
+    If { condition: Term, then: Vec<Statement>, otherwise: Vec<Statement>, site: Span, uniform: bool, voted: bool },
+    /// A loop without some checks where the test holds, and with them where it does not.
+    Either { test: Vec<Piece>, unchecked: Vec<Statement>, checked: Vec<Statement> },
     Loop(Loop),
     Labelled(Target, Vec<Statement>),
     Break(Target),
@@ -99,14 +103,19 @@ struct Loop {
     body: Vec<Statement>,
     unroll: Option<Unroll>,
     site: Span,
-    voted: bool,
+    /// Whether its header gives the same in the whole group.
+    uniform: bool,
+    /// Whether the group must go through it together.
+    collective: bool,
 }
 
+#[derive(Clone)]
 enum Header {
     While(Option<Term>),
     Count(Count),
 }
 
+#[derive(Clone)]
 struct Count {
     ty: u16,
     counter: String,
@@ -118,8 +127,10 @@ struct Count {
 }
 
 pub fn lower(body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
+    let kinds = if let Entry::Kernel { parameters, .. } = entry { Some(*parameters) } else { None };
+    let (uniform, is_kernel) = (Uniform::of(body, kinds.unwrap_or_default()), kinds.is_some());
     let mut lowerer =
-        Lowerer { body, names, needs: Needs::default(), frame: Frame::default(), depth: 0, described: HashSet::new() };
+        Lowerer { body, names, needs: Needs::default(), frame: Frame::default(), uniform, in_bounds: Vec::new(), is_kernel, depth: 0, described: HashSet::new() };
     // Together, since they are all used before the witness.
     for constant in &body.constants {
         lowerer.needs.names.tuple_of(constant.slot);
@@ -146,7 +157,7 @@ impl Lowerer<'_> {
 
     fn branch(&mut self, condition: Term, site: Span, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
         let (then, otherwise) = (self.nested(then).0, self.nested(otherwise).0);
-        self.emit(Statement::If { condition, then, otherwise, site, voted: false });
+        self.emit(Statement::If { condition, then, otherwise, site, uniform: false, voted: false });
     }
 
     /// Without a value it is zeroed, since a work-item that has faulted may read it unassigned.

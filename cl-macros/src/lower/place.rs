@@ -59,7 +59,11 @@ impl Lowerer<'_> {
                 self.check(quote!(indexed), base.slot, base.first);
                 let base =
                     self.place_for(base, Use { pinned: usage.pinned || self.must_precede(base, &[index]), ..usage });
-                base.index(&operand(self, index), expr.first)
+                let index = operand(self, index);
+                match self.in_bounds.contains(&expr.slot) {
+ true => Term::new(quote!(Index(&#base, &#index, None))),
+ false => base.index(&index, expr.first),
+}
             }
             Kind::Subslice(base, Range { start, end, inclusive }) => {
                 self.check(quote!(indexed), base.slot, base.first);

@@ -56,6 +56,13 @@ impl Renderer {
             Statement::Line(line) | Statement::Collective(line) => self.line(line.clone()),
             Statement::If { .. } => self.branches(statement, "if ("),
             Statement::Loop(repeat) => self.repeat(repeat),
+            Statement::Either { test, unchecked, checked } => {
+                self.line([pieces!["if ("], test.clone(), pieces![") {"]].concat());
+                self.indented(unchecked);
+                self.line(pieces!["} else {"]);
+                self.indented(checked);
+                self.line(pieces!["}"]);
+            }
             Statement::Labelled(target, body) => {
                 self.open.push(Open { target: *target, is_loop: false, exit: None, next: None });
                 self.all(body);
@@ -78,7 +85,7 @@ impl Renderer {
     }
 
     fn branches(&mut self, statement: &Statement, opening: &str) {
-        let Statement::If { condition, then, otherwise, site, voted } = statement else { unreachable!() };
+        let Statement::If { condition, then, otherwise, site, voted, .. } = statement else { unreachable!() };
         let swapped = then.is_empty();
         let (then, otherwise) = if swapped { (otherwise, then) } else { (then, otherwise) };
         let condition = match (*voted, swapped) {
@@ -101,7 +108,7 @@ impl Renderer {
 
     fn repeat(&mut self, repeat: &Loop) {
         let counted = match &repeat.header {
-            Header::Count(count) if repeat.voted && !count.constant => Some(count),
+            Header::Count(count) if repeat.collective && !repeat.uniform => Some(count),
             _ => None,
         };
         if let Some(Count { start, end, more, .. }) = counted {
@@ -162,7 +169,8 @@ impl Renderer {
 /// After a fault a loop may run on made-up values, so it stops, unless it is short or the group must stay together.
 fn header(repeat: &Loop) -> Vec<Piece> {
     let Count { ty, counter, start, end, more, constant } = match &repeat.header {
-        Header::While(condition) if repeat.voted => {
+        Header::While(Some(condition)) if repeat.collective && repeat.uniform => return pieces!["while (", condition.clone(), ") {"],
+        Header::While(condition) if repeat.collective => {
             let condition = condition.clone().unwrap_or_else(|| Term::bool(true));
             return [pieces!["while ("], vote(condition, repeat.site), pieces![") {"]].concat();
         }
@@ -171,7 +179,7 @@ fn header(repeat: &Loop) -> Vec<Piece> {
         Header::Count(count) => count,
     };
     let unless_faulted = match constant {
-        _ if repeat.voted => Vec::new(),
+        _ if repeat.collective => Vec::new(),
         true if matches!(repeat.unroll, Some(Unroll::Fully)) => Vec::new(),
         true => pieces![" && CL_GOES_ON(", start.clone(), ", ", end.clone(), ")"],
         false => pieces![" && !cl->faulted"],

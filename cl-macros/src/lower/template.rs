@@ -58,6 +58,7 @@ impl ToTokens for Template {
         text.to_string().hash(&mut hasher);
         let hash = hasher.finish();
         tokens.extend(quote!({
+            use ::core::option::Option::{None, Some};
             use #rt::{Expr as E, Piece as P};
             &#rt::Template {
                 name: #name,
@@ -66,7 +67,7 @@ impl ToTokens for Template {
                 line: #line,
                 form: #rt::Form::#form,
                 parameters: &[#(#parameters),*],
-                result: ::core::option::Option::#result,
+                result: #result,
                 checks_overflow: ::core::cfg!(debug_assertions),
                 text: #text,
             }
@@ -187,7 +188,7 @@ impl Term {
 
     pub fn index(&self, index: &Self, site: Span) -> Self {
         let line = line(site);
-        Self::new(quote!(Index(&#self, &#index, #line)))
+        Self::new(quote!(Index(&#self, &#index, Some(#line))))
     }
 
     pub fn subslice(&self, start: &Self, end: &Self, ty: u16, site: Span) -> Self {

@@ -23,13 +23,13 @@ fn mark(statements: &mut [Statement], mut ahead: Ahead) {
         }
         let within = |target| Ahead { barrier: true, targets: [&ahead.targets[..], &[target]].concat() };
         match statement {
-            Statement::If { then, otherwise, voted, .. } => {
-                *voted = true;
+            Statement::If { then, otherwise, uniform, voted, .. } => {
+                *voted = !*uniform;
                 mark(then, ahead.clone());
                 mark(otherwise, ahead.clone());
             }
             Statement::Loop(repeat) => {
-                repeat.voted = true;
+                repeat.collective = true;
                 mark(&mut repeat.body, within(repeat.target));
             }
             Statement::Labelled(target, body) => mark(body, within(*target)),
@@ -48,7 +48,7 @@ impl Ahead {
     fn is_decided_by(&self, statement: &Statement) -> bool {
         let any = |statements: &[Statement]| statements.iter().any(|statement| self.is_decided_by(statement));
         match statement {
-            Statement::Line(_) => false,
+            Statement::Line(_) | Statement::Either { .. } => false,
             Statement::Collective(_) => true,
             Statement::Return(_) => self.barrier,
             Statement::Break(target) | Statement::Continue(target) => self.targets.contains(target),

@@ -10,6 +10,7 @@ mod pattern;
 mod print;
 mod scope;
 pub mod tree;
+mod walk;
 
 use proc_macro2::Span;
 use quote::ToTokens;

@@ -7,7 +7,7 @@ use syn::{AngleBracketedGenericArguments, BinOp, ExprPath, Ident, Item, Lifetime
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(pub usize);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct VariableId(pub usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use cl_macros::builtin;
 /// All zeros, which the linker's enums and references can be too.
 #[builtin]
 #[c]
-fn blank<T>() -> T {
+pub fn blank<T>() -> T {
     "return ($T){};"
 }
 

@@ -95,6 +95,15 @@ impl<T: Integer> mirror::Iterator for Range<T> {
         }
         self.next()
     }
+
+    fn sure_len(&self) -> Option<usize> {
+        (!T::IS_WIDE).then_some((*self).len())
+    }
+
+    fn next_sure(&mut self) -> T {
+        self.start = self.start.wrapping_add(T::ONE);
+        self.start.wrapping_sub(T::ONE)
+    }
 }
 
 #[builtin]
@@ -111,7 +120,7 @@ impl<T: Integer> mirror::DoubleEndedIterator for Range<T> {
 #[builtin]
 impl<T: Integer> mirror::ExactSizeIterator for Range<T> {
     fn len(&self) -> usize {
-        if self.start < self.end { self.end.abs_diff(self.start).cast() } else { 0 }
+        if self.start < self.end { self.end.wrapping_sub(self.start).cast::<T::Bits>().cast() } else { 0 }
     }
 }
 

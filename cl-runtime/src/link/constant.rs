@@ -8,6 +8,8 @@ use super::{Kind, Linker, Type, Variant};
 use crate::ClType;
 
 const INLINE_BYTES: usize = 512;
+/// OpenCL promises 64 KiB of constant memory, and a driver's own functions take some.
+const MOST_BYTES: usize = 60 << 10;
 
 pub struct Constant {
     pub(super) id: u64,
@@ -186,6 +188,8 @@ impl Linker<'_> {
     /// Names an array of `len` values in constant memory.
     pub(super) const fn table(&mut self, name: Name, first: Memory, len: usize) {
         if self.claim(name) {
+            self.constant_bytes += len * first.ty.size;
+            assert!(self.constant_bytes <= MOST_BYTES, "a kernel's constants are at most 60 KiB: pass a large table in a buffer");
             let start = self.text.start();
             self.text.put("__constant ");
             self.type_name(first.ty);

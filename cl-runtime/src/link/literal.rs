@@ -68,7 +68,7 @@ impl Linker<'_> {
             self.text.digits(bits & ((1 << payload_bits) - 1), 16, 1);
             self.text.put("\")");
         } else if magnitude.is_infinite() {
-            self.text.put(if ty.size == 4 { "INFINITY" } else { "(double)INFINITY" });
+            self.text.put(if ty.size == 4 { "__builtin_inff()" } else { "__builtin_inf()" });
         } else if magnitude < 1e15 && magnitude as u64 as f64 == magnitude {
             self.unsigned(magnitude as u64, ".0");
             self.text.put(suffix);

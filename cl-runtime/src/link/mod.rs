@@ -36,6 +36,7 @@ struct Linker<'a> {
     items: Items,
     /// Local memory handed out so far.
     local_bytes: usize,
+    constant_bytes: usize,
     files: Numbered<&'static str>,
     messages: Numbered<&'static [&'static str]>,
 }
@@ -63,6 +64,6 @@ impl<T: Copy> Numbered<T> {
 
 impl<'a> Linker<'a> {
     const fn new(text: Text<'a>) -> Self {
-        Self { text, items: Items::new(), local_bytes: 0, files: Numbered::wanting(0), messages: Numbered::wanting(0) }
+        Self { text, items: Items::new(), local_bytes: 0, constant_bytes: 0, files: Numbered::wanting(0), messages: Numbered::wanting(0) }
     }
 }

@@ -1,6 +1,6 @@
 //! Expands a template's pieces.
 
-use super::{Class, Expr, Function, Kind, Linker, Piece, Slot, Type};
+use super::{Class, Expr, Function, Kind, Linker, Piece, Slot, Type, support};
 
 /// Enough for any vector type.
 const LOCAL_ALIGN: usize = 128;
@@ -19,6 +19,8 @@ impl Linker<'_> {
                 Piece::Type(slot) => self.type_name(f.ty(slot)),
                 Piece::SharedType(slot) => self.type_name(shared(f.ty(slot))),
                 Piece::FixedLen(slot) => self.fixed_len(f.ty(slot)),
+                Piece::Span(ref value) => self.span(f, value),
+                Piece::Greatest(slot) => self.scalar_literal(Type::USIZE, greatest(f.ty(slot)) as u128),
                 Piece::Value(ref expr) => self.value(f, expr),
                 Piece::Reference(ref place) => self.reference(f, f.place(place, 0), true),
                 Piece::Effect(ref expr) => self.effect(f, expr),
@@ -49,12 +51,25 @@ impl Linker<'_> {
                 Piece::Conversion(ref value) => self.text.put(conversion(f.type_of(value).peeled()).0),
                 Piece::Printed(ref value) => {
                     let (_, before, after) = conversion(f.type_of(value).peeled());
+                    if let Some(Class::Bool) = f.type_of(value).peeled().class() {
+                        self.support(support::SPELL);
+                    }
                     self.text.put(before);
                     self.read(f, f.peeled(value), true);
                     self.text.put(after);
                 }
             }
         }
+    }
+
+    const fn span(&mut self, f: &Function, value: &Expr) {
+        self.support(support::SPAN);
+        if greatest(f.type_of(value)) == 0 {
+            return self.text.put("_of(ULONG_MAX)");
+        }
+        self.text.put("_of(");
+        self.value(f, value);
+        self.text.put(")");
     }
 
     /// A scalar's operator returns the new value; a user's `add_assign` changes the place itself.
@@ -86,6 +101,16 @@ pub const fn shared(ty: &'static Type) -> &'static Type {
     ty
 }
 
+/// A span holds no more than a `long` does, so that a negative number is never taken for a large one.
+const fn greatest(ty: &Type) -> u64 {
+    match (ty.class(), ty.size) {
+        (Some(Class::Signed | Class::Unsigned), 8) => i64::MAX as u64,
+        (Some(Class::Signed), size @ ..8) => (1 << (8 * size - 1)) - 1,
+        (Some(Class::Unsigned), size @ ..8) => (1 << (8 * size)) - 1,
+        _ => 0,
+    }
+}
+
 /// A `printf` conversion, and what goes before and after its argument.
 const fn conversion(ty: &Type) -> (&'static str, &'static str, &'static str) {
     match ty.class() {
@@ -93,6 +118,7 @@ const fn conversion(ty: &Type) -> (&'static str, &'static str, &'static str) {
         Some(Class::Unsigned) => ("%lu", "(ulong)", ""),
         Some(Class::Float) if ty.size == 4 => ("%.9g", "", ""),
         Some(Class::Float) => ("%.17g", "", ""),
-        _ => ("%s", "", " ? \"true\" : \"false\""),
+        // `%s` takes only a literal. `%.0x` prints `f` for 15, and nothing for 0.
+        _ => ("%.0x%c%c%c%c", "(", ")"),
     }
 }

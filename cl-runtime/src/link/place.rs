@@ -108,7 +108,16 @@ impl Linker<'_> {
                 self.value(f, end);
                 return self.stride_and_site(f, ty.element(), line);
             }
-            Expr::Index(base, index, line) => {
+            Expr::Index(base, index, None) => {
+                self.support(support::FIELD);
+                self.text.put("(");
+                self.reference(f, f.peeled(base), mutable);
+                self.text.put(", ");
+                self.read(f, f.place(index, 0), true);
+                self.text.put(" * sizeof");
+                self.parenthesised_type(ty);
+            }
+            Expr::Index(base, index, Some(line)) => {
                 if ty.fixed_len().is_some() {
                     self.support(support::WITH_LEN);
                     self.text.put("(");
@@ -188,15 +197,16 @@ impl Linker<'_> {
         self.text.put(")");
     }
 
-    pub(super) const fn element(&mut self, f: &Function, base: &Expr, index: &Expr, line: u32) {
+    pub(super) const fn element(&mut self, f: &Function, base: &Expr, index: &Expr, line: Option<u32>) {
         let base = f.peeled(base);
         let Some(len) = f.place_type(base).fixed_len() else { unreachable!() };
         self.read(f, base, true);
         self.text.put(".at[");
-        match *index {
-            Expr::Usize(index) if index < len => self.text.number(index as u64),
-            Expr::Integer(index, _) if index < len as u128 => self.text.number(index as u64),
-            _ => {
+        match (*index, line) {
+            (Expr::Usize(index), _) if index < len => self.text.number(index as u64),
+            (Expr::Integer(index, _), _) if index < len as u128 => self.text.number(index as u64),
+            (_, None) => self.value(f, index),
+            (_, Some(line)) => {
                 self.support(support::BOUND);
                 self.text.put("(cl, ");
                 self.value(f, index);

@@ -268,6 +268,24 @@ CL_INLINE cl_ref cl_field(cl_ref ref, ulong offset, ulong len) {
 "
     }
 
+    SPAN = "cl_span" needs [] {
+"/* The least and the greatest that an index can be. `hi` is ULONG_MAX if that is not known, and else fits a long. */
+typedef struct { ulong lo, hi; } cl_span;
+CL_INLINE cl_span cl_span_if(bool known, ulong lo, ulong hi) { return (cl_span){lo, known ? hi : ULONG_MAX}; }
+CL_INLINE bool cl_span_known(cl_span a, cl_span b) { return (long)(a.hi | b.hi) >= 0; }
+CL_INLINE cl_span cl_span_of(ulong value) { return cl_span_if((long)value >= 0, value, value); }
+CL_INLINE cl_span cl_span_within(cl_span a, ulong greatest) { return cl_span_if(greatest && a.hi <= greatest, a.lo, a.hi); }
+CL_INLINE cl_span cl_span_between(cl_span a, cl_span b, bool inclusive) { return cl_span_if(cl_span_known(a, b), a.lo, b.hi - !inclusive); }
+CL_INLINE cl_span cl_span_add(cl_span a, cl_span b) { return cl_span_if(cl_span_known(a, b), a.lo + b.lo, a.hi + b.hi); }
+CL_INLINE cl_span cl_span_sub(cl_span a, cl_span b) { return cl_span_if(cl_span_known(a, b) && a.lo >= b.hi, a.lo - b.hi, a.hi - b.lo); }
+CL_INLINE cl_span cl_span_mul(cl_span a, cl_span b) { return cl_span_if(cl_span_known(a, b) && !mul_hi(a.hi, b.hi), a.lo * b.lo, a.hi * b.hi); }
+"
+    }
+
+    SPELL = "CL_SPELL" needs [] {
+"#define CL_SPELL(flag) flag ? 0 : 15, flag ? 't' : 'a', flag ? 'r' : 'l', flag ? 'u' : 's', 'e'\n"
+    }
+
     SUCCESSOR = "cl_successor" needs [] { "CL_INLINE ulong cl_successor(ulong bound) { return add_sat(bound, 1UL); }\n" }
 
     BARRIER = "cl_barrier" needs [] {

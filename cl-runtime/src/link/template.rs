@@ -57,6 +57,10 @@ pub enum Piece {
     SharedType(Slot),
     /// The `len` that a reference to this type carries.
     FixedLen(Slot),
+    /// The `cl_span` of just this value, or an unbounded one if it is no integer.
+    Span(Expr),
+    /// The greatest value of an integer type, or 0.
+    Greatest(Slot),
     Value(Expr),
     /// A `cl_ref` to a place.
     Reference(Expr),
@@ -98,7 +102,8 @@ pub enum Expr {
     Field(&'static Expr, &'static str, &'static str),
     /// As `Field`, counted back from the last, which is 1.
     FieldFromEnd(&'static Expr, &'static str, usize),
-    Index(&'static Expr, &'static Expr, u32),
+    /// Base, index, and the line of the check, unless the index is known to be in bounds.
+    Index(&'static Expr, &'static Expr, Option<u32>),
     /// `base[start..end]`; its type is `ty` without references.
     Subslice {
         base: &'static Expr,

@@ -80,7 +80,7 @@ impl Generator {
         );
         let scope = scope.deeper().deeper();
         format!(
-            "{name}({}, &{}, &mut {})",
+            "{name}({}, &{}, &mut {{ {} }})",
             self.expr(&value, &scope),
             self.expr(&shared, &scope),
             self.expr(&changed, &scope)

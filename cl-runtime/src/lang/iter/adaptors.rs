@@ -11,6 +11,7 @@ macro_rules! adaptors {
        impl[$($generics:tt)*] -> $item:ty {
            next($this:ident) $next:block
            $(nth($nth_this:ident, $skipped:ident) $nth:block)?
+           $(sure_len($sure_this:ident) $sure_len:block next_sure $next_sure:block)?
            next_back($back_this:ident) where [$($back_bounds:tt)*] $next_back:block
            len($len_this:ident) where [$($len_bounds:tt)*] $len:block
        })*) => {$(
@@ -25,6 +26,7 @@ macro_rules! adaptors {
 
             fn next(&mut $this) -> Option<$item> $next
             $(fn nth(&mut $nth_this, $skipped: usize) -> Option<$item> $nth)?
+            $(fn sure_len(&$sure_this) -> Option<usize> $sure_len fn next_sure(&mut $sure_this) -> $item $next_sure)?
         }
 
         #[builtin]
@@ -59,6 +61,8 @@ adaptors! {
     impl['a, T: Copy + 'a, I: Iterator<Item = &'a T>] -> T {
         next(self) { Some(*self.inner.next()?) }
         nth(self, skipped) { Some(*self.inner.nth(skipped)?) }
+        sure_len(self) { self.inner.sure_len() }
+        next_sure { *self.inner.next_sure() }
         next_back(self) where [I: DoubleEndedIterator] { Some(*self.inner.next_back()?) }
         len(self) where [I: ExactSizeIterator] { self.inner.len() }
     }
@@ -89,11 +93,24 @@ adaptors! {
         len(self) where [I: ExactSizeIterator] { self.inner.len() }
     }
 
-    struct Zip<A, B> { left: A, right: B }
+    struct Zip<A, B> { left: A, right: B, sure: Option<usize> }
     impl[A: Iterator, B: Iterator] -> (A::Item, B::Item) {
-        next(self) { Some((self.left.next()?, self.right.next()?)) }
+        next(self) {
+            // One count instead of two tests, so that a driver can tell how often a loop runs.
+            match self.sure {
+                Some(0) => None,
+                Some(_) => Some((*self).next_sure()),
+                None => Some((self.left.next()?, self.right.next()?)),
+            }
+        }
+        sure_len(self) { self.sure }
+        next_sure {
+            self.sure = Some(self.sure.unwrap_or(0).wrapping_sub(1));
+            (self.left.next_sure(), self.right.next_sure())
+        }
         next_back(self) where [A: DoubleEndedIterator + ExactSizeIterator, B: DoubleEndedIterator + ExactSizeIterator] {
             let len = self.left.len().min(self.right.len());
+            self.sure = None;
             truncate(&mut self.left, len);
             truncate(&mut self.right, len);
             Some((self.left.next_back()?, self.right.next_back()?))

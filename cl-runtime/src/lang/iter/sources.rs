@@ -47,6 +47,15 @@ macro_rules! sources {
                 let ($this, $at) = (&*self, self.indices.nth(skipped)?);
                 Some($pick)
             }
+
+            fn sure_len(&self) -> Option<usize> {
+                Some(self.indices.len())
+            }
+
+            fn next_sure(&mut self) -> $item {
+                let ($this, $at) = (&*self, self.indices.next_sure());
+                $pick
+            }
         }
 
         #[builtin]

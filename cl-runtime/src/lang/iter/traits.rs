@@ -7,6 +7,7 @@ use cl_macros::builtin;
 use super::adaptors::{Chain, Copied, Enumerate, Map, Rev, Skip, StepBy, Take, Zip};
 use super::filters::{Filter, FilterMap, FlatMap, SkipWhile, TakeWhile};
 use crate::ClType;
+use crate::lang::array::blank;
 use crate::lang::mirror;
 
 #[builtin]
@@ -24,6 +25,16 @@ pub trait Iterator: ClType + Sized {
             self.next()?;
         }
         self.next()
+    }
+
+    /// How many items are left, if that is known and taking one does nothing else.
+    fn sure_len(&self) -> Option<usize> {
+        None
+    }
+
+    /// The next of the items that `sure_len` counts.
+    fn next_sure(&mut self) -> Self::Item {
+        blank()
     }
 
     fn by_ref(&mut self) -> &mut Self {
@@ -60,7 +71,9 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
-        Zip { left: self, right: other.into_iter() }
+        let right = other.into_iter();
+        let sure = if let (Some(a), Some(b)) = (self.sure_len(), right.sure_len()) { Some(a.min(b)) } else { None };
+        Zip { left: self, right, sure }
     }
 
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {

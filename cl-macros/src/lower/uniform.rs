@@ -1,0 +1,121 @@
+//! Finds values that are the same in a whole group, even after a fault. A branch on one needs no vote.
+//!
+//! They come from constants, the kernel's arguments and the group's place, and never from memory.
+
+use std::collections::HashSet;
+
+use syn::BinOp;
+
+use super::KernelParameter;
+use crate::syntax::tree::{Body, Callee, Expr, Header, Kind, Statement, VariableId};
+use crate::syntax::{Operator, classify};
+
+#[derive(Default)]
+pub struct Uniform {
+    variables: HashSet<VariableId>,
+    /// The `Group` and the slices among the parameters, whose places and lengths are uniform.
+    sized: HashSet<VariableId>,
+}
+
+/// Every value that each variable is given, if it can be given none unseen.
+#[derive(Default)]
+struct Flows<'a> {
+    values: Vec<(VariableId, &'a Expr)>,
+    declared: HashSet<VariableId>,
+    escaped: HashSet<VariableId>,
+}
+
+impl Uniform {
+    /// `kinds` is empty for a helper, which may get any arguments.
+    pub fn of(body: &Body, kinds: &[KernelParameter]) -> Self {
+        let (mut uniform, mut flows) = (Self::default(), Flows::default());
+        if !body.function.body.holds_barrier() {
+            return uniform;
+        }
+        for ((pattern, _), kind) in body.function.parameters.iter().zip(kinds) {
+            match kind {
+                KernelParameter::Value => flows.declared.extend(&pattern.bindings),
+                _ => uniform.sized.extend(pattern.name()),
+            }
+        }
+        flows.follow(&body.function.body, true);
+        flows.escaped.retain(|variable| body.variables[variable.0].changes);
+        uniform.variables = &flows.declared - &flows.escaped;
+        while let Some((variable, _)) =
+            flows.values.iter().find(|(variable, value)| uniform.variables.contains(variable) && !uniform.holds(value))
+        {
+            uniform.variables.remove(variable);
+        }
+        uniform
+    }
+
+    pub fn holds(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            Kind::Literal(_) | Kind::Constant(_) => true,
+            Kind::Variable(variable) => self.variables.contains(variable),
+            Kind::Unary { operand, .. } | Kind::Cast(operand, _) => self.holds(operand),
+            // A division by zero goes on with 0, which could keep a loop from ending.
+            Kind::Binary(_, BinOp::Div(_) | BinOp::DivAssign(_) | BinOp::Rem(_) | BinOp::RemAssign(_), divisor) if !divisor.is_constant() => false,
+            Kind::Binary(left, _, right) => self.holds(left) && self.holds(right),
+            Kind::Call(call) if let (Callee::Method(name, _), [receiver, rest @ ..]) = (&call.callee, &call.arguments[..]) => {
+                matches!(receiver.kind, Kind::Variable(variable) if self.sized.contains(&variable))
+                    && ["len", "id", "size", "count"].iter().any(|known| name == known)
+                    && rest.iter().all(|argument| self.holds(argument))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl<'a> Flows<'a> {
+    /// `together` is whether the whole group gets here alike, as it does in whatever holds a barrier.
+    fn follow(&mut self, expr: &'a Expr, together: bool) {
+        let mut changed = |place: &Expr, value: &'a Expr| match place.kind {
+            Kind::Variable(variable) if together => self.values.push((variable, value)),
+            _ => self.escaped.extend(root(place)),
+        };
+        match &expr.kind {
+            Kind::Assign(place, value) => changed(place, value),
+            Kind::Binary(place, op, _) if matches!(classify(*op), Operator::Update(_)) => changed(place, expr),
+            Kind::Block(_, block) => {
+                for statement in &block.statements {
+                    if let Statement::Let { pattern, value: Some(value), .. } = statement {
+                        match pattern.name() {
+                            Some(variable) => self.declare(variable, [value]),
+                            None => self.escaped.extend(root(value)),
+                        }
+                    }
+                }
+            }
+            Kind::Loop(repeat) if let (Header::Count(pattern, range), true) = (&repeat.header, expr.holds_barrier()) => {
+                pattern.name().into_iter().for_each(|counter| self.declare(counter, range.start.iter().chain(&range.end).map(Box::as_ref)));
+            }
+            // A method, a borrow or a pattern may change a variable out of sight.
+            Kind::Call(call) if !matches!(call.callee, Callee::Path(_)) => self.escaped.extend(root(&call.arguments[0])),
+            Kind::Borrow { place: inner, .. } | Kind::Let(_, inner) | Kind::Match(inner, _) => self.escaped.extend(root(inner)),
+            _ => {}
+        }
+        let branches = matches!(
+            expr.kind,
+            Kind::If { .. } | Kind::Match(..) | Kind::Loop(_) | Kind::Block(Some(_), _) | Kind::Closure(_) | Kind::Binary(_, BinOp::And(_) | BinOp::Or(_), _)
+        );
+        let together = together && (!branches || expr.holds_barrier());
+        for child in expr.children() {
+            self.follow(child, together);
+        }
+    }
+
+    fn declare(&mut self, variable: VariableId, values: impl IntoIterator<Item = &'a Expr>) {
+        self.declared.insert(variable);
+        self.values.extend(values.into_iter().map(|value| (variable, value)));
+    }
+}
+
+/// The variable that a place is, or is a part of.
+fn root(place: &Expr) -> Option<VariableId> {
+    match &place.kind {
+        Kind::Variable(variable) => Some(*variable),
+        Kind::Field(base, _) | Kind::Index(base, _) | Kind::Subslice(base, _) => root(base),
+        _ => None,
+    }
+}
