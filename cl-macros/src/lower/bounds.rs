@@ -30,7 +30,8 @@ pub(super) struct Proof {
 }
 
 fn call(function: &str, arguments: Vec<Vec<Piece>>) -> Vec<Piece> {
-    [pieces![Piece::support("SPAN"), format!("_{function}(")], arguments.join(&Piece::from(", ")), pieces![")"]].concat()
+    [pieces![Piece::support("SPAN"), format!("_{function}(")], arguments.join(&Piece::from(", ")), pieces![")"]]
+        .concat()
 }
 
 fn exactly(value: &Term) -> Vec<Piece> {
@@ -40,12 +41,13 @@ fn exactly(value: &Term) -> Vec<Piece> {
 impl Lowerer<'_> {
     pub(super) fn prove_bounds(&mut self, repeat: &Loop, counter: VariableId, count: &super::Count) -> Option<Proof> {
         // Work-items may run different copies, so neither can hold a barrier, or the vote that a jump past one needs.
-        let is_unfit = repeat.body.holds_barrier() || repeat.body.any(&|expr| match expr.kind {
-            Kind::Loop(_) | Kind::Closure(_) => true,
-            Kind::Break(target, ..) | Kind::Continue(target, _) if target == repeat.target => false,
-            Kind::Break(..) | Kind::Continue(..) | Kind::Return(_) => self.body.function.body.holds_barrier(),
-            _ => false,
-        });
+        let is_unfit = repeat.body.holds_barrier()
+            || repeat.body.any(&|expr| match expr.kind {
+                Kind::Loop(_) | Kind::Closure(_) => true,
+                Kind::Break(target, ..) | Kind::Continue(target, _) if target == repeat.target => false,
+                Kind::Break(..) | Kind::Continue(..) | Kind::Return(_) => self.body.function.body.holds_barrier(),
+                _ => false,
+            });
         if is_unfit || matches!(repeat.unroll, Some(Unroll::Fully)) {
             return None;
         }
@@ -54,10 +56,12 @@ impl Lowerer<'_> {
         let (mut inside, mut candidates) = (Inside { counter, passes, definitions: HashMap::new() }, Vec::new());
         repeat.body.walk(&mut |expr| match &expr.kind {
             Kind::Index(base, index) => candidates.push((expr.slot, base, index)),
-            Kind::Block(_, block) => inside.definitions.extend(block.statements.iter().filter_map(|statement| match statement {
-                Statement::Let { pattern, value: Some(value), .. } => Some((pattern.name()?, value)),
-                _ => None,
-            })),
+            Kind::Block(_, block) => {
+                inside.definitions.extend(block.statements.iter().filter_map(|statement| match statement {
+                    Statement::Let { pattern, value: Some(value), .. } => Some((pattern.name()?, value)),
+                    _ => None,
+                }))
+            }
             _ => {}
         });
 

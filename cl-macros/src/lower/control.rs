@@ -165,7 +165,8 @@ impl Lowerer<'_> {
         };
         let count = self.count(pattern, range);
         let counter = pattern.name().filter(|_| self.counter(pattern).is_some());
-        let Some(Proof { test, indexings }) = counter.and_then(|counter| self.prove_bounds(repeat, counter, &count)) else {
+        let Some(Proof { test, indexings }) = counter.and_then(|counter| self.prove_bounds(repeat, counter, &count))
+        else {
             return self.plain_loop(repeat, Header::Count(count), destination, site);
         };
         let [unchecked, checked] = [indexings, Vec::new()].map(|in_bounds| {
@@ -177,7 +178,7 @@ impl Lowerer<'_> {
 
     fn plain_loop(&mut self, repeat: &tree::Loop, mut header: Header, destination: &Destination, site: Span) {
         let target = repeat.target;
-let body = self.with_target(target, destination, |lowerer| {
+        let body = self.with_target(target, destination, |lowerer| {
             let stop = |lowerer: &mut Self| lowerer.emit(Statement::Break(target));
             match (&repeat.header, &header) {
                 (tree::Header::Count(pattern, _), Header::Count(count)) if lowerer.counter(pattern).is_none() => {
@@ -203,7 +204,15 @@ let body = self.with_target(target, destination, |lowerer| {
             }
             _ => false,
         };
-        self.emit(Statement::Loop(Loop { target, header, body, unroll: repeat.unroll, site, uniform, collective: false }));
+        self.emit(Statement::Loop(Loop {
+            target,
+            header,
+            body,
+            unroll: repeat.unroll,
+            site,
+            uniform,
+            collective: false,
+        }));
     }
 
     /// The loop's variable, if it can do the counting itself.

@@ -85,9 +85,20 @@ enum Statement {
     Line(Vec<Piece>),
     /// A line that all work-items of a group must reach together.
     Collective(Vec<Piece>),
-    If { condition: Term, then: Vec<Statement>, otherwise: Vec<Statement>, site: Span, uniform: bool, voted: bool },
+    If {
+        condition: Term,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+        site: Span,
+        uniform: bool,
+        voted: bool,
+    },
     /// A loop without some checks where the test holds, and with them where it does not.
-    Either { test: Vec<Piece>, unchecked: Vec<Statement>, checked: Vec<Statement> },
+    Either {
+        test: Vec<Piece>,
+        unchecked: Vec<Statement>,
+        checked: Vec<Statement>,
+    },
     Loop(Loop),
     Labelled(Target, Vec<Statement>),
     Break(Target),
@@ -129,8 +140,17 @@ struct Count {
 pub fn lower(body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
     let kinds = if let Entry::Kernel { parameters, .. } = entry { Some(*parameters) } else { None };
     let (uniform, is_kernel) = (Uniform::of(body, kinds.unwrap_or_default()), kinds.is_some());
-    let mut lowerer =
-        Lowerer { body, names, needs: Needs::default(), frame: Frame::default(), uniform, in_bounds: Vec::new(), is_kernel, depth: 0, described: HashSet::new() };
+    let mut lowerer = Lowerer {
+        body,
+        names,
+        needs: Needs::default(),
+        frame: Frame::default(),
+        uniform,
+        in_bounds: Vec::new(),
+        is_kernel,
+        depth: 0,
+        described: HashSet::new(),
+    };
     // Together, since they are all used before the witness.
     for constant in &body.constants {
         lowerer.needs.names.tuple_of(constant.slot);

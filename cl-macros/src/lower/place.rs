@@ -61,9 +61,9 @@ impl Lowerer<'_> {
                     self.place_for(base, Use { pinned: usage.pinned || self.must_precede(base, &[index]), ..usage });
                 let index = operand(self, index);
                 match self.in_bounds.contains(&expr.slot) {
- true => Term::new(quote!(Index(&#base, &#index, None))),
- false => base.index(&index, expr.first),
-}
+                    true => Term::new(quote!(Index(&#base, &#index, None))),
+                    false => base.index(&index, expr.first),
+                }
             }
             Kind::Subslice(base, Range { start, end, inclusive }) => {
                 self.check(quote!(indexed), base.slot, base.first);

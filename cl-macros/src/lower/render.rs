@@ -169,7 +169,9 @@ impl Renderer {
 /// After a fault a loop may run on made-up values, so it stops, unless it is short or the group must stay together.
 fn header(repeat: &Loop) -> Vec<Piece> {
     let Count { ty, counter, start, end, more, constant } = match &repeat.header {
-        Header::While(Some(condition)) if repeat.collective && repeat.uniform => return pieces!["while (", condition.clone(), ") {"],
+        Header::While(Some(condition)) if repeat.collective && repeat.uniform => {
+            return pieces!["while (", condition.clone(), ") {"];
+        }
         Header::While(condition) if repeat.collective => {
             let condition = condition.clone().unwrap_or_else(|| Term::bool(true));
             return [pieces!["while ("], vote(condition, repeat.site), pieces![") {"]].concat();

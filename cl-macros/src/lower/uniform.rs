@@ -55,9 +55,15 @@ impl Uniform {
             Kind::Variable(variable) => self.variables.contains(variable),
             Kind::Unary { operand, .. } | Kind::Cast(operand, _) => self.holds(operand),
             // A division by zero goes on with 0, which could keep a loop from ending.
-            Kind::Binary(_, BinOp::Div(_) | BinOp::DivAssign(_) | BinOp::Rem(_) | BinOp::RemAssign(_), divisor) if !divisor.is_constant() => false,
+            Kind::Binary(_, BinOp::Div(_) | BinOp::DivAssign(_) | BinOp::Rem(_) | BinOp::RemAssign(_), divisor)
+                if !divisor.is_constant() =>
+            {
+                false
+            }
             Kind::Binary(left, _, right) => self.holds(left) && self.holds(right),
-            Kind::Call(call) if let (Callee::Method(name, _), [receiver, rest @ ..]) = (&call.callee, &call.arguments[..]) => {
+            Kind::Call(call)
+                if let (Callee::Method(name, _), [receiver, rest @ ..]) = (&call.callee, &call.arguments[..]) =>
+            {
                 matches!(receiver.kind, Kind::Variable(variable) if self.sized.contains(&variable))
                     && ["len", "id", "size", "count"].iter().any(|known| name == known)
                     && rest.iter().all(|argument| self.holds(argument))
@@ -87,17 +93,31 @@ impl<'a> Flows<'a> {
                     }
                 }
             }
-            Kind::Loop(repeat) if let (Header::Count(pattern, range), true) = (&repeat.header, expr.holds_barrier()) => {
-                pattern.name().into_iter().for_each(|counter| self.declare(counter, range.start.iter().chain(&range.end).map(Box::as_ref)));
+            Kind::Loop(repeat)
+                if let (Header::Count(pattern, range), true) = (&repeat.header, expr.holds_barrier()) =>
+            {
+                pattern
+                    .name()
+                    .into_iter()
+                    .for_each(|counter| self.declare(counter, range.start.iter().chain(&range.end).map(Box::as_ref)));
             }
             // A method, a borrow or a pattern may change a variable out of sight.
-            Kind::Call(call) if !matches!(call.callee, Callee::Path(_)) => self.escaped.extend(root(&call.arguments[0])),
-            Kind::Borrow { place: inner, .. } | Kind::Let(_, inner) | Kind::Match(inner, _) => self.escaped.extend(root(inner)),
+            Kind::Call(call) if !matches!(call.callee, Callee::Path(_)) => {
+                self.escaped.extend(root(&call.arguments[0]))
+            }
+            Kind::Borrow { place: inner, .. } | Kind::Let(_, inner) | Kind::Match(inner, _) => {
+                self.escaped.extend(root(inner))
+            }
             _ => {}
         }
         let branches = matches!(
             expr.kind,
-            Kind::If { .. } | Kind::Match(..) | Kind::Loop(_) | Kind::Block(Some(_), _) | Kind::Closure(_) | Kind::Binary(_, BinOp::And(_) | BinOp::Or(_), _)
+            Kind::If { .. }
+                | Kind::Match(..)
+                | Kind::Loop(_)
+                | Kind::Block(Some(_), _)
+                | Kind::Closure(_)
+                | Kind::Binary(_, BinOp::And(_) | BinOp::Or(_), _)
         );
         let together = together && (!branches || expr.holds_barrier());
         for child in expr.children() {

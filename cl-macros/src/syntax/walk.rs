@@ -20,22 +20,30 @@ impl Expr {
             Kind::Subslice(base, range) => [&**base].into_iter().chain(range.ends()).collect(),
             Kind::Call(call) => call.arguments.iter().collect(),
             Kind::Closure(closure) => vec![&closure.function.body],
-            Kind::Construct(construct) => construct.fields.iter().map(|(_, value)| value).chain(&construct.rest).collect(),
-            Kind::Tuple(parts) | Kind::Array(parts) => parts.iter().collect(),
-            Kind::Block(_, block) => block.statements.iter().flat_map(Statement::exprs).chain(block.tail.as_deref()).collect(),
-            Kind::If { condition, then, otherwise } => [condition, then].into_iter().chain(otherwise).map(Box::as_ref).collect(),
-            Kind::Match(scrutinee, arms) => {
-                [&**scrutinee].into_iter().chain(arms.iter().flat_map(|arm| arm.guard.iter().chain([&arm.body]))).collect()
+            Kind::Construct(construct) => {
+                construct.fields.iter().map(|(_, value)| value).chain(&construct.rest).collect()
             }
+            Kind::Tuple(parts) | Kind::Array(parts) => parts.iter().collect(),
+            Kind::Block(_, block) => {
+                block.statements.iter().flat_map(Statement::exprs).chain(block.tail.as_deref()).collect()
+            }
+            Kind::If { condition, then, otherwise } => {
+                [condition, then].into_iter().chain(otherwise).map(Box::as_ref).collect()
+            }
+            Kind::Match(scrutinee, arms) => [&**scrutinee]
+                .into_iter()
+                .chain(arms.iter().flat_map(|arm| arm.guard.iter().chain([&arm.body])))
+                .collect(),
             Kind::Loop(repeat) => match &repeat.header {
                 Header::Forever => vec![&repeat.body],
                 Header::While(condition) => vec![condition, &repeat.body],
                 Header::Count(_, range) => range.ends().chain([&repeat.body]).collect(),
             },
             Kind::Break(_, _, value) | Kind::Return(value) => value.as_deref().into_iter().collect(),
-            Kind::Print(parts) => {
-                parts.iter().filter_map(|part| if let Printed::Value { value, .. } = part { Some(value) } else { None }).collect()
-            }
+            Kind::Print(parts) => parts
+                .iter()
+                .filter_map(|part| if let Printed::Value { value, .. } = part { Some(value) } else { None })
+                .collect(),
         }
     }
 
@@ -50,7 +58,10 @@ impl Expr {
     }
 
     pub fn holds_barrier(&self) -> bool {
-        self.any(&|expr| matches!(&expr.kind, Kind::Barrier | Kind::Local(_)) || matches!(&expr.kind, Kind::Call(call) if call.collective))
+        self.any(&|expr| {
+            matches!(&expr.kind, Kind::Barrier | Kind::Local(_))
+                || matches!(&expr.kind, Kind::Call(call) if call.collective)
+        })
     }
 }
 

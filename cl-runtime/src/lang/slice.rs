@@ -142,7 +142,7 @@ macro_rules! slice_methods {
         impl<T> SliceMethods for [T] {
             $(
                 fn $iter(&$($mutability)? self) -> Elements<&$($mutability)? [T]> {
-                    Elements { slice: self, indices: 0..self.len() }
+                    Elements { rest: self }
                 }
 
                 fn $first(&$($mutability)? self) -> Option<&$($mutability)? T> {

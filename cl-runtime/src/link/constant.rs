@@ -189,7 +189,10 @@ impl Linker<'_> {
     pub(super) const fn table(&mut self, name: Name, first: Memory, len: usize) {
         if self.claim(name) {
             self.constant_bytes += len * first.ty.size;
-            assert!(self.constant_bytes <= MOST_BYTES, "a kernel's constants are at most 60 KiB: pass a large table in a buffer");
+            assert!(
+                self.constant_bytes <= MOST_BYTES,
+                "a kernel's constants are at most 60 KiB: pass a large table in a buffer"
+            );
             let start = self.text.start();
             self.text.put("__constant ");
             self.type_name(first.ty);

@@ -64,6 +64,13 @@ impl<T: Copy> Numbered<T> {
 
 impl<'a> Linker<'a> {
     const fn new(text: Text<'a>) -> Self {
-        Self { text, items: Items::new(), local_bytes: 0, constant_bytes: 0, files: Numbered::wanting(0), messages: Numbered::wanting(0) }
+        Self {
+            text,
+            items: Items::new(),
+            local_bytes: 0,
+            constant_bytes: 0,
+            files: Numbered::wanting(0),
+            messages: Numbered::wanting(0),
+        }
     }
 }

@@ -54,8 +54,12 @@ typedef struct {
    Elsewhere the work-item goes on, to meet its barriers, but leaves its loops and stores nothing more to buffers. */
 CL_INLINE void cl_give_up(cl_state* cl) {
 #ifdef __NV_CL_C_VERSION
-    if (cl->has_votes) cl->votes->deserted = 1;
-    __asm__ volatile(\"membar.cta; exit;\" ::: \"memory\");
+    /* A fence anywhere in a kernel makes all its atomics wait for their results. */
+    if (cl->has_votes) {
+        cl->votes->deserted = 1;
+        mem_fence(CLK_LOCAL_MEM_FENCE);
+    }
+    __asm__ volatile(\"exit;\" ::: \"memory\");
 #else
     cl->faulted = true;
 #endif
@@ -111,13 +115,11 @@ CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b)
     }
 
     REF = "cl_ref" needs [] {
-"/* A Rust reference or slice. OpenCL C 1.2 has no pointer to any address space; after inlining, one of these is left. */
+"/* A Rust reference or slice. OpenCL C 1.2 has no pointer to any address space; inlining makes the tag a constant.
+   It is kept small, since NVIDIA's compiler puts a struct of 128 bytes in memory to copy it. */
 enum { CL_PRIVATE, CL_GLOBAL, CL_LOCAL, CL_CONSTANT };
 typedef struct {
-    char* in_private;
-    __global char* in_global;
-    __local char* in_local;
-    __constant char* in_constant;
+    union { char* in_private; __global char* in_global; __local char* in_local; __constant char* in_constant; };
     ulong offset, len;
     int space, valid;
 } cl_ref;

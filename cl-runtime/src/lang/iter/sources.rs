@@ -1,4 +1,4 @@
-//! Iterators over slices and arrays. Each walks a range of indices, which are then known to be in bounds.
+//! Iterators over slices and arrays. They need no bounds checks.
 
 use std::ops::Range;
 
@@ -10,8 +10,48 @@ use crate::lang::slice::{SliceRef, element, len_of, part};
 
 #[derive(ClType)]
 pub struct Elements<S> {
-    pub slice: S,
-    pub indices: Range<usize>,
+    pub rest: S,
+}
+
+#[builtin]
+impl<S: SliceRef> mirror::Iterator for Elements<S> {
+    type Item = S::Item;
+
+    fn next(&mut self) -> Option<S::Item> {
+        if len_of(self.rest) == 0 { None } else { Some((*self).next_sure()) }
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<S::Item> {
+        let (len, skipped) = (len_of(self.rest), skipped.min(len_of(self.rest)));
+        self.rest = part(self.rest, skipped, len.wrapping_sub(skipped));
+        (*self).next()
+    }
+
+    fn sure_len(&self) -> Option<usize> {
+        Some(len_of(self.rest))
+    }
+
+    fn next_sure(&mut self) -> S::Item {
+        let first = element(self.rest, 0);
+        self.rest = part(self.rest, 1, len_of(self.rest).wrapping_sub(1));
+        first
+    }
+}
+
+#[builtin]
+impl<S: SliceRef> mirror::DoubleEndedIterator for Elements<S> {
+    fn next_back(&mut self) -> Option<S::Item> {
+        let last = len_of(self.rest).checked_sub(1)?;
+        self.rest = part(self.rest, 0, last);
+        Some(element(self.rest, last))
+    }
+}
+
+#[builtin]
+impl<S: SliceRef> mirror::ExactSizeIterator for Elements<S> {
+    fn len(&self) -> usize {
+        len_of(self.rest)
+    }
 }
 
 macro_rules! parts {
@@ -76,7 +116,6 @@ macro_rules! sources {
 }
 
 sources! {
-    impl[S: SliceRef] Elements<S>: S::Item = |source, at| element(source.slice, at);
     impl[S: SliceRef] Windows<S>: S = |source, at| part(source.slice, at, source.size);
     impl[S: SliceRef] ChunksExact<S>: S = |source, at| part(source.slice, at.wrapping_mul(source.size), source.size);
     impl[S: SliceRef] Chunks<S>: S = |source, at| {
