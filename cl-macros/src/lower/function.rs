@@ -81,7 +81,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The runtime binds arguments in this order: a buffer's data and then its length, and the last two after all.
+    /// The runtime binds arguments in this order: a buffer's data and then its length, and the last three after all.
     fn kernel_header(&mut self, name: &str, kinds: &[KernelParameter], names: &[String], types: &[u16]) -> Vec<Piece> {
         let grouped = kinds.contains(&KernelParameter::Group);
         let mut header = pieces![format!("__kernel CL_GROUP_ATTRIBUTE void {name}_kernel(\n")];
@@ -110,8 +110,8 @@ impl Lowerer<'_> {
                 pieces![Piece::type_name(ty), format!(" {name} = "), Piece::support("GLOBAL"), format!("({data}, ")];
             self.line([opening, extent, pieces![");"]].concat());
         }
-        header.push("    ulong4 cl_launch, __global uint* cl_report\n) {\n".into());
-        header.push("    cl_state cl_own = {cl_launch, cl_report}, *cl = &cl_own;\n".into());
+        header.push("    ulong4 cl_launch, __global uint* cl_report, __global uint* cl_alarm\n) {\n".into());
+        header.push("    cl_state cl_own = {cl_launch, cl_report, cl_alarm}, *cl = &cl_own;\n".into());
         header.push(Piece::from(match grouped {
             true => GROUP_PROLOGUE,
             false if kinds.iter().any(|kind| matches!(kind, KernelParameter::Buffer { one_each: true, .. })) => {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use super::grid::Sizes;
 use super::launch::{Argument, Content};
-use crate::driver::{CommandQueue, Context, DeviceId, Event, Kernel};
+use crate::driver::{Alarm, CommandQueue, Context, DeviceId, Event, Kernel};
 use crate::link::{Program, Report, describe_fault};
 use crate::memory::{Block, Pool, lock};
 use crate::{Device, Result};
@@ -19,6 +19,7 @@ pub struct Stream {
     context: &'static Context,
     /// `None` only while dropping.
     report: Option<Block>,
+    alarm: Option<Alarm>,
     state: Mutex<State>,
 }
 
@@ -38,7 +39,9 @@ impl Stream {
         let context = Context::of(id, device.kind)?;
         let (commands, pool) = (CommandQueue::new(context)?, Pool::new(context, device.max_allocation));
         let report = Some(pool.take(size_of::<Report>(), |memory| commands.zero(memory, size_of::<Report>()))?);
-        Ok(Self { commands, pool, context, report, state: Mutex::default() })
+        let mut stream = Self { commands, pool, context, report, alarm: None, state: Mutex::default() };
+        stream.alarm = Alarm::new(context, &stream.commands)?;
+        Ok(stream)
     }
 
     pub(super) fn launch(&self, program: &'static Program, sizes: Sizes, arguments: &[Argument]) -> Result<()> {
@@ -53,6 +56,7 @@ impl Stream {
                 index
             }
         };
+        let is_milestone = (state.launches + 1).is_multiple_of(LAUNCHES_PER_WAIT);
         let kernel = &mut state.kernels[index].1;
         let ([width, height, depth], group) = (sizes.grid, sizes.group_within(kernel.max_group_size));
         let padded = sizes.rounded_up(group);
@@ -74,13 +78,11 @@ impl Stream {
             }
             kernel.set_value(next(), bytemuck::bytes_of(&launch))?;
             kernel.set_memory(next(), self.report.as_ref().map(|report| &report.memory))?;
-            self.commands.launch(kernel, padded, group)?
+            kernel.set_memory(next(), self.alarm.as_ref().map(|alarm| &alarm.memory))?;
+            self.commands.launch(kernel, padded, group, is_milestone)?
         };
         state.launches += 1;
-        if !state.launches.is_multiple_of(LAUNCHES_PER_WAIT) {
-            return event.release();
-        }
-        state.milestone.replace(event).map_or(Ok(()), Event::wait)
+        event.and_then(|event| state.milestone.replace(event)).map_or(Ok(()), Event::wait)
     }
 
     /// Waits for the launches so far.
@@ -91,6 +93,14 @@ impl Stream {
         else {
             return Ok(());
         };
+        if let Some(alarm) = &self.alarm {
+            self.commands.finish()?;
+            // SAFETY: the queue is idle, and the lock keeps it so.
+            if unsafe { !alarm.is_raised() } {
+                state.launches_checked = state.launches;
+                return Ok(());
+            }
+        }
         let mut words = [0; 4];
         self.commands.read(memory, bytemuck::bytes_of_mut(&mut words))?;
         state.launches_checked = state.launches;
@@ -100,6 +110,8 @@ impl Stream {
             return Ok(());
         };
         self.commands.zero(memory, size_of::<Report>())?;
+        // SAFETY: the read has waited for every kernel, and the lock holds back new ones.
+        self.alarm.iter().for_each(|alarm| unsafe { alarm.lower() });
         Err(describe_fault(program, report).into())
     }
 }
@@ -108,6 +120,7 @@ impl Drop for Stream {
     fn drop(&mut self) {
         self.report.take().into_iter().for_each(|report| self.pool.give_back(report));
         // No caller is left to tell of an error.
+        let _ = self.alarm.take().map(|alarm| alarm.release(&self.commands));
         let _ = lock(&self.state).milestone.take().map(Event::release);
     }
 }

@@ -1,19 +1,19 @@
 //! An in-order command queue.
 
-use std::ptr::null;
+use std::ptr::{null, null_mut};
 
 use opencl3::command_queue as cl;
 use opencl3::event::{release_event, wait_for_events};
 use opencl3::types::CL_BLOCKING;
 
-use super::{Context, Handle, Kernel, Memory, Status};
+use super::{Context, Handle, Kernel, Memory, Status, checked, library};
 use crate::Result;
 
-pub struct CommandQueue(Handle);
+pub struct CommandQueue(pub(super) Handle);
 
 /// Must be given back by [`Event::release`] or [`Event::wait`].
 #[must_use]
-pub struct Event(Handle);
+pub struct Event(pub(super) Handle);
 
 impl CommandQueue {
     pub fn new(context: &Context) -> Result<Self> {
@@ -56,24 +56,25 @@ impl CommandQueue {
         Event(Handle(event.of("clEnqueueFillBuffer")?)).release()
     }
 
+    /// An event costs a microsecond or two, so there is one only if it is wanted.
+    ///
     /// # Safety
     /// With the arguments that are set, the kernel must stay within its memory on this grid.
-    pub unsafe fn launch(&self, kernel: &Kernel, grid: [usize; 3], group: [usize; 3]) -> Result<Event> {
+    pub unsafe fn launch(
+        &self,
+        kernel: &Kernel,
+        grid: [usize; 3],
+        group: [usize; 3],
+        wants_event: bool,
+    ) -> Result<Option<Event>> {
         let dimensions = if grid[1..] == [1, 1] { 1 } else { 3 };
-        // SAFETY: the caller's promise, and both arrays have at least `dimensions` sizes.
-        let event = unsafe {
-            cl::enqueue_nd_range_kernel(
-                self.0.0,
-                kernel.handle.0,
-                dimensions,
-                null(),
-                grid.as_ptr(),
-                group.as_ptr(),
-                0,
-                null(),
-            )
-        };
-        Ok(Event(Handle(event.of("clEnqueueNDRangeKernel")?)))
+        let (grid, group, mut event) = (grid.as_ptr(), group.as_ptr(), null_mut());
+        let slot = if wants_event { &raw mut event } else { null_mut() };
+        let status = library().and_then(|cl| {
+            cl.clEnqueueNDRangeKernel(self.0.0, kernel.handle.0, dimensions, null(), grid, group, 0, null(), slot)
+        });
+        checked(status).of("clEnqueueNDRangeKernel")?;
+        Ok(wants_event.then_some(Event(Handle(event))))
     }
 
     pub fn finish(&self) -> Result<()> {

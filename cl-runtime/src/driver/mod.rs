@@ -1,14 +1,17 @@
 //! The only user of OpenCL. It holds raw handles, because opencl3's wrappers panic when a release fails.
 
+mod alarm;
 mod commands;
 mod context;
 mod discovery;
 
+pub use alarm::Alarm;
 pub use commands::{CommandQueue, Event};
 pub use context::{Context, Kernel, Memory};
 pub use discovery::{DeviceId, devices};
 use opencl3::error_codes::{
-    CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, ClError, error_text,
+    CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, CL_SUCCESS, ClError,
+    DLOPEN_FUNCTION_NOT_AVAILABLE, error_text,
 };
 
 use crate::{Error, Result};
@@ -24,6 +27,19 @@ impl<T, E: Into<ClError>> Status<T> for Result<T, E> {
             let ClError(code) = error.into();
             Error::Driver { call, code, name: error_text(code) }
         })
+    }
+}
+
+/// The loaded library, for the calls that opencl3 does not offer.
+fn library() -> Option<&'static cl3::OpenClRuntime> {
+    cl3::load_library().as_ref().ok()
+}
+
+/// The status is `None` if the library lacks the function.
+fn checked(status: Option<i32>) -> Result<(), i32> {
+    match status.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE) {
+        CL_SUCCESS => Ok(()),
+        code => Err(code),
     }
 }
 

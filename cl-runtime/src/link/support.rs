@@ -39,6 +39,7 @@ typedef struct { ulong boxes[2][2], count, deserted; } cl_ballots;
 typedef struct {
     ulong4 launch;
     __global uint* report;
+    __global uint* alarm;
     bool faulted;
     __local char* arena;
     bool has_votes;
@@ -72,6 +73,7 @@ CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b)
         cl->report[2] = message;
         ((__global ulong*)cl->report)[2] = a;
         ((__global ulong*)cl->report)[3] = b;
+        if (cl->alarm) *cl->alarm = 1;
     }
     cl_give_up(cl);
 }
