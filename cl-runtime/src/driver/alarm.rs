@@ -25,7 +25,7 @@ impl Alarm {
     /// `None` but on NVIDIA: OpenCL 1.2 itself has no memory that a kernel and the host both reach.
     pub fn new(context: &Context, commands: &CommandQueue) -> Result<Option<Self>> {
         let Some(create) = create_buffer(context)? else { return Ok(None) };
-        let (len, mut status, mut flag) = (size_of::<u32>(), 0, null_mut());
+        let (len, mut status, mut flag) = (16, 0, null_mut());
         // SAFETY: no host pointer is passed.
         let handle = unsafe {
             create(context.handle.0, CL_MEM_READ_WRITE, CL_MEM_LOCATION_HOST_NV, len, null_mut(), &mut status)
@@ -39,9 +39,20 @@ impl Alarm {
             return memory.release().and(Err(error));
         }
         let alarm = Self { memory, flag: Handle(flag) };
-        // SAFETY: no kernel has it yet.
-        unsafe { alarm.lower() };
-        Ok(Some(alarm))
+        match alarm.is_shared(commands) {
+            Ok(true) => Ok(Some(alarm)),
+            outcome => alarm.release(commands).and(outcome).map(|_| None),
+        }
+    }
+
+    /// OpenCL does not promise that a mapping shows what the device writes, and a fault must never be missed.
+    fn is_shared(&self, commands: &CommandQueue) -> Result<bool> {
+        // SAFETY: the flag is mapped, and no command has it yet.
+        unsafe { self.flag.0.cast::<u32>().write_volatile(1) };
+        commands.zero(&self.memory, size_of::<u32>())?;
+        commands.finish()?;
+        // SAFETY: the queue is idle.
+        Ok(unsafe { !self.is_raised() })
     }
 
     /// # Safety

@@ -49,11 +49,11 @@ atomics!(u32 i32 u64 i64 usize isize f32 f64);
 #[c]
 fn compare_exchange<T: Num>(place: &mut T, expected: T::Bits, value: T::Bits) -> T::Bits {
     if size_of::<T>() == 8 {
-        "if (place.space == CL_GLOBAL) return @WIDE_ATOMIC(cmpxchg)(CL_IN(ulong, global, place), expected, value);";
-        "if (place.space == CL_LOCAL) return @WIDE_ATOMIC(cmpxchg)(CL_IN(ulong, local, place), expected, value);"
+        "if (place.is_global) return @WIDE_ATOMIC(cmpxchg)(CL_IN(ulong, global, place), expected, value);";
+        "if (place.is_local) return @WIDE_ATOMIC(cmpxchg)(CL_IN(ulong, local, place), expected, value);"
     } else {
-        "if (place.space == CL_GLOBAL) return atomic_cmpxchg(CL_IN(uint, global, place), expected, value);";
-        "if (place.space == CL_LOCAL) return atomic_cmpxchg(CL_IN(uint, local, place), expected, value);"
+        "if (place.is_global) return atomic_cmpxchg(CL_IN(uint, global, place), expected, value);";
+        "if (place.is_local) return atomic_cmpxchg(CL_IN(uint, local, place), expected, value);"
     }
     "$(T::Bits) old = as_$(T::Bits)(*CL_IN($T, private, place));";
     "if (old == expected) *CL_IN($T, private, place) = as_$T(value);";
@@ -69,7 +69,7 @@ macro_rules! atomic_methods {
             fn $method(&mut self, value: T) -> T {
                 "if (!self.valid || cl->faulted) return 0;";
                 if T::IS_FLOAT {
-                    "$T old = self.space == CL_GLOBAL ? *CL_IN(volatile $T, global, self) : 0;";
+                    "$T old = self.is_global ? *CL_IN(volatile $T, global, self) : 0;";
                     "for (;;) {";
                     concat!("    $(T::Bits) expected = as_$(T::Bits)(old), wanted = as_$(T::Bits)(", $new, ");");
                     "    $(T::Bits) found = @(compare_exchange::<T>)(self, expected, wanted);";
@@ -78,11 +78,11 @@ macro_rules! atomic_methods {
                     "}"
                 } else {
                     if size_of::<T>() == 8 {
-                        concat!("if (self.space == CL_GLOBAL) return @WIDE_ATOMIC(", $call, ")(CL_IN($T, global, self), value);");
-                        concat!("if (self.space == CL_LOCAL) return @WIDE_ATOMIC(", $call, ")(CL_IN($T, local, self), value);")
+                        concat!("if (self.is_global) return @WIDE_ATOMIC(", $call, ")(CL_IN($T, global, self), value);");
+                        concat!("if (self.is_local) return @WIDE_ATOMIC(", $call, ")(CL_IN($T, local, self), value);")
                     } else {
-                        concat!("if (self.space == CL_GLOBAL) return atomic_", $call, "(CL_IN($T, global, self), value);");
-                        concat!("if (self.space == CL_LOCAL) return atomic_", $call, "(CL_IN($T, local, self), value);")
+                        concat!("if (self.is_global) return atomic_", $call, "(CL_IN($T, global, self), value);");
+                        concat!("if (self.is_local) return atomic_", $call, "(CL_IN($T, local, self), value);")
                     }
                     "$T old = *CL_IN($T, private, self);";
                     concat!("*CL_IN($T, private, self) = ", $new, ";");

@@ -61,7 +61,7 @@ fn first_lane<T, const N: usize>(slice: &[T], index: usize) -> &T {
 fn lane_below<T>(slice: &[T], index: usize, bound: usize) -> &T {
     "if (__builtin_expect(index >= bound, 0)) {";
     r#"    @FAULT(cl, cl_site, $["vector out of bounds: the len is ", " but the first index is ", ""], slice.len, index);"#;
-    "    slice.valid = 0;";
+    "    CL_SPOIL(slice);";
     "}";
     "return @FIELD(slice, index * sizeof($T), 1);"
 }
@@ -82,11 +82,11 @@ const fn moves_as_words<T, const N: usize>() -> bool {
 fn load_lanes<T: Num, const N: usize>(first: &T, aligned: bool) -> Vector<T, N> {
     "if (!first.valid) return 0;";
     if moves_as_words::<T, N>() {
-        "if (aligned && first.space == CL_GLOBAL) return as_$T${N}(@WORDS(*CL_IN(uint4, global, first)));";
+        "if (aligned && first.is_global) return as_$T${N}(@WORDS(*CL_IN(uint4, global, first)));";
     }
-    "if (first.space == CL_GLOBAL) return @VECTOR_LOAD($T, ${N}, global, first, aligned);";
-    "if (first.space == CL_LOCAL) return @VECTOR_LOAD($T, ${N}, local, first, aligned);";
-    "if (first.space == CL_CONSTANT) return vload${N}(0, CL_IN($T, constant, first));";
+    "if (first.is_global) return @VECTOR_LOAD($T, ${N}, global, first, aligned);";
+    "if (first.is_local) return @VECTOR_LOAD($T, ${N}, local, first, aligned);";
+    "if (first.is_constant) return vload${N}(0, CL_IN($T, constant, first));";
     "return vload${N}(0, CL_IN($T, private, first));"
 }
 
@@ -95,14 +95,14 @@ fn load_lanes<T: Num, const N: usize>(first: &T, aligned: bool) -> Vector<T, N> 
 fn store_lanes<T: Num, const N: usize>(first: &T, aligned: bool, value: Vector<T, N>) {
     "if (!first.valid) return;";
     if moves_as_words::<T, N>() {
-        "if (aligned && first.space == CL_GLOBAL && !cl->faulted) {";
+        "if (aligned && first.is_global && !cl->faulted) {";
         "    *CL_IN(uint4, global, first) = @WORDS(as_uint4(value));";
         "    return;";
         "}";
     }
-    "if (first.space == CL_GLOBAL && !cl->faulted) { @VECTOR_STORE($T, ${N}, global, first, aligned, value); }";
-    "if (first.space == CL_LOCAL) { @VECTOR_STORE($T, ${N}, local, first, aligned, value); }";
-    "if (first.space == CL_PRIVATE) vstore${N}(value, 0, CL_IN($T, private, first));"
+    "if (first.is_global && !cl->faulted) { @VECTOR_STORE($T, ${N}, global, first, aligned, value); }";
+    "if (first.is_local) { @VECTOR_STORE($T, ${N}, local, first, aligned, value); }";
+    "if (first.is_private) vstore${N}(value, 0, CL_IN($T, private, first));"
 }
 
 #[builtin]

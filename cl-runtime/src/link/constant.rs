@@ -237,7 +237,7 @@ impl Linker<'_> {
             }
             Kind::Reference { target, .. } => {
                 let (first, len) = memory.pointee();
-                self.text.put("{.space = CL_CONSTANT, .valid = 1, .in_constant = (__constant char*)");
+                self.text.put("{.is_constant = 1, .valid = 1, .in_constant = (__constant char*)");
                 self.table(
                     Name { id: memory.hash(mix_text(mix(target.id, 1), name)), stem: name, qualifier: "" },
                     first,

@@ -2,7 +2,7 @@
 
 use super::hash::mix;
 use super::items::Name;
-use super::{Class, Field, Function, Kind, Linker, Slot, Snippet, Type, support};
+use super::{Class, Function, Kind, Linker, Slot, Snippet, Type, support};
 
 impl Linker<'_> {
     pub(super) const fn require(&mut self, caller: &Function, snippet: &'static Snippet) {
@@ -80,92 +80,6 @@ impl Linker<'_> {
             self.define_type(ty, name);
         }
         self.name(name);
-    }
-
-    const fn define_type(&mut self, ty: &'static Type, name: Name) {
-        let start = self.text.start();
-        self.text.put("typedef struct {");
-        match ty.kind {
-            Kind::Array(element, len) => {
-                self.member(element, "", "at[");
-                self.text.number(if len > 0 { len as u64 } else { 1 });
-                self.text.put("];");
-            }
-            // Side by side rather than in a union, so that the driver can keep each field in a register.
-            Kind::Enum { tag, mut variants } => {
-                self.member(tag, "", "tag;");
-                while let [variant, tail @ ..] = variants {
-                    self.members(variant.name, variant.fields);
-                    variants = tail;
-                }
-            }
-            Kind::Struct([]) => self.text.put(" uchar unused;"),
-            _ if ty.shared_align.is_some() => self.members_as_on_host(ty),
-            _ => self.members("", ty.fields("")),
-        }
-        self.text.put(" } ");
-        self.name(name);
-        self.text.put(";\n");
-        if ty.shared_align.is_some() && matches!(ty.kind, Kind::Struct(_)) {
-            self.text.put("typedef char cl_size_of_");
-            self.name(name);
-            self.text.put("[sizeof(");
-            self.name(name);
-            self.text.put(") == ");
-            self.text.number(ty.size as u64);
-            self.text.put(" ? 1 : -1];\n");
-        }
-        self.text.put("\n");
-        self.text.finish(start);
-    }
-
-    const fn member(&mut self, ty: &'static Type, variant: &str, name: &str) {
-        self.text.put(" ");
-        self.type_name(ty);
-        self.text.put(" ");
-        self.member_name(variant, name);
-    }
-
-    /// `variant` is empty in a struct.
-    pub(super) const fn member_name(&mut self, variant: &str, name: &str) {
-        if !variant.is_empty() {
-            self.text.put(variant);
-            self.text.put("__");
-        }
-        self.text.put(name);
-    }
-
-    const fn members(&mut self, variant: &str, mut fields: &[Field]) {
-        while let [field, tail @ ..] = fields {
-            self.member(field.ty, variant, field.name);
-            self.text.put(";");
-            fields = tail;
-        }
-    }
-
-    /// In the host's order and with its padding, whatever `repr` rustc chose.
-    const fn members_as_on_host(&mut self, ty: &Type) {
-        let mut end = 0;
-        while end < ty.size {
-            let (mut next, mut rest): (Option<&Field>, _) = (None, ty.fields(""));
-            while let [field, tail @ ..] = rest {
-                if field.offset >= end && !matches!(next, Some(next) if next.offset < field.offset) {
-                    next = Some(field);
-                }
-                rest = tail;
-            }
-            let offset = if let Some(field) = next { field.offset } else { ty.size };
-            if offset > end {
-                self.text.put(" uchar cl_padding_");
-                self.text.number(end as u64);
-                self.text.put("[");
-                self.text.number((offset - end) as u64);
-                self.text.put("];");
-            }
-            let Some(field) = next else { return };
-            self.members("", std::slice::from_ref(field));
-            end = offset + field.ty.size;
-        }
     }
 
     /// Names the function that loads, or stores, a `ty` through a `cl_ref`.

@@ -9,6 +9,7 @@ mod declare;
 mod function;
 mod hash;
 mod items;
+mod layout;
 mod literal;
 mod piece;
 mod place;

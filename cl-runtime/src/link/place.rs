@@ -71,6 +71,15 @@ impl Function {
         self.type_of(place.expr).deref(place.derefs)
     }
 
+    /// Whether the index is a number that the type of `base` has room for.
+    const fn is_within_array(&self, base: &Expr, index: &Expr) -> bool {
+        match (*index, self.type_of(base).peeled().fixed_len()) {
+            (Expr::Usize(index), Some(len)) => index < len,
+            (Expr::Integer(index, _), Some(len)) => index < len as u128,
+            _ => false,
+        }
+    }
+
     /// Whether C can spell the place without a `cl_ref`.
     pub(super) const fn is_direct(&self, place: Place) -> bool {
         place.derefs == 0
@@ -108,7 +117,7 @@ impl Linker<'_> {
                 self.value(f, end);
                 return self.stride_and_site(f, ty.element(), line);
             }
-            Expr::Index(base, index, None) => {
+            Expr::Index(base, index, line) if line.is_none() || f.is_within_array(base, index) => {
                 self.support(support::FIELD);
                 self.text.put("(");
                 self.reference(f, f.peeled(base), mutable);
@@ -124,7 +133,7 @@ impl Linker<'_> {
                 }
                 self.support(support::INDEX);
                 self.text.put("(cl, ");
-                self.reference(f, f.peeled(base), mutable);
+                self.indexed(f, f.peeled(base), mutable);
                 self.text.put(", ");
                 self.value(f, index);
                 self.stride_and_site(f, ty, line);
@@ -169,6 +178,20 @@ impl Linker<'_> {
         self.text.put(")");
     }
 
+    /// An array's length is given again, since the driver may have lost sight of it on the way.
+    const fn indexed(&mut self, f: &Function, base: Place, mutable: bool) {
+        let ty = f.place_type(base);
+        if base.derefs == 0 || ty.fixed_len().is_none() {
+            return self.reference(f, base, mutable);
+        }
+        self.support(support::WITH_LEN);
+        self.text.put("(");
+        self.reference(f, base, mutable);
+        self.text.put(", ");
+        self.fixed_len(ty);
+        self.text.put(")");
+    }
+
     /// Every reference to an array carries its length, so that unsizing it to a slice changes nothing.
     pub(super) const fn fixed_len(&mut self, ty: &Type) {
         self.text.number(if let Some(len) = ty.fixed_len() { len as u64 } else { 1 });
@@ -198,16 +221,14 @@ impl Linker<'_> {
     }
 
     pub(super) const fn element(&mut self, f: &Function, base: &Expr, index: &Expr, line: Option<u32>) {
-        let base = f.peeled(base);
+        let (line, base) = (if f.is_within_array(base, index) { None } else { line }, f.peeled(base));
         let Some(len) = f.place_type(base).fixed_len() else { unreachable!() };
         self.read(f, base, true);
         self.text.put(".at[");
-        match (*index, line) {
-            (Expr::Usize(index), _) if index < len => self.text.number(index as u64),
-            (Expr::Integer(index, _), _) if index < len as u128 => self.text.number(index as u64),
-            (_, None) => self.value(f, index),
-            (_, Some(line)) => {
-                self.support(support::BOUND);
+        match line {
+            None => self.value(f, index),
+            Some(line) => {
+self.support(support::BOUND);
                 self.text.put("(cl, ");
                 self.value(f, index);
                 self.text.put(", ");

@@ -117,35 +117,44 @@ CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b)
     }
 
     REF = "cl_ref" needs [] {
-"/* A Rust reference or slice. OpenCL C 1.2 has no pointer to any address space; inlining makes the tag a constant.
-   It is kept small, since NVIDIA's compiler puts a struct of 128 bytes in memory to copy it. */
-enum { CL_PRIVATE, CL_GLOBAL, CL_LOCAL, CL_CONSTANT };
+"/* A Rust reference or slice. OpenCL C 1.2 has no pointer to any address space; after inlining, one of these is left.
+   Each has a flag of its own, so that the others fold away even where the reference may be a zeroed one. */
 typedef struct {
-    union { char* in_private; __global char* in_global; __local char* in_local; __constant char* in_constant; };
+    char* in_private;
+    __global char* in_global;
+    __local char* in_local;
+    __constant char* in_constant;
     ulong offset, len;
-    int space, valid;
+    uchar is_private, is_global, is_local, is_constant;
+    int valid;
 } cl_ref;
+/* After a fault. Where that has ended the work-item, it is enough that no access is moved ahead of it. */
+#ifdef __NV_CL_C_VERSION
+#define CL_SPOIL(ref) __asm__ volatile(\"\" : \"+l\"(ref.offset))
+#else
+#define CL_SPOIL(ref) ref.valid = 0
+#endif
 #define CL_IN(T, space, ref) ((__##space T*)((ref).in_##space + (ref).offset))
 "
     }
 
     PRIVATE = "cl_private" needs [REF] {
 "CL_INLINE cl_ref cl_private(void* at, ulong len) {
-    return (cl_ref){.in_private = (char*)at, .len = len, .space = CL_PRIVATE, .valid = 1};
+    return (cl_ref){.in_private = (char*)at, .len = len, .is_private = 1, .valid = 1};
 }
 "
     }
 
     GLOBAL = "cl_global" needs [REF] {
 "CL_INLINE cl_ref cl_global(__global const void* at, ulong offset, ulong len) {
-    return (cl_ref){.in_global = (__global char*)at, .offset = offset, .len = len, .space = CL_GLOBAL, .valid = 1};
+    return (cl_ref){.in_global = (__global char*)at, .offset = offset, .len = len, .is_global = 1, .valid = 1};
 }
 "
     }
 
     CONSTANT = "cl_constant" needs [REF] {
 "CL_INLINE cl_ref cl_constant(__constant void* at, ulong len) {
-    return (cl_ref){.in_constant = (__constant char*)at, .len = len, .space = CL_CONSTANT, .valid = 1};
+    return (cl_ref){.in_constant = (__constant char*)at, .len = len, .is_constant = 1, .valid = 1};
 }
 "
     }
@@ -153,10 +162,10 @@ typedef struct {
     DEFINE_LOAD = "CL_DEFINE_LOAD" needs [REF] {
 "#define CL_DEFINE_LOAD(name, T, zero) CL_INLINE T name(cl_ref ref) { \\
     if (!ref.valid) return zero; \\
-    if (ref.space == CL_GLOBAL) return *CL_IN(T, global, ref); \\
-    if (ref.space == CL_LOCAL) return *CL_IN(T, local, ref); \\
-    if (ref.space == CL_CONSTANT) return *CL_IN(T, constant, ref); \\
-    return *CL_IN(T, private, ref); \\
+    if (ref.is_global) return *CL_IN(T, global, ref); \\
+    if (ref.is_local) return *CL_IN(T, local, ref); \\
+    if (ref.is_constant) return *CL_IN(T, constant, ref); \\
+    return ref.is_private ? *CL_IN(T, private, ref) : zero; \\
 }
 "
     }
@@ -164,9 +173,9 @@ typedef struct {
     DEFINE_STORE = "CL_DEFINE_STORE" needs [REF] {
 "#define CL_DEFINE_STORE(name, T) CL_INLINE void name(cl_state* cl, cl_ref ref, T value) { \\
     if (!ref.valid) return; \\
-    if (ref.space == CL_GLOBAL && !cl->faulted) *CL_IN(T, global, ref) = value; \\
-    if (ref.space == CL_LOCAL) *CL_IN(T, local, ref) = value; \\
-    if (ref.space == CL_PRIVATE) *CL_IN(T, private, ref) = value; \\
+    if (ref.is_global && !cl->faulted) *CL_IN(T, global, ref) = value; \\
+    if (ref.is_local) *CL_IN(T, local, ref) = value; \\
+    if (ref.is_private) *CL_IN(T, private, ref) = value; \\
 }
 "
     }
@@ -249,7 +258,7 @@ CL_INLINE cl_ref cl_field(cl_ref ref, ulong offset, ulong len) {
 
     INDEX = "cl_index" needs [REF CHECK] {
 "CL_INLINE cl_ref cl_index(cl_state* cl, cl_ref ref, ulong index, ulong stride, uint site) {
-    if (!cl_check(cl, index, ref.len, site)) ref.valid = 0;
+    if (!cl_check(cl, index, ref.len, site)) CL_SPOIL(ref);
     ref.offset += index * stride;
     return ref;
 }
@@ -263,7 +272,7 @@ CL_INLINE cl_ref cl_field(cl_ref ref, ulong offset, ulong len) {
             " : end > ref.len ? " ["range end index ", " out of range for slice of length ", ""]
             " : " ["slice index starts at ", " but ends at ", ""] ";
         cl_fault(cl, site, message, start <= ref.len && end > ref.len ? end : start, max(start, end) > ref.len ? ref.len : end);
-        ref.valid = 0;
+        CL_SPOIL(ref);
     }
     ref.offset += start * stride;
     ref.len = end - start;
@@ -327,7 +336,7 @@ CL_INLINE cl_ref cl_local(cl_state* cl, uint offset, uint size, ulong len) {
     uint items = cl_group_size(0) * cl_group_size(1) * cl_group_size(2);
     for (uint at = cl_rank(); at < (size + 15) / 16; at += items) ((__local uint4*)(cl->arena + offset))[at] = 0;
     cl_barrier();
-    return (cl_ref){.in_local = cl->arena, .offset = offset, .len = len, .space = CL_LOCAL, .valid = 1};
+    return (cl_ref){.in_local = cl->arena, .offset = offset, .len = len, .is_local = 1, .valid = 1};
 }
 "
     }
