@@ -199,8 +199,11 @@ impl Parser<'_> {
         }
         let iterator = hidden("iterator");
         self.kind(&parse_quote_spanned!(expr.span()=> {
-            let mut #iterator = (#expr).into_iter();
-            #(#attrs)* #label while let ::core::option::Option::Some(#pat) = #iterator.next() #body
+            let mut #iterator = (#expr).into_iter().walk();
+            #(#attrs)* #label while #iterator.goes_on() {
+                let ::core::option::Option::Some(#pat) = #iterator.step() else { break };
+                #body
+            }
         }))
     }
 }

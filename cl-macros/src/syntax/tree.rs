@@ -195,7 +195,7 @@ pub struct Loop {
 pub enum Header {
     Forever,
     While(Expr),
-    /// A `for` over a range with both ends; other `for`s become `while let`.
+    /// A `for` over a range with both ends; other `for`s become `while`s.
     Count(Pattern, Range),
 }
 

@@ -11,7 +11,7 @@ macro_rules! adaptors {
        impl[$($generics:tt)*] -> $item:ty {
            next($this:ident) $next:block
            $(nth($nth_this:ident, $skipped:ident) $nth:block)?
-           $(sure_len($sure_this:ident) $sure_len:block next_sure $next_sure:block)?
+           $(sure_len($sure_this:ident) $sure_len:block has_effects $has_effects:block next_sure $next_sure:block)?
            next_back($back_this:ident) where [$($back_bounds:tt)*] $next_back:block
            len($len_this:ident) where [$($len_bounds:tt)*] $len:block
        })*) => {$(
@@ -26,7 +26,9 @@ macro_rules! adaptors {
 
             fn next(&mut $this) -> Option<$item> $next
             $(fn nth(&mut $nth_this, $skipped: usize) -> Option<$item> $nth)?
-            $(fn sure_len(&$sure_this) -> Option<usize> $sure_len fn next_sure(&mut $sure_this) -> $item $next_sure)?
+            $(fn sure_len(&$sure_this) -> Option<usize> $sure_len
+              fn has_effects(&$sure_this) -> bool $has_effects
+              fn next_sure(&mut $sure_this) -> $item $next_sure)?
         }
 
         #[builtin]
@@ -62,6 +64,7 @@ adaptors! {
         next(self) { Some(*self.inner.next()?) }
         nth(self, skipped) { Some(*self.inner.nth(skipped)?) }
         sure_len(self) { self.inner.sure_len() }
+        has_effects { self.inner.has_effects() }
         next_sure { *self.inner.next_sure() }
         next_back(self) where [I: DoubleEndedIterator] { Some(*self.inner.next_back()?) }
         len(self) where [I: ExactSizeIterator] { self.inner.len() }
@@ -70,6 +73,9 @@ adaptors! {
     struct Map<I, F> { inner: I, change: F }
     impl[B, I: Iterator, F: FnMut(I::Item) -> B] -> B {
         next(self) { Some((self.change)(self.inner.next()?)) }
+        sure_len(self) { self.inner.sure_len() }
+        has_effects { true }
+        next_sure { (self.change)(self.inner.next_sure()) }
         next_back(self) where [I: DoubleEndedIterator] { Some((self.change)(self.inner.next_back()?)) }
         len(self) where [I: ExactSizeIterator] { self.inner.len() }
     }
@@ -85,6 +91,12 @@ adaptors! {
             let item = (self.count.wrapping_add(skipped), self.inner.nth(skipped)?);
             self.count = item.0.wrapping_add(1);
             Some(item)
+        }
+        sure_len(self) { self.inner.sure_len() }
+        has_effects { self.inner.has_effects() }
+        next_sure {
+            self.count = self.count.wrapping_add(1);
+            (self.count.wrapping_sub(1), self.inner.next_sure())
         }
         next_back(self) where [I: DoubleEndedIterator + ExactSizeIterator] {
             let item = self.inner.next_back()?;
@@ -104,6 +116,7 @@ adaptors! {
             }
         }
         sure_len(self) { self.sure }
+        has_effects { self.right.has_effects() }
         next_sure {
             self.sure = Some(self.sure.unwrap_or(0).wrapping_sub(1));
             (self.left.next_sure(), self.right.next_sure())

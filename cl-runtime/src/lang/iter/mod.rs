@@ -5,6 +5,7 @@ mod filters;
 mod sources;
 mod totals;
 mod traits;
+mod walk;
 
 pub use sources::{Chunks, ChunksExact, Elements, Windows};
 pub use totals::{Product, Sum};

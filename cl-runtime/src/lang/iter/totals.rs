@@ -17,7 +17,7 @@ macro_rules! totals {
         impl<T: Num> mirror::$name<T> for T {
             fn $method<I: Iterator<Item = T>>(items: I) -> T {
                 let mut total = T::$empty;
-                while let Some(item) = items.next() {
+                for item in items {
                     total = total $operator item;
                 }
                 total

@@ -6,6 +6,7 @@ use cl_macros::builtin;
 
 use super::adaptors::{Chain, Copied, Enumerate, Map, Rev, Skip, StepBy, Take, Zip};
 use super::filters::{Filter, FilterMap, FlatMap, SkipWhile, TakeWhile};
+use super::walk::Walk;
 use crate::ClType;
 use crate::lang::array::blank;
 use crate::lang::mirror;
@@ -27,7 +28,7 @@ pub trait Iterator: ClType + Sized {
         self.next()
     }
 
-    /// How many items are left, if that is known and taking one does nothing else.
+    /// How many items are left, if that is known.
     fn sure_len(&self) -> Option<usize> {
         None
     }
@@ -35,6 +36,16 @@ pub trait Iterator: ClType + Sized {
     /// The next of the items that `sure_len` counts.
     fn next_sure(&mut self) -> Self::Item {
         blank()
+    }
+
+    /// Whether it could be told that an item was taken and thrown away.
+    fn has_effects(&self) -> bool {
+        false
+    }
+
+    fn walk(self) -> Walk<Self> {
+        let sure = self.sure_len();
+        Walk { inner: self, left: if let Some(len) = sure { len } else { 1 }, is_sure: sure.is_some() }
     }
 
     fn by_ref(&mut self) -> &mut Self {
@@ -72,7 +83,10 @@ pub trait Iterator: ClType + Sized {
 
     fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
         let right = other.into_iter();
-        let sure = if let (Some(a), Some(b)) = (self.sure_len(), right.sure_len()) { Some(a.min(b)) } else { None };
+        let sure = match (self.sure_len(), right.sure_len()) {
+            (Some(a), Some(b)) if !self.has_effects() => Some(a.min(b)),
+            _ => None,
+        };
         Zip { left: self, right, sure }
     }
 
@@ -105,7 +119,7 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut total: B, combine: F) -> B {
-        while let Some(item) = self.next() {
+        for item in self {
             total = combine(total, item);
         }
         total
@@ -117,14 +131,14 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn for_each<F: FnMut(Self::Item)>(self, visit: F) {
-        while let Some(item) = self.next() {
+        for item in self {
             visit(item);
         }
     }
 
     fn count(self) -> usize {
         let mut count = 0usize;
-        while let Some(_) = self.next() {
+        for _ in self {
             count = count.wrapping_add(1);
         }
         count
