@@ -45,7 +45,7 @@ fn the_environment_overrides_the_choice_and_never_falls_back() {
 }
 
 #[test]
-fn without_a_library_or_a_driver_the_host_is_chosen() {
+fn without_a_driver_the_host_is_chosen() {
     let empty = tempfile::tempdir().unwrap();
     let no_driver = [("CL_DEVICE", ""), ("OCL_ICD_VENDORS", empty.path().to_str().unwrap()), ("OCL_ICD_FILENAMES", "")];
     assert!(output_of("choose", &no_driver).contains("chose host."));
@@ -85,4 +85,33 @@ fn fault() {
 fn a_fault_on_the_host_is_silent_and_other_panics_are_not() {
     let output = output_of("fault", &[]);
     assert!(output.contains("outside") && !output.contains("inside"), "{output}");
+}
+
+#[test]
+#[ignore = "a child process"]
+fn launch_many() {
+    #[cl_kernel]
+    fn count(total: &mut u32, step: &u32) {
+        *total += step + 1;
+    }
+    let q = common::device();
+    let mut total = q.zeros(1).unwrap();
+    let mut resident_kib_after = |launches| {
+        for _ in 0..launches {
+            count.launch(&q, &mut total, &q.zeros(1).unwrap()).unwrap();
+        }
+        q.finish().unwrap();
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<i64>().unwrap()
+    };
+    let (warm, later) = (resident_kib_after(20_000), resident_kib_after(100_000));
+    // Under 100 bytes a launch: less than one leaked event or buffer.
+    assert!(later - warm < 8 << 10, "from {warm} KiB to {later}");
+    println!("counted {}", q.read(&total).unwrap()[0]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn launches_and_buffers_leak_nothing() {
+    assert!(output_of("launch_many", &[]).contains("counted 120000"));
 }

@@ -120,3 +120,24 @@ impl Drop for Kernel {
         let _ = unsafe { release_kernel(self.handle.0) };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::link::support::NO_FUNCTION;
+
+    #[test]
+    fn a_build_error_holds_the_drivers_log() {
+        static BROKEN: Program = Program {
+            source: "__kernel void _kernel(void) { no_such_name; }",
+            name: "broken",
+            function: NO_FUNCTION,
+            fast_math: false,
+            local_bytes: 0,
+        };
+        let queue = crate::Queue::auto().unwrap();
+        let context = Context::of(queue.device().id.expect("an OpenCL device"), queue.device().kind).unwrap();
+        let text = context.kernel(&BROKEN).err().unwrap().to_string();
+        assert!(text.contains("kernel `broken`") && text.contains("no_such_name"), "{text}");
+    }
+}

@@ -228,7 +228,7 @@ impl Linker<'_> {
         match line {
             None => self.value(f, index),
             Some(line) => {
-self.support(support::BOUND);
+                self.support(support::BOUND);
                 self.text.put("(cl, ");
                 self.value(f, index);
                 self.text.put(", ");

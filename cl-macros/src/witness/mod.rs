@@ -3,18 +3,18 @@
 //!
 //! It starts with `loop {}`, so rustc does not borrow-check it or hold it to the rules of a constant.
 
+mod call;
+mod control;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
-use syn::{BinOp, Lifetime, Type};
+use syn::{Lifetime, Type};
 
 use crate::lower::Needs;
-use crate::syntax::tree::{
-    Block, Body, Call, Callee, Closure, Construct, Expr, Function, Header, Kind, Loop, Pattern, Range, Slot, Statement,
-    Style,
-};
+use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, Slot};
 use crate::{hidden, runtime, slot_names, twin};
 
 struct Witness<'a> {
@@ -281,140 +281,5 @@ impl Witness<'_> {
     fn range(&mut self, range: &Range, span: Span) -> TokenStream {
         let (start, end) = (self.optional(range.start.as_deref()), self.optional(range.end.as_deref()));
         if range.inclusive { quote_spanned!(span=> #start..=#end) } else { quote_spanned!(span=> #start..#end) }
-    }
-
-    /// A closure's body follows the call that it is passed to, which gives its parameters their types.
-    fn call(&mut self, call: &Call) -> TokenStream {
-        let (span, rt) = (call.site, runtime(call.site));
-        let (mut arguments, mut bodies) = (Vec::new(), Vec::new());
-        for argument in &call.arguments {
-            arguments.push(match &argument.kind {
-                Kind::Closure(closure) => {
-                    let (slot, value) = (self.slot(argument.slot), self.closure_value(closure, argument.first));
-                    bodies.push(self.function(&closure.function));
-                    quote_spanned!(argument.first=> #rt::is(#slot, #value))
-                }
-                _ => self.expr(argument),
-            });
-        }
-        let mut record = |twin_call| {
-            let slot = self.slot(call.slot);
-            quote_spanned!(span=> #twin_call.record(#slot))
-        };
-        let result = match (&call.callee, &arguments[..]) {
-            (Callee::Path(path), _) => {
-                let twin = twin::path(path, arguments.len());
-                record(quote_spanned!(span=> #twin(#(#arguments),*)))
-            }
-            (Callee::Method(name, generics), [receiver, rest @ ..]) => {
-                let name = twin::name(name);
-                record(quote_spanned!(span=> #receiver.#name #generics(#(#rest),*)))
-            }
-            (Callee::Value, [closure, rest @ ..]) => quote_spanned!(span=> #closure(#(#rest),*)),
-            _ => unreachable!("the parser lists the receiver"),
-        };
-        let returned = hidden("returned");
-        if bodies.is_empty() {
-            result
-        } else {
-            quote_spanned!(span=> { let #returned = #result; #(#bodies)* #returned })
-        }
-    }
-
-    fn closure_value(&mut self, closure: &Closure, span: Span) -> TokenStream {
-        let (rt, signature) = (runtime(span), self.signature(&closure.function));
-        let parameters = Vec::from_iter(closure.function.parameters.iter().map(|(_, slot)| self.slot(*slot)));
-        let (code, result) = (self.slot(closure.code), self.slot(closure.function.result));
-        let make = format_ident!("closure{}", parameters.len(), span = span);
-        quote_spanned!(span=> { #signature #rt::#make(#code, #(#parameters,)* #result) })
-    }
-
-    fn construct(&mut self, construct: &Construct, slot: Slot, span: Span) -> TokenStream {
-        let (path, values) = (&construct.path, self.list(construct.fields.iter().map(|(_, value)| value)));
-        let value = match construct.style {
-            Style::Unit => path.to_token_stream(),
-            Style::Tuple => quote_spanned!(span=> #path(#(#values),*)),
-            Style::Braces => {
-                let members = construct.fields.iter().map(|(member, _)| member);
-                let rest = self.optional(construct.rest.as_ref()).map(|rest| quote_spanned!(span=> ..#rest));
-                return quote_spanned!(span=> #path { #(#members: #values,)* #rest });
-            }
-        };
-        // Only a constructor is also a pattern, so a function or constant with a capital name is caught here.
-        let (rt, slot) = (runtime(span), self.slot(slot));
-        quote_spanned!(span=> { if let #path { .. } = #rt::value(#slot) {} #value })
-    }
-
-    fn block(&mut self, block: &Block, span: Span) -> TokenStream {
-        // rustc may check blocks in another order than they are written in, so what this one opens is forgotten.
-        let open = self.open.clone();
-        let statements =
-            block.statements.iter().map(|statement| self.statement(|witness| witness.plain_statement(statement)));
-        let (statements, items) = (Vec::from_iter(statements), &block.items);
-        let tail = block.tail.as_ref().map(|tail| self.statement(|witness| witness.expr(tail)));
-        self.open = open;
-        quote_spanned!(span=> { #(#items)* #(#statements)* #tail })
-    }
-
-    fn plain_statement(&mut self, statement: &Statement) -> TokenStream {
-        match statement {
-            Statement::Expr(expr) => {
-                let expr = self.expr(expr);
-                quote!(#expr;)
-            }
-            Statement::Let { pattern, ty, value, otherwise } => {
-                let ty = ty.as_deref().map(without_lifetimes).map(|ty| quote!(: #ty));
-                let value = self.optional(value.as_ref()).map(|value| quote!(= #value));
-                let otherwise = self.optional(otherwise.as_deref()).map(|otherwise| quote!(else { #otherwise }));
-                let (tokens, ties) = (&pattern.tokens, self.ties(pattern));
-                quote!(let #tokens #ty #value #otherwise; #(#ties;)*)
-            }
-        }
-    }
-
-    /// A condition and the block that it guards. Before edition 2024 nothing may be chained to a `let`.
-    fn guarded(&mut self, condition: &Expr, body: &Expr) -> (TokenStream, TokenStream) {
-        let (condition, ties) = match &condition.kind {
-            Kind::Let(pattern, value) => {
-                let (tokens, value) = (&pattern.tokens, self.expr(value));
-                (quote!(let #tokens = #value), self.ties(pattern))
-            }
-            _ => (self.condition(condition), Vec::new()),
-        };
-        let block = self.expr(body);
-        (condition, quote_spanned!(body.first=> { #(#ties;)* #block }))
-    }
-
-    fn condition(&mut self, expr: &Expr) -> TokenStream {
-        match &expr.kind {
-            Kind::Let(pattern, value) => {
-                let (tokens, value, ties) = (&pattern.tokens, self.expr(value), self.ties(pattern));
-                quote!(let #tokens = #value #(&& #ties)*)
-            }
-            Kind::Binary(left, BinOp::And(and), right) => {
-                let (left, right) = (self.condition(left), self.condition(right));
-                quote!(#left #and #right)
-            }
-            _ => self.expr(expr),
-        }
-    }
-
-    fn repeat(&mut self, repeat: &Loop, span: Span) -> TokenStream {
-        let label = repeat.label.as_ref().map(|label| quote!(#label:));
-        match &repeat.header {
-            Header::Forever => {
-                let body = self.expr(&repeat.body);
-                quote_spanned!(span=> #label loop { #body })
-            }
-            Header::While(condition) => {
-                let (condition, body) = self.guarded(condition, &repeat.body);
-                quote_spanned!(span=> #label while #condition #body)
-            }
-            Header::Count(pattern, range) => {
-                let (range, tokens, ties, body) =
-                    (self.range(range, span), &pattern.tokens, self.ties(pattern), self.expr(&repeat.body));
-                quote_spanned!(span=> #label for #tokens in #range { #(#ties;)* #body })
-            }
-        }
     }
 }

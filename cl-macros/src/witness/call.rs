@@ -1,0 +1,72 @@
+//! Calls, closures and constructors in the witness.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote_spanned};
+
+use super::Witness;
+use crate::syntax::tree::{Call, Callee, Closure, Construct, Kind, Slot, Style};
+use crate::{hidden, runtime, twin};
+
+impl Witness<'_> {
+    /// A closure's body follows the call that it is passed to, which gives its parameters their types.
+    pub(super) fn call(&mut self, call: &Call) -> TokenStream {
+        let (span, rt) = (call.site, runtime(call.site));
+        let (mut arguments, mut bodies) = (Vec::new(), Vec::new());
+        for argument in &call.arguments {
+            arguments.push(match &argument.kind {
+                Kind::Closure(closure) => {
+                    let (slot, value) = (self.slot(argument.slot), self.closure_value(closure, argument.first));
+                    bodies.push(self.function(&closure.function));
+                    quote_spanned!(argument.first=> #rt::is(#slot, #value))
+                }
+                _ => self.expr(argument),
+            });
+        }
+        let mut record = |twin_call| {
+            let slot = self.slot(call.slot);
+            quote_spanned!(span=> #twin_call.record(#slot))
+        };
+        let result = match (&call.callee, &arguments[..]) {
+            (Callee::Path(path), _) => {
+                let twin = twin::path(path, arguments.len());
+                record(quote_spanned!(span=> #twin(#(#arguments),*)))
+            }
+            (Callee::Method(name, generics), [receiver, rest @ ..]) => {
+                let name = twin::name(name);
+                record(quote_spanned!(span=> #receiver.#name #generics(#(#rest),*)))
+            }
+            (Callee::Value, [closure, rest @ ..]) => quote_spanned!(span=> #closure(#(#rest),*)),
+            _ => unreachable!("the parser lists the receiver"),
+        };
+        let returned = hidden("returned");
+        if bodies.is_empty() {
+            result
+        } else {
+            quote_spanned!(span=> { let #returned = #result; #(#bodies)* #returned })
+        }
+    }
+
+    pub(super) fn closure_value(&mut self, closure: &Closure, span: Span) -> TokenStream {
+        let (rt, signature) = (runtime(span), self.signature(&closure.function));
+        let parameters = Vec::from_iter(closure.function.parameters.iter().map(|(_, slot)| self.slot(*slot)));
+        let (code, result) = (self.slot(closure.code), self.slot(closure.function.result));
+        let make = format_ident!("closure{}", parameters.len(), span = span);
+        quote_spanned!(span=> { #signature #rt::#make(#code, #(#parameters,)* #result) })
+    }
+
+    pub(super) fn construct(&mut self, construct: &Construct, slot: Slot, span: Span) -> TokenStream {
+        let (path, values) = (&construct.path, self.list(construct.fields.iter().map(|(_, value)| value)));
+        let value = match construct.style {
+            Style::Unit => path.to_token_stream(),
+            Style::Tuple => quote_spanned!(span=> #path(#(#values),*)),
+            Style::Braces => {
+                let members = construct.fields.iter().map(|(member, _)| member);
+                let rest = self.optional(construct.rest.as_ref()).map(|rest| quote_spanned!(span=> ..#rest));
+                return quote_spanned!(span=> #path { #(#members: #values,)* #rest });
+            }
+        };
+        // Only a constructor is also a pattern, so a function or constant with a capital name is caught here.
+        let (rt, slot) = (runtime(span), self.slot(slot));
+        quote_spanned!(span=> { if let #path { .. } = #rt::value(#slot) {} #value })
+    }
+}

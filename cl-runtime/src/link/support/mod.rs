@@ -1,0 +1,97 @@
+//! The fixed C that generated code leans on. A program gets only the snippets that it names.
+
+use super::{Form, Function, Node, Template};
+
+/// Snippets have no slots, so any function can stand in while they are expanded.
+pub(crate) const NO_FUNCTION: &Function = &Function::operator(&Template::operator(Form::Cast), &Node::branch(&[]));
+
+/// A bracketed list in the text stands for the number of that fault message.
+macro_rules! snippets {
+    ($($constant:ident = $name:literal needs [$($needs:ident)*] { $($piece:tt)* })*) => {$(
+        pub const $constant: &$crate::link::Snippet =
+            &$crate::link::Snippet { name: $name, id: $crate::link::hash::mix_text(6, $name), needs: &[$($needs),*], text: &[$(snippets!(@piece $piece)),*] };
+    )*};
+    (@piece [$($part:expr),*]) => { $crate::link::Piece::Message(&[$($part),*]) };
+    (@piece $text:literal) => { $crate::link::Piece::Text($text) };
+}
+
+mod groups;
+mod references;
+mod vectors;
+mod wide;
+
+pub use groups::*;
+pub use references::*;
+pub use vectors::*;
+pub use wide::*;
+
+/// The host reports the same mistake in the same words.
+pub(crate) const DIVERGED: &str = "the work-items of a group do not all reach the same barrier";
+
+snippets! {
+    STATE = "cl_state" needs [] {
+"#define CL_INLINE static inline __attribute__((always_inline))
+#define CL_AT(file, line) ((file) << 21 | (line))
+#define CL_DEBUG_AT(file, line) (0x80000000u | CL_AT(file, line))
+#define CL_GOES_ON(start, end) ((ulong)(end) - (start) <= 4096 || !cl->faulted)
+#define CL_OVERHANGS (cl_launch.w >> 32)
+#ifdef CL_GROUP_X
+#define CL_GROUP_ATTRIBUTE __attribute__((reqd_work_group_size(CL_GROUP_X, CL_GROUP_Y, CL_GROUP_Z)))
+#else
+#define CL_GROUP_ATTRIBUTE
+#endif
+
+/* One per group, if a branch decides who reaches a barrier. */
+typedef struct { ulong boxes[2][2], count, deserted; } cl_ballots;
+
+/* One per work-item. `launch` is the grid, then the kernel's number and whether the last groups overhang the grid. */
+typedef struct {
+    ulong4 launch;
+    __global uint* report;
+    __global uint* alarm;
+    bool faulted;
+    __local char* arena;
+    bool has_votes;
+    __local cl_ballots* votes;
+    ulong round;
+} cl_state;
+"
+    }
+
+    FAULT = "cl_fault" needs [] {
+"/* NVIDIA's barriers do not wait for a work-item that has ended, so there a fault ends it, and `faulted` folds to
+   false. No __builtin_unreachable follows: with it, NVIDIA's compiler gives wrong results for some loops.
+   Elsewhere the work-item goes on, to meet its barriers, but leaves its loops and stores nothing more to buffers. */
+CL_INLINE void cl_give_up(cl_state* cl) {
+#ifdef __NV_CL_C_VERSION
+    /* A fence anywhere in a kernel makes all its atomics wait for their results. */
+    if (cl->has_votes) {
+        cl->votes->deserted = 1;
+        mem_fence(CLK_LOCAL_MEM_FENCE);
+    }
+    __asm__ volatile(\"exit;\" ::: \"memory\");
+#else
+    cl->faulted = true;
+#endif
+}
+
+/* The first fault on a queue is kept. */
+CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b) {
+    if (!cl->faulted && atomic_cmpxchg(cl->report, 0u, (uint)cl->launch.w) == 0) {
+        cl->report[1] = site;
+        cl->report[2] = message;
+        ((__global ulong*)cl->report)[2] = a;
+        ((__global ulong*)cl->report)[3] = b;
+        if (cl->alarm) *cl->alarm = 1;
+    }
+    cl_give_up(cl);
+}
+"
+    }
+
+    BOOLEAN = "boolean" needs [] { "typedef uchar boolean;\n" }
+
+    SPELL = "CL_SPELL" needs [] {
+"#define CL_SPELL(flag) flag ? 0 : 15, flag ? 't' : 'a', flag ? 'r' : 'l', flag ? 'u' : 's', 'e'\n"
+    }
+}
