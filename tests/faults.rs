@@ -8,7 +8,8 @@ use common::queues;
 
 /// From the launch on the host, and from the wait on a device. It is reported once.
 fn fault(q: &Queue, launch: Result<()>) -> Fault {
-    let Err(Error::Fault(fault)) = launch.and_then(|()| q.finish()) else { panic!("no fault on {q:?}") };
+    let outcome = launch.and_then(|()| q.finish());
+    let Err(Error::Fault(fault)) = outcome else { panic!("{outcome:?} on {q:?}") };
     q.finish().unwrap();
     fault
 }

@@ -49,17 +49,12 @@ impl<T: Num, const N: usize> Equality for Vector<T, N> {
     const EQ: &'static Function = builtin_function!(eq<T, N>);
 }
 
-/// The first lane's element, which is invalid unless all lanes are in bounds.
-#[builtin]
-fn first_lane<T, const N: usize>(slice: &[T], index: usize) -> &T {
-    // One comparison, with a bound that a loop need not work out again.
-    lane_below(slice, index, slice.len().saturating_sub(N - 1))
-}
-
+/// The first lane's element, which is invalid unless all lanes are in bounds. It takes one comparison, with a bound
+/// that a loop need not work out again.
 #[builtin]
 #[c]
-fn lane_below<T>(slice: &[T], index: usize, bound: usize) -> &T {
-    "if (__builtin_expect(index >= bound, 0)) {";
+fn first_lane<T, const N: usize>(slice: &[T], index: usize) -> &T {
+    "if (__builtin_expect(index >= sub_sat(slice.len, ${N - 1}UL), 0)) {";
     r#"    @FAULT(cl, cl_site, $["vector out of bounds: the len is ", " but the first index is ", ""], slice.len, index);"#;
     "    CL_SPOIL(slice);";
     "}";
