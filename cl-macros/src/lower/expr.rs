@@ -20,7 +20,9 @@ impl Lowerer<'_> {
         let is_operation = matches!(expr.kind, Kind::Binary(..) | Kind::Unary { .. } | Kind::Cast(..) | Kind::Call(_));
         let (outer, apart) = (self.depth, is_operation && self.depth >= MOST_NESTING);
         self.depth = if apart { 0 } else { outer + 1 };
+        let held = self.check_indices_first(expr);
         let term = self.operation(expr);
+        self.held.truncate(held);
         self.depth = outer;
         if !apart {
             return term;

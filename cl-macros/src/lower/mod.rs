@@ -51,6 +51,8 @@ struct Lowerer<'a> {
     uniform: Uniform,
     /// The index expressions that are known to be in bounds, by their slots.
     in_bounds: Vec<Slot>,
+    /// Index expressions that are checked already, by their slots, and their places.
+    held: Vec<(Slot, Term)>,
     /// Whether the function is a kernel, and so runs once.
     is_kernel: bool,
     /// How many expressions enclose the one being lowered.
@@ -147,6 +149,7 @@ pub fn lower(body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
         frame: Frame::default(),
         uniform,
         in_bounds: Vec::new(),
+        held: Vec::new(),
         is_kernel,
         depth: 0,
         described: HashSet::new(),

@@ -1,8 +1,8 @@
 //! Places, and what borrows or assigns them.
 
 use quote::quote;
-use syn::BinOp;
 use syn::spanned::Spanned;
+use syn::{BinOp, Type};
 
 use super::template::{Term, line, pieces};
 use super::{Lowerer, Statement};
@@ -39,7 +39,46 @@ impl Lowerer<'_> {
         if !matches!(expr.kind, Kind::Index(..) | Kind::Subslice(..) | Kind::Field(..)) || !expr.indexes {
             return place;
         }
-        let (name, ty) = (self.names.temporary(), self.ty(expr.slot));
+        self.hold(&place, expr.slot)
+    }
+
+    /// Checks the indices that one sum or product reads before it loads any, so that a GPU waits for all the loads
+    /// at once. Returns how many places were held before.
+    pub(super) fn check_indices_first(&mut self, expr: &Expr) -> usize {
+        let (before, mut reads) = (self.held.len(), Vec::new());
+        if !expr.acts {
+            self.reads_of_parameters(expr, &mut reads);
+        }
+        for read in reads.iter().filter(|_| reads.len() > 1) {
+            let place = self.place(read, false);
+            let place = self.hold(&place, read.slot);
+            self.held.push((read.slot, place));
+        }
+        before
+    }
+
+    /// Not those of private arrays, whose address is best not taken.
+    fn reads_of_parameters<'e>(&self, expr: &'e Expr, reads: &mut Vec<&'e Expr>) {
+        match &expr.kind {
+            Kind::Binary(_, BinOp::And(_) | BinOp::Or(_), _) => {}
+            Kind::Binary(..) | Kind::Unary { .. } | Kind::Cast(..) => {
+                expr.children().into_iter().for_each(|operand| self.reads_of_parameters(operand, reads));
+            }
+            Kind::Index(base, _) if !self.in_bounds.contains(&expr.slot) && self.held_place(expr).is_none() => {
+                let is_reference = |(slot, ty): &(Slot, Type)| *slot == base.slot && matches!(ty, Type::Reference(_));
+                reads.extend(self.body.annotated.iter().any(is_reference).then_some(expr));
+            }
+            _ => {}
+        }
+    }
+
+    fn held_place(&self, expr: &Expr) -> Option<Term> {
+        self.held.iter().find(|(slot, _)| *slot == expr.slot).map(|(_, place)| place.clone())
+    }
+
+    /// Finds the place now, for a later use.
+    fn hold(&mut self, place: &Term, slot: Slot) -> Term {
+        let (name, ty) = (self.names.temporary(), self.ty(slot));
         self.line(pieces![format!("cl_ref {name} = "), quote!(P::Reference(#place)), ";"]);
         Term::new(quote!(At(#name, #ty)))
     }
@@ -55,6 +94,7 @@ impl Lowerer<'_> {
                 Term::new(quote!(Deref(&#reference)))
             }
             Kind::Field(base, member) => self.place_for(base, usage).field("", &c_name::field(member)),
+            Kind::Index(..) if let Some(place) = self.held_place(expr) => place,
             Kind::Index(base, index) => {
                 self.check(quote!(indexed), base.slot, base.first);
                 let base =

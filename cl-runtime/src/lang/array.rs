@@ -6,7 +6,8 @@ use cl_macros::builtin;
 #[builtin]
 #[c]
 pub fn blank<T>() -> T {
-    "return ($T){};"
+    "struct { $T value; } blank = {};";
+    "return blank.value;"
 }
 
 #[builtin]
