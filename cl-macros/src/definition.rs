@@ -94,12 +94,33 @@ impl Standalone {
     fn constant(&self, constant: &Constant, body: &Body, names: &mut SlotNames) -> TokenStream {
         let span = body.slots[constant.slot.0];
         let (rt, slot, Constant { name, value, .. }) = (runtime(span), names.name(constant.slot, span), constant);
+        let value = self.with_lifetimes_inferred(value.clone());
         let (function, value) = match mentions_generics(value.clone(), &self.generics) {
-            true => (quote_spanned!(span=> copied_constant), value.clone()),
+            true => (quote_spanned!(span=> copied_constant), value),
             false => (quote_spanned!(span=> borrowed_constant), quote_spanned!(span=> &(#value))),
         };
         let value = constant.items.iter().rfold(value, |value, items| quote_spanned!(span=> { #(#items)* #value }));
         quote_spanned!(span=> #rt::#function(#name, #slot, #value))
+    }
+
+    /// The bounds that the function's signature implies on them do not hold in its definition.
+    fn with_lifetimes_inferred(&self, tokens: TokenStream) -> TokenStream {
+        let mut after_quote = false;
+        let each = tokens.into_iter().map(|token| {
+            let is_lifetime = std::mem::replace(
+                &mut after_quote,
+                matches!(&token, TokenTree::Punct(quote) if quote.as_char() == '\''),
+            );
+            match token {
+                TokenTree::Ident(name)
+                    if is_lifetime && self.generics.lifetimes().any(|own| own.lifetime.ident == name) =>
+                {
+                    Ident::new("_", name.span()).into()
+                }
+                other => other,
+            }
+        });
+        each.collect()
     }
 
     /// The type name that follows the function's in C.

@@ -93,6 +93,14 @@ cases! {
         out
     } == [2, 8, 10, -14, 0];
 
+    a_zip_takes_from_its_left_side_what_rust_does(n: usize, in [2]) -> [i32; 4] {
+        let (mut folded, mut looped, mut calls) = (DATA.iter(), DATA.iter(), 0);
+        let count = folded.by_ref().zip(0..n).count() as i32;
+        for _ in looped.by_ref().zip(0..n) {}
+        let sum: i32 = (0..10).map(|at| { calls += 1; DATA[at] }).zip(&DATA).map(|(a, b)| a * b).sum();
+        [*folded.next().unwrap(), *looped.next().unwrap(), sum + count, calls]
+    }
+
     a_users_iterator(n: u32, in [20]) -> u32 {
         let mut total = 0;
         for (at, half) in Halving(n).enumerate() { total += at as u32 * half }

@@ -21,7 +21,18 @@ fn digits() -> &'static [u32] {
     &[4, 2]
 }
 
+#[cl_fn]
+fn promoted(at: usize) -> (&'static [u32], &'static Option<u32>, &'static u32) {
+    let fallback = TABLE.get(at).map_or_else(|| &7, |_| &(TABLE[0] * 4 + 1));
+    (if at == 0 { &[TABLE[1] / 2, 5] } else { [TABLE[2] + 1].as_slice() }, &Some(4), fallback)
+}
+
 cases! {
+    promoted_values_outlive_their_function(at: usize, in [0, 9]) -> [u32; 4] {
+        let (first, second) = (promoted(at), promoted(1));
+        [total(first.0), total(second.0), first.1.unwrap(), *first.2]
+    } == [1005, 3001, 4, 4001];
+
     sub_slices(range: [usize; 2], in crate::harness::pairs(&[0, 1, 4, 5, usize::MAX])) -> [u32; 3] {
         let [start, end] = range;
         [TABLE.get(start..end).map_or(1, total), TABLE.get(start..=end).map_or(2, total), total(&TABLE[start..end])]

@@ -81,6 +81,40 @@ impl PartialOrd for Digit {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ClType)]
+struct Descending(u32);
+
+#[cl_fn]
+impl Ord for Descending {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.0.cmp(&self.0)
+    }
+}
+
+#[cl_fn]
+impl PartialOrd for Descending {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[doc = "In m/s."]
+#[derive(ClType)]
+struct Speed(u32);
+
+#[derive(ClType)]
+struct View<'a, T>(&'a [T]);
+
+#[cl_fn]
+impl<'a, T: Copy> View<'a, T> {
+    const MIDDLE: usize = 1;
+
+    fn middle(&self) -> &'a T {
+        &self.0[Self::MIDDLE]
+    }
+}
+
 #[derive(ClType)]
 struct Stack<T, const N: usize> {
     items: [T; N],
@@ -182,6 +216,11 @@ cases! {
         data
     } == [1, 2, 6, 6, 5, 4];
 
+    total_orders(x: [u32; 3], in [[3, 1, 2]]) -> [u32; 4] {
+        let [a, b, _] = x.map(|x| Descending(x % 10));
+        [a.max(b).0, a.cmp(&b).is_lt() as u32, x.iter().map(|&x| Speed(x + 1)).max().unwrap().0, *View(&x).middle()]
+    } == [1, 1, 4, 1];
+
     traits_as_bounds(x: f32, in [3.0, -3.0]) -> f32 { compose(&2.0, &Unit, x) } == 6.0;
 }
 
@@ -228,4 +267,19 @@ fn arguments_keep_their_layout() {
         assert_eq!(q.read(&out).unwrap(), [[1.0, 2.5, 2f64.powi(40), 3.0, -(2f64.powi(100)), 5.0, 6.0]]);
     }
     assert!(unpack::SOURCE.contains("sizeof(rs_Padded) == 24"));
+}
+
+#[test]
+fn each_work_item_changes_its_own_copy_of_an_argument() {
+    #[cl_kernel]
+    fn bump(out: &mut u32, mut counts: [u32; 3], (ref mut first, _): (u32, u8)) {
+        counts[global_id(0) % 3] += 1;
+        *first += 10;
+        *out = counts.iter().sum::<u32>() + *first;
+    }
+    for q in crate::common::queues() {
+        let mut out = q.zeros(64).unwrap();
+        bump.launch(&q, &mut out, [1, 2, 3], (0, 0)).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [17; 64]);
+    }
 }

@@ -1,4 +1,4 @@
-//! Device code for the `PartialEq`, `PartialOrd` and `Default` that a type derives.
+//! Device code for the `PartialEq`, `PartialOrd`, `Ord` and `Default` that a type derives.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -28,12 +28,14 @@ pub fn implement(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         _ => return TokenStream::new(),
     };
     let derives = derives(input);
-    let wanted =
-        ["PartialEq", "PartialOrd", "Default"].into_iter().filter(|name| derives.iter().any(|derived| derived == name));
+    let wanted = ["PartialEq", "PartialOrd", "Ord", "Default"]
+        .into_iter()
+        .filter(|name| derives.iter().any(|derived| derived == name));
     let impls = wanted.filter_map(|name| {
         let method = match name {
             "PartialEq" => equality(&shapes),
             "PartialOrd" => order(input, &shapes),
+            "Ord" => derives.iter().any(|derived| derived == "PartialOrd").then(TokenStream::new)?,
             _ => default(shapes.iter().find(|shape| shape.is_default)?),
         };
         let (name, ty, mut generics) = (format_ident!("{name}"), &input.ident, input.generics.clone());
@@ -59,8 +61,8 @@ fn derives(input: &DeriveInput) -> Vec<String> {
     let code = source.lines().take(last_line.line()).map(|line| line.split("//").next().unwrap_or_default());
     let code = Vec::from_iter(code);
     let (before, after) = code.split_at((own.line() - 1).min(code.len()));
-    let (before, after) = (before.concat(), after.concat());
-    let attributes = [before.rsplit([';', '{', '}', '/']).next(), after.split([';', '{', '/']).next()];
+    let [before, after] = [before, after].map(|lines| lines.concat().replace("/*", ";").replace("*/", ";"));
+    let attributes = [before.rsplit([';', '{', '}']).next(), after.split([';', '{']).next()];
     let mut text: String = attributes.into_iter().flatten().collect();
     text.extend(
         input

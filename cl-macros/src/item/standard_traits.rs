@@ -12,7 +12,7 @@ use crate::runtime;
 use crate::syntax::last_name;
 
 const HOST_ONLY: &str =
-    "AsMut AsRef Clone Debug Deref DerefMut Display Drop Eq Hash Index IndexMut IntoIterator Into Ord Product Sum";
+    "AsMut AsRef Clone Debug Deref DerefMut Display Drop Eq Hash Index IndexMut IntoIterator Into Product Sum";
 
 /// `None` if the trait is not the standard library's.
 pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Option<TokenStream> {
@@ -45,7 +45,7 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
                 function.generics.params = generics.params.clone();
                 definitions
                     .extend([marker_struct(&marker, &generics), function.define(&marker, &origin.role(), errors)]);
-                let is_comparison = name.to_string().starts_with("Partial");
+                let is_comparison = name == "Ord" || name.to_string().starts_with("Partial");
                 let constant =
                     if is_comparison { method.sig.ident.to_string().to_uppercase() } else { "FUNCTION".into() };
                 let constant = format_ident!("{constant}");

@@ -90,7 +90,7 @@ impl Lowerer<'_> {
         let (mut types, mut values) = (Vec::new(), Vec::new());
         for &capture in &captures {
             let (mode, slot, value) = match capture {
-                Capture::Constant(id) => (quote!(capture_constant), self.body.constants[id.0].slot, self.constant(id)),
+                Capture::Constant(id) => (quote!(capture_contents), self.body.constants[id.0].slot, self.constant(id)),
                 Capture::Variable(id) => {
                     let mode = match (closure.by_move, changed.contains(&id)) {
                         (true, _) => quote!(value),

@@ -180,7 +180,14 @@ impl Lowerer<'_> {
             return Term::new(quote!(CallValue(&#closure, &[#(#arguments),*], #line)));
         }
         // Only the callee knows whether its receiver is borrowed or copied.
-        let (callee, mut first) = (callee(self), self.value(receiver));
+        let is_aggregate =
+            matches!(receiver.kind, Kind::Array(_) | Kind::Repeat(..) | Kind::Tuple(_) | Kind::Construct(_));
+        let mut first = if is_aggregate && self.may_be_promoted(receiver) {
+            self.borrow(receiver, false)
+        } else {
+            self.value(receiver)
+        };
+        let callee = callee(self);
         if early && !self.is_stable(receiver) {
             let name = self.names.temporary();
             first = self.declare(&name, callee, Some(first));

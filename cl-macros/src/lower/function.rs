@@ -39,6 +39,13 @@ const GROUP_PROLOGUE: &str = "\
 #endif
 ";
 
+const STATICS_PROLOGUE: &str = "\
+#ifdef CL_STATIC_BYTES
+    char cl_statics[CL_STATIC_BYTES] __attribute__((aligned(128)));
+    cl->statics = cl_statics;
+#endif
+";
+
 const GRID_GUARD: &str = "    if (CL_OVERHANGS && \
     (get_global_id(0) >= cl_launch.x || get_global_id(1) >= cl_launch.y || get_global_id(2) >= cl_launch.z)) return;\n";
 
@@ -51,7 +58,7 @@ impl Lowerer<'_> {
         };
         self.frame.result = returns_value.then_some(function.result);
         let result = self.frame.result.map(|result| self.ty(result));
-        let names = Vec::from_iter(function.parameters.iter().map(|(pattern, _)| self.parameter_name(pattern)));
+        let names = Vec::from_iter(function.parameters.iter().map(|(pattern, _)| self.parameter_name(pattern, entry)));
         let parameters = Vec::from_iter(function.parameters.iter().map(|&(_, slot)| self.ty(slot)));
         let header = match entry {
             Entry::Kernel { parameters: kinds, .. } => self.kernel_header(name, kinds, &names, &parameters),
@@ -61,8 +68,11 @@ impl Lowerer<'_> {
             Entry::Helper { .. } => helper_header(form, result, Vec::new(), &names, &parameters),
         };
         for (((pattern, _), name), &ty) in function.parameters.iter().zip(&names).zip(&parameters) {
-            if pattern.name().is_none() {
-                self.bind(pattern, &Term::variable(name, ty), span);
+            if self.own_name(pattern, entry).is_none() {
+                // A `ref mut` in the pattern needs a copy too.
+                let argument = Term::variable(name, ty);
+                let copy = if pattern.name().is_some() { argument } else { self.temporary(ty, Some(argument)) };
+                self.bind(pattern, &copy, span);
             }
         }
         self.leave(Some(&function.body));
@@ -74,11 +84,14 @@ impl Lowerer<'_> {
         Template { name: name.to_owned(), span, form, parameters, result, text }
     }
 
-    fn parameter_name(&mut self, pattern: &Pattern) -> String {
-        match pattern.name() {
-            Some(variable) => self.body.variables[variable.0].c_name.clone(),
-            None => self.names.fresh("argument"),
-        }
+    fn parameter_name(&mut self, pattern: &Pattern, entry: &Entry) -> String {
+        self.own_name(pattern, entry).unwrap_or_else(|| self.names.fresh("argument"))
+    }
+
+    /// The variable's name, if it can be the C parameter. PoCL gives all work-items one copy of a kernel's struct.
+    fn own_name(&self, pattern: &Pattern, entry: &Entry) -> Option<String> {
+        let variable = &self.body.variables[pattern.name()?.0];
+        (!variable.changes || !matches!(entry, Entry::Kernel { .. })).then(|| variable.c_name.clone())
     }
 
     /// The runtime binds arguments in this order: a buffer's data and then its length, and the last three after all.
@@ -112,6 +125,7 @@ impl Lowerer<'_> {
         }
         header.push("    ulong4 cl_launch, __global uint* cl_report, __global uint* cl_alarm\n) {\n".into());
         header.push("    cl_state cl_own = {cl_launch, cl_report, cl_alarm}, *cl = &cl_own;\n".into());
+        header.push(STATICS_PROLOGUE.into());
         header.push(Piece::from(match grouped {
             true => GROUP_PROLOGUE,
             false if kinds.iter().any(|kind| matches!(kind, KernelParameter::Buffer { one_each: true, .. })) => {

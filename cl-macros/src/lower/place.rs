@@ -4,7 +4,7 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{BinOp, Type};
 
-use super::template::{Term, line, pieces};
+use super::template::{Piece, Term, line, pieces};
 use super::{Lowerer, Statement};
 use crate::c_name;
 use crate::syntax::tree::{Expr, Kind, Range, Slot};
@@ -113,6 +113,7 @@ impl Lowerer<'_> {
                 let end = if *inclusive { Term::new(quote!(Successor(&#end))) } else { end };
                 base.subslice(&start, &end, self.ty(expr.slot), expr.first)
             }
+            _ if usage.borrowed && self.may_be_promoted(expr) => self.static_copy(expr),
             _ if usage.borrowed => self.lasting_copy(expr),
             _ => operand(self, expr),
         }
@@ -122,6 +123,31 @@ impl Lowerer<'_> {
     fn lasting_copy(&mut self, expr: &Expr) -> Term {
         let (value, name, ty) = (self.value(expr), self.names.temporary(), self.ty(expr.slot));
         let copy = self.hoist(&name, ty);
+        self.assign(&copy, &value);
+        copy
+    }
+
+    /// Whether a borrow of it may be `'static`, and so outlive the C function.
+    pub(super) fn may_be_promoted(&self, expr: &Expr) -> bool {
+        let is_outermost = self.is_kernel && self.frame.environment.is_none();
+        !is_outermost && !expr.any(&|part| matches!(part.kind, Kind::Variable(_) | Kind::Call(_)))
+    }
+
+    /// In the kernel's own frame. The value is the same each time, so it does no harm to write it again.
+    fn static_copy(&mut self, expr: &Expr) -> Term {
+        let (value, name, ty) = (self.value(expr), self.names.temporary(), self.ty(expr.slot));
+        let (private, offset) = (Piece::support("PRIVATE"), quote!(P::StaticOffset(#ty)));
+        self.line(pieces![
+            Piece::support("REF"),
+            format!(" {name} = "),
+            private,
+            "(cl->statics + ",
+            offset,
+            ", ",
+            Piece::fixed_len(ty),
+            ");"
+        ]);
+        let copy = Term::new(quote!(At(#name, #ty)));
         self.assign(&copy, &value);
         copy
     }

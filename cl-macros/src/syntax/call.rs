@@ -8,7 +8,7 @@ use super::{Parser, bare, last_name, start};
 use crate::hidden;
 
 pub(super) const NO_HEAP: &str = "a kernel has no heap: use an array, or pass in a buffer";
-const HEAP_TYPES: [&str; 9] = ["Arc", "BTreeMap", "Box", "HashMap", "HashSet", "Rc", "String", "Vec", "VecDeque"];
+const HEAP_TYPES: [&str; 8] = ["BTreeMap", "Box", "HashMap", "HashSet", "Rc", "String", "Vec", "VecDeque"];
 const MOST_CLOSURE_PARAMETERS: usize = 6;
 
 pub(super) enum PathKind {
@@ -94,7 +94,7 @@ impl Parser<'_> {
         if let Some(kind) = self.expect(call) {
             return kind;
         }
-        if ["collect", "to_vec", "to_string"].iter().any(|name| call.method == name) {
+        if ["collect", "to_string"].iter().any(|name| call.method == name) {
             return self.refuse(&call.method, NO_HEAP);
         }
         let (receiver, on_group) = match bare(&call.receiver) {

@@ -1,13 +1,14 @@
 //! `==`, `<` and their kin.
 
 use std::cmp::Ordering;
+use std::marker::PhantomData;
 
 use cl_macros::builtin;
 
 use super::operators::builtin_function;
 use super::{Applied, ClType, Scalar, op};
 use crate::link::Function;
-use crate::witness::Call;
+use crate::witness::{Call, Callee};
 
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot compare `{Self}` with `{R}`",
@@ -30,9 +31,27 @@ pub trait Order<R: ClType + ?Sized = Self>: Equality<R> {
     const GE: &'static Function = builtin_function!(ge<Self, R>);
 }
 
-/// Not for users' types, which often have a `min` or `max` of their own that a twin could not tell from `Ord`'s.
-#[diagnostic::on_unimplemented(message = "a kernel cannot use `Ord` on `{Self}`", label = "use `<` or `cmp`")]
-pub trait TotalOrder: Order {}
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot use `Ord` on `{Self}`",
+    note = "derive `PartialOrd` and `Ord` beside `ClType`, or put `#[cl_fn]` on their impls"
+)]
+pub trait TotalOrder: Order {
+    const CMP: &'static Function = builtin_function!(cmp<Self>);
+}
+
+pub trait CmpMethod: TotalOrder {
+    fn cmp_marked_with_cl_fn(&self, _: &Self) -> Call<Ordering, Cmp<Self>> {
+        Call::NAMED
+    }
+}
+
+impl<T: TotalOrder + ?Sized> CmpMethod for T {}
+
+pub struct Cmp<T: ?Sized>(PhantomData<T>);
+
+impl<T: TotalOrder + ?Sized> Callee for Cmp<T> {
+    const FUNCTION: &'static Function = T::CMP;
+}
 
 macro_rules! operator_methods {
     ($name:ident: $bound:ident { $($twin:ident $marker:ident -> $result:ty;)* }) => {
@@ -127,7 +146,11 @@ through_references!(Equality [EQ NE] &mut L, &mut R);
 through_references!(Order [PARTIAL_CMP LT LE GT GE] &L, &R);
 through_references!(Order [PARTIAL_CMP LT LE GT GE] &mut L, &mut R);
 
-impl<T: TotalOrder + ?Sized> TotalOrder for &T {}
+impl<T: TotalOrder + ?Sized> TotalOrder for &T {
+    const CMP: &'static Function = T::CMP;
+}
+
+impl<T: TotalOrder> TotalOrder for [T] {}
 
 impl<T: TotalOrder> TotalOrder for Option<T> where T: PartialOrd {}
 
@@ -226,11 +249,9 @@ macro_rules! tuples {
 }
 tuples!(() (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5));
 
-#[builtin(extension)]
-impl<T: Order + Eq> CmpMethod for T {
-    fn cmp(&self, other: &T) -> Ordering {
-        self.partial_cmp(other).unwrap_or(Ordering::Equal)
-    }
+#[builtin]
+fn cmp<T: Order + ?Sized>(a: &T, b: &T) -> Ordering {
+    a.partial_cmp(b).unwrap_or(Ordering::Equal)
 }
 
 #[builtin]

@@ -96,7 +96,7 @@ impl<T: Integer> mirror::Iterator for Range<T> {
         self.next()
     }
 
-    fn sure_len(&self) -> Option<usize> {
+    fn sure_len(&self, _: bool) -> Option<usize> {
         (!T::IS_WIDE).then_some((*self).len())
     }
 

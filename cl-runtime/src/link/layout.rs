@@ -5,9 +5,9 @@ use super::items::Name;
 use super::{Field, Kind, Linker, Type, Variant};
 
 #[derive(Clone, Copy)]
-struct Layout {
-    size: usize,
-    align: usize,
+pub struct Layout {
+    pub size: usize,
+    pub align: usize,
 }
 
 /// Of `cl_ref`.
@@ -15,7 +15,7 @@ const REFERENCE: Layout = Layout { size: 56, align: 8 };
 const EMPTY: Layout = Layout { size: 0, align: 1 };
 
 impl Layout {
-    const fn of(ty: &Type) -> Self {
+    pub const fn of(ty: &Type) -> Self {
         let members = match (ty.shared_align, ty.kind) {
             (Some(align), _) => return Self { size: ty.size, align },
             (_, Kind::Reference { .. } | Kind::Slice(_)) => return REFERENCE,

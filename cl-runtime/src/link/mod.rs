@@ -37,6 +37,7 @@ struct Linker<'a> {
     items: Items,
     /// Local memory handed out so far.
     local_bytes: usize,
+    static_bytes: usize,
     constant_bytes: usize,
     files: Numbered<&'static str>,
     messages: Numbered<&'static [&'static str]>,
@@ -69,6 +70,7 @@ impl<'a> Linker<'a> {
             text,
             items: Items::new(),
             local_bytes: 0,
+            static_bytes: 0,
             constant_bytes: 0,
             files: Numbered::wanting(0),
             messages: Numbered::wanting(0),

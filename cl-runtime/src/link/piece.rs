@@ -1,5 +1,6 @@
 //! Expands a template's pieces.
 
+use super::layout::Layout;
 use super::{Class, Expr, Function, Kind, Linker, Piece, Slot, Type, support};
 
 /// Enough for any vector type.
@@ -47,6 +48,11 @@ impl Linker<'_> {
                 Piece::LocalOffset(slot) => {
                     self.text.number(self.local_bytes as u64);
                     self.local_bytes += shared(f.ty(slot)).size.next_multiple_of(LOCAL_ALIGN);
+                }
+                Piece::StaticOffset(slot) => {
+                    let Layout { size, align } = Layout::of(f.ty(slot));
+                    self.static_bytes = self.static_bytes.next_multiple_of(align) + size;
+                    self.text.number((self.static_bytes - size) as u64);
                 }
                 Piece::Conversion(ref value) => self.text.put(conversion(f.type_of(value).peeled()).0),
                 Piece::Printed(ref value) => {

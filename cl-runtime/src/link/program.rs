@@ -111,14 +111,19 @@ impl Linker<'_> {
         self.define_dependencies(kernel);
         let start = self.text.start();
         self.pieces(kernel, kernel.template().text);
-        if self.local_bytes > 0 {
-            let definition = self.text.start();
-            self.text.put("#define CL_LOCAL_BYTES ");
-            self.text.number(self.local_bytes as u64);
-            self.text.put("\n\n");
-            self.text.finish(definition);
-        }
+        self.define_size("#define CL_LOCAL_BYTES ", self.local_bytes);
+        self.define_size("#define CL_STATIC_BYTES ", self.static_bytes);
         self.text.finish(start);
+    }
+
+    const fn define_size(&mut self, opening: &str, bytes: usize) {
+        if bytes > 0 {
+            let start = self.text.start();
+            self.text.put(opening);
+            self.text.number(bytes as u64);
+            self.text.put("\n\n");
+            self.text.finish(start);
+        }
     }
 }
 

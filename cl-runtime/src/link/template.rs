@@ -84,6 +84,8 @@ pub enum Piece {
     Message(&'static [&'static str]),
     /// The offset of fresh local memory for this type.
     LocalOffset(Slot),
+    /// The same in private memory that lasts as long as the work-item.
+    StaticOffset(Slot),
     /// The `printf` conversion for a value.
     Conversion(Expr),
     /// The matching `printf` argument.

@@ -47,23 +47,16 @@ pub fn function_value<'a, Arguments, F: Twin<Arguments>>(_: F) -> &'a F::Value {
 }
 
 /// A capture that is borrowed unless it is a reference, since the closure may outlive the variable that holds one.
-/// With `CONSTANT`, numbers are copied too.
-/// It holds a `T`, because the offsets in a tuple of captures must leave room for one.
-pub struct Captured<T, const CONSTANT: bool>(T);
+pub struct Captured<T>(T);
 
-impl<T: ClType, const CONSTANT: bool> ClType for Captured<T, CONSTANT> {
+impl<T: ClType> ClType for Captured<T> {
     const TYPE: &'static Type = match T::TYPE.kind {
         Kind::Reference { .. } => T::TYPE,
-        Kind::Scalar { .. } | Kind::Enum { .. } if CONSTANT => T::TYPE,
         _ => const { &Type::reference(T::TYPE, false) },
     };
 }
 
-pub fn capture_contents<T>(_: Slot<T>) -> Captured<T, false> {
-    diverge()
-}
-
-pub fn capture_constant<T>(_: Slot<T>) -> Captured<T, true> {
+pub fn capture_contents<T>(_: Slot<T>) -> Captured<T> {
     diverge()
 }
 

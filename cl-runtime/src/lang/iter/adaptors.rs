@@ -11,7 +11,7 @@ macro_rules! adaptors {
        impl[$($generics:tt)*] -> $item:ty {
            next($this:ident) $next:block
            $(nth($nth_this:ident, $skipped:ident) $nth:block)?
-           $(sure_len($sure_this:ident) $sure_len:block has_effects $has_effects:block next_sure $next_sure:block)?
+           $(sure_len($sure_this:ident, $folding:ident) $sure_len:block has_effects $has_effects:block next_sure $next_sure:block)?
            next_back($back_this:ident) where [$($back_bounds:tt)*] $next_back:block
            len($len_this:ident) where [$($len_bounds:tt)*] $len:block
        })*) => {$(
@@ -26,7 +26,7 @@ macro_rules! adaptors {
 
             fn next(&mut $this) -> Option<$item> $next
             $(fn nth(&mut $nth_this, $skipped: usize) -> Option<$item> $nth)?
-            $(fn sure_len(&$sure_this) -> Option<usize> $sure_len
+            $(fn sure_len(&$sure_this, $folding: bool) -> Option<usize> $sure_len
               fn has_effects(&$sure_this) -> bool $has_effects
               fn next_sure(&mut $sure_this) -> $item $next_sure)?
         }
@@ -63,7 +63,7 @@ adaptors! {
     impl['a, T: Copy + 'a, I: Iterator<Item = &'a T>] -> T {
         next(self) { Some(*self.inner.next()?) }
         nth(self, skipped) { Some(*self.inner.nth(skipped)?) }
-        sure_len(self) { self.inner.sure_len() }
+        sure_len(self, folding) { self.inner.sure_len(folding) }
         has_effects { self.inner.has_effects() }
         next_sure { *self.inner.next_sure() }
         next_back(self) where [I: DoubleEndedIterator] { Some(*self.inner.next_back()?) }
@@ -73,7 +73,7 @@ adaptors! {
     struct Map<I, F> { inner: I, change: F }
     impl[B, I: Iterator, F: FnMut(I::Item) -> B] -> B {
         next(self) { Some((self.change)(self.inner.next()?)) }
-        sure_len(self) { self.inner.sure_len() }
+        sure_len(self, folding) { self.inner.sure_len(folding) }
         has_effects { true }
         next_sure { (self.change)(self.inner.next_sure()) }
         next_back(self) where [I: DoubleEndedIterator] { Some((self.change)(self.inner.next_back()?)) }
@@ -92,7 +92,7 @@ adaptors! {
             self.count = item.0.wrapping_add(1);
             Some(item)
         }
-        sure_len(self) { self.inner.sure_len() }
+        sure_len(self, folding) { self.inner.sure_len(folding) }
         has_effects { self.inner.has_effects() }
         next_sure {
             self.count = self.count.wrapping_add(1);
@@ -115,10 +115,12 @@ adaptors! {
                 None => Some((self.left.next()?, self.right.next()?)),
             }
         }
-        sure_len(self) { self.sure }
+        sure_len(self, folding) { if folding { Some(self.left.sure_len(true)?.min(self.right.sure_len(true)?)) } else { self.sure } }
         has_effects { self.right.has_effects() }
         next_sure {
-            self.sure = Some(self.sure.unwrap_or(0).wrapping_sub(1));
+            if let Some(left) = self.sure {
+                self.sure = Some(left.wrapping_sub(1));
+            }
             (self.left.next_sure(), self.right.next_sure())
         }
         next_back(self) where [A: DoubleEndedIterator + ExactSizeIterator, B: DoubleEndedIterator + ExactSizeIterator] {

@@ -27,7 +27,7 @@ impl<S: SliceRef> mirror::Iterator for Elements<S> {
         (*self).next()
     }
 
-    fn sure_len(&self) -> Option<usize> {
+    fn sure_len(&self, _: bool) -> Option<usize> {
         Some(len_of(self.rest))
     }
 
@@ -88,7 +88,7 @@ macro_rules! sources {
                 Some($pick)
             }
 
-            fn sure_len(&self) -> Option<usize> {
+            fn sure_len(&self, _: bool) -> Option<usize> {
                 Some(self.indices.len())
             }
 

@@ -2,6 +2,7 @@
 
 use cl_macros::builtin;
 
+use super::walk::Folding;
 use crate::Num;
 use crate::lang::mirror;
 
@@ -17,7 +18,7 @@ macro_rules! totals {
         impl<T: Num> mirror::$name<T> for T {
             fn $method<I: Iterator<Item = T>>(items: I) -> T {
                 let mut total = T::$empty;
-                for item in items {
+                for item in (Folding { inner: items }) {
                     total = total $operator item;
                 }
                 total

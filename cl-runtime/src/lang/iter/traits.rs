@@ -6,7 +6,7 @@ use cl_macros::builtin;
 
 use super::adaptors::{Chain, Copied, Enumerate, Map, Rev, Skip, StepBy, Take, Zip};
 use super::filters::{Filter, FilterMap, FlatMap, SkipWhile, TakeWhile};
-use super::walk::Walk;
+use super::walk::{Folding, Walk};
 use crate::ClType;
 use crate::lang::array::blank;
 use crate::lang::mirror;
@@ -28,8 +28,9 @@ pub trait Iterator: ClType + Sized {
         self.next()
     }
 
-    /// How many items are left, if that is known.
-    fn sure_len(&self) -> Option<usize> {
+    /// How many items are left, if that is known. When `folding`, more is: as in the standard library, a `zip` then
+    /// stops without taking one more item from its left side.
+    fn sure_len(&self, folding: bool) -> Option<usize> {
         None
     }
 
@@ -44,7 +45,7 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn walk(self) -> Walk<Self> {
-        let sure = self.sure_len();
+        let sure = self.sure_len(false);
         Walk { inner: self, left: if let Some(len) = sure { len } else { 1 }, is_sure: sure.is_some() }
     }
 
@@ -83,7 +84,7 @@ pub trait Iterator: ClType + Sized {
 
     fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
         let right = other.into_iter();
-        let sure = match (self.sure_len(), right.sure_len()) {
+        let sure = match (self.sure_len(false), right.sure_len(false)) {
             (Some(a), Some(b)) if !self.has_effects() => Some(a.min(b)),
             _ => None,
         };
@@ -119,7 +120,7 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut total: B, combine: F) -> B {
-        for item in self {
+        for item in (Folding { inner: self }) {
             total = combine(total, item);
         }
         total
@@ -131,14 +132,14 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn for_each<F: FnMut(Self::Item)>(self, visit: F) {
-        for item in self {
+        for item in (Folding { inner: self }) {
             visit(item);
         }
     }
 
     fn count(self) -> usize {
         let mut count = 0usize;
-        for _ in self {
+        for _ in (Folding { inner: self }) {
             count = count.wrapping_add(1);
         }
         count
@@ -297,5 +298,13 @@ impl<I: Iterator> mirror::Iterator for &mut I {
 
     fn next(&mut self) -> Option<I::Item> {
         (**self).next()
+    }
+
+    fn sure_len(&self, folding: bool) -> Option<usize> {
+        if folding { (**self).sure_len(true) } else { None }
+    }
+
+    fn next_sure(&mut self) -> I::Item {
+        (**self).next_sure()
     }
 }

@@ -3,6 +3,7 @@
 use cl_macros::builtin;
 
 use crate::ClType;
+use crate::lang::mirror;
 
 #[derive(ClType)]
 pub struct Walk<I> {
@@ -24,5 +25,28 @@ impl<I: Iterator> Walk<I> {
         }
         self.left = self.left.wrapping_sub(1);
         Some(self.inner.next_sure())
+    }
+}
+
+/// An iterator that is being used up by one of its own methods.
+#[derive(ClType)]
+pub struct Folding<I> {
+    pub inner: I,
+}
+
+#[builtin]
+impl<I: Iterator> mirror::Iterator for Folding<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.inner.next()
+    }
+
+    fn sure_len(&self, _: bool) -> Option<usize> {
+        self.inner.sure_len(true)
+    }
+
+    fn next_sure(&mut self) -> I::Item {
+        self.inner.next_sure()
     }
 }

@@ -50,6 +50,7 @@ typedef struct {
     __global uint* report;
     __global uint* alarm;
     bool faulted;
+    char* statics;
     __local char* arena;
     bool has_votes;
     __local cl_ballots* votes;
