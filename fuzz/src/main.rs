@@ -73,7 +73,7 @@ fn write_manifest(directory: &Path) -> Result<()> {
     let manifest = format!(
         "[workspace]\n\n[package]\nname = \"programs\"\nedition = \"2024\"\n\n\
          [dependencies]\ncl-fuzz = {{ path = {here:?} }}\ncl-runtime = {{ path = {runtime:?} }}\n\n\
-         [profile.checked]\ninherits = \"dev\"\ndebug = false\nincremental = false\nstrip = true\nbuild-override.opt-level = 2\n\n\
+         [profile.checked]\ninherits = \"dev\"\ndebug = false\nincremental = false\nstrip = true\n\n\
          [profile.wrapping]\ninherits = \"checked\"\ndebug-assertions = false\noverflow-checks = false\n"
     );
     fs::create_dir_all(directory.join("src/bin")).with_context(|| format!("cannot create {}", directory.display()))?;
