@@ -10,7 +10,9 @@ use crate::data::{Real, random, relative_error, worst};
 use crate::measure::{Case, Outcome, Target, Work};
 use crate::peers::pytorch;
 
-// pytorch.py has the same settings.
+const TORCH: pytorch::Family = pytorch::Family(include_str!("adam.py"));
+
+// adam.py has the same settings.
 const LR: f64 = 0.1;
 const BETAS: (f64, f64) = (0.9, 0.999);
 const EPS: f64 = 1e-8;
@@ -48,7 +50,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
         tolerance: f32::TOLERANCE,
         targets: bench.gpu_targets(&[(pytorch::NAME, Target::SpeedAtLeast(1.1))]),
     };
-    Ok(vec![case.race(ours, vec![(pytorch::NAME, pytorch::start(bench.hardware(), "adam", len))])?])
+    Ok(vec![case.race(ours, vec![(pytorch::NAME, TORCH.start(bench.hardware(), "adam", &[len]))])?])
 }
 
 /// The parameters and both moments after the checked steps.

@@ -9,6 +9,8 @@ use crate::data::{poison, worst};
 use crate::measure::{Case, Outcome, Target, Work};
 use crate::peers::pytorch;
 
+const TORCH: pytorch::Family = pytorch::Family(include_str!("clear.py"));
+
 pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
     let mebibytes = if bench.quick { 1 } else { 256 };
     let bytes = mebibytes << 20;
@@ -26,5 +28,5 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
         tolerance: 0.0,
         targets: bench.gpu_targets(&[(pytorch::NAME, Target::SpeedAtLeast(0.97))]),
     };
-    Ok(vec![case.race(ours, vec![(pytorch::NAME, pytorch::start(bench.hardware(), "clear", len))])?])
+    Ok(vec![case.race(ours, vec![(pytorch::NAME, TORCH.start(bench.hardware(), "clear", &[len]))])?])
 }

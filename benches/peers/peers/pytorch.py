@@ -1,13 +1,24 @@
-"""PyTorch's side of the benchmark. Arguments: JOB LENGTH DEVICE.
+"""PyTorch's side of the benchmark: one process for all cases. Its argument is the device.
 
-Answers are lines of JSON. The first is {"absent": why} or {"detail": ..., "error": ...}.
-After that, each count on the input is answered by the seconds that so many launches took.
+Requests and answers are lines of JSON.
+
+    (at the start)                              {"absent": why} or {"version": ...}
+    {"start": job, "family": source, "sizes": [...]}    {"id": ..., "detail": ..., "error": ...}
+    {"time": id, "launches": count}             {"seconds": ...}
+    {"drop": id}                                {}
+
+A request that raises is answered by {"failed": why}.
+
+A family is the text of a Python file. A job is a function in it that takes the device and then the
+sizes. It returns what is timed, its first result's error against f64, and the launch.
 """
 
+import itertools
 import json
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 try:
     import torch
@@ -15,37 +26,45 @@ except ImportError as missing:
     print(json.dumps({"absent": str(missing)}))
     sys.exit()
 
-# What is timed, its first result's error against f64, and the launch.
-Job = tuple[str, float, Callable[[], object]]
 
+class Server:
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.launches: dict[int, Callable[[], object]] = {}
+        self.ids = itertools.count()
 
-def adam(length: int, device: torch.device) -> Job:
-    """The settings and the check are those of jobs/adam.rs."""
-    start, gradients = torch.rand(2, length, device=device) * 2 - 1
+    def start(self, family: str, job: str, sizes: list[int]) -> dict[str, object]:
+        names: dict[str, Any] = {"__name__": "family"}
+        exec(compile(family, f"<the family of {job}>", "exec"), names)  # noqa: S102
+        torch.manual_seed(0)
+        detail, error, launch = names[job](self.device, *sizes)
+        self.wait()
+        number = next(self.ids)
+        self.launches[number] = launch
+        # As text, because JSON has no NaN.
+        return {"id": number, "detail": detail, "error": str(error)}
 
-    def two_steps(
-        dtype: torch.dtype, fused: bool
-    ) -> tuple[Callable[[], object], list[torch.Tensor]]:
-        params = start.to(dtype, copy=True)
-        params.grad = gradients.to(dtype, copy=True)
-        optimizer = torch.optim.Adam([params], lr=0.1, weight_decay=0.01, fused=fused)
-        optimizer.step()
-        optimizer.step()
-        state = optimizer.state[params]
-        return optimizer.step, [params, state["exp_avg"], state["exp_avg_sq"]]
+    def seconds(self, number: int, count: int) -> float:
+        launch = self.launches[number]
+        start = time.perf_counter()
+        for _ in range(count):
+            launch()
+        self.wait()
+        return time.perf_counter() - start
 
-    step, results = two_steps(torch.float32, fused=True)
-    _, references = two_steps(torch.float64, fused=False)
-    errors = [
-        (got - want).norm() / want.norm() for got, want in zip(results, references)
-    ]
-    return "fused Adam", float(torch.stack(errors).max()), step
+    def wait(self) -> None:
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)
 
-
-def clear(length: int, device: torch.device) -> Job:
-    buffer = torch.full([length], torch.nan, device=device)
-    buffer.zero_()
-    return "zero_", float(buffer.abs().max()), buffer.zero_
+    def serve(self, request: dict[str, Any]) -> dict[str, object]:
+        if "start" in request:
+            return self.start(request["family"], request["start"], request["sizes"])
+        if "time" in request:
+            return {"seconds": self.seconds(request["time"], request["launches"])}
+        del self.launches[request["drop"]]
+        # The next case's contenders need the memory.
+        torch.cuda.empty_cache()
+        return {}
 
 
 def find_device(name: str) -> torch.device | None:
@@ -62,23 +81,17 @@ def answer(value: object) -> None:
 
 
 def main() -> None:
-    job, length, device_name = sys.argv[1:]
-    device = find_device(device_name)
+    device = find_device(sys.argv[1])
     if device is None:
-        answer({"absent": f"it has no device named {device_name}"})
+        answer({"absent": f"it has no device named {sys.argv[1]}"})
         return
-    torch.manual_seed(0)
-    detail, error, launch = {"adam": adam, "clear": clear}[job](int(length), device)
-    # As text, because JSON has no NaN.
-    answer({"detail": f"{torch.__version__} {detail}", "error": str(error)})
+    answer({"version": torch.__version__})
+    server = Server(device)
     for line in sys.stdin:
-        launches = int(line)
-        start = time.perf_counter()
-        for _ in range(launches):
-            launch()
-        if device.type == "cuda":
-            torch.cuda.synchronize(device)
-        answer(time.perf_counter() - start)
+        try:
+            answer(server.serve(json.loads(line)))
+        except Exception as error:  # noqa: BLE001
+            answer({"failed": f"{type(error).__name__}: {error}"})
 
 
 if __name__ == "__main__":
