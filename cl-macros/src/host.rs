@@ -10,7 +10,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FnArg, Ident, Item, Pat, Signature, Stmt, Type, UnOp, parse_quote, parse_quote_spanned};
 
 use crate::errors::Errors;
-use crate::syntax::{bare, bare_type, is_group, same_binding};
+use crate::syntax::{bare, bare_type, is_collective_method, is_group, same_binding};
 use crate::{hidden, runtime, twin};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -157,6 +157,13 @@ impl Suspender {
             Expr::MethodCall(call) if call.method == "barrier" && self.meaning(&call.receiver) == Meaning::Group => {
                 let (span, rt) = (call.method.span(), runtime(call.method.span()));
                 Some(self.suspend(quote_spanned!(span=> #rt::barrier()), &[], span))
+            }
+            Expr::MethodCall(call)
+                if is_collective_method(&call.method) && self.meaning(&call.receiver) == Meaning::Group =>
+            {
+                let method = format_ident!("{}_on_host", call.method, span = call.method.span());
+                let future = syn::ExprMethodCall { method, ..call.clone() };
+                Some(self.suspend(quote!(#future), &[], call.method.span()))
             }
             Expr::Call(call) if call.args.iter().any(|argument| self.meaning(argument) == Meaning::Group) => {
                 let Expr::Path(path) = bare(&call.func) else { return None };

@@ -33,6 +33,10 @@ const GROUP_PROLOGUE: &str = "\
     __local char cl_arena[CL_LOCAL_BYTES] __attribute__((aligned(128)));
     cl->arena = cl_arena;
 #endif
+#ifdef CL_LANES
+    __local uint2 cl_lanes[2 * CL_LANES];
+    cl->lanes = cl_lanes;
+#endif
 #ifdef CL_VOTES
     __local cl_ballots cl_votes;
     cl_open_votes(cl, &cl_votes);

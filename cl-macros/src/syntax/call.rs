@@ -11,6 +11,15 @@ pub(super) const NO_HEAP: &str = "a kernel has no heap: use an array, or pass in
 const HEAP_TYPES: [&str; 8] = ["BTreeMap", "Box", "HashMap", "HashSet", "Rc", "String", "Vec", "VecDeque"];
 const MOST_CLOSURE_PARAMETERS: usize = 6;
 
+/// The methods of `Group` that the whole group must reach, beside `barrier` and `local`.
+const COLLECTIVES: &str = "ballot shuffle shuffle_down shuffle_up shuffle_xor subgroup_all subgroup_any \
+    subgroup_broadcast subgroup_exclusive_scan subgroup_max subgroup_min subgroup_reduce subgroup_scan subgroup_sum";
+
+/// On the host, each has a companion `{name}_on_host` that returns a future.
+pub fn is_collective_method(name: &syn::Ident) -> bool {
+    COLLECTIVES.split(' ').any(|known| name == known)
+}
+
 pub(super) enum PathKind {
     Constant,
     /// Of a struct or a variant.
@@ -108,12 +117,16 @@ impl Parser<'_> {
         if on_group && call.method == "local" {
             return self.refuse(call, "bind local memory to a name of its own: `let tile = group.local::<..>();`");
         }
+        let collective = on_group && is_collective_method(&call.method);
+        if collective {
+            self.allow_collective(call);
+        }
         let arguments = std::iter::once(receiver).chain(self.list(&call.args)).collect();
         self.finish_call(
             Callee::Method(call.method.clone(), call.turbofish.clone()),
             arguments,
             call.method.span(),
-            false,
+            collective,
         )
     }
 

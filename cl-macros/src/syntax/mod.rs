@@ -17,6 +17,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Attribute, Ident, Item, Lifetime, Pat, ReturnType, Type};
 
+pub use call::is_collective_method;
 pub use operator::{Operator, classify};
 pub use scope::same_binding;
 use tree::{Body, Constant, Expr, Function, Kind, Slot, Target, Variable, VariableId};

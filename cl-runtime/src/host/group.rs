@@ -52,7 +52,12 @@ impl HostLaunch {
 
 #[track_caller]
 pub fn barrier() -> impl Future<Output = ()> {
-    let mut location = Some(Location::caller());
+    rendezvous(Location::caller())
+}
+
+/// Waits for the whole group. Unlike a barrier, it promises nothing about memory.
+pub fn rendezvous(location: &'static Location<'static>) -> impl Future<Output = ()> {
+    let mut location = Some(location);
     poll_fn(move |_| {
         WAITING_AT.set(location);
         if location.take().is_some() { Poll::Pending } else { Poll::Ready(()) }

@@ -1,13 +1,16 @@
 //! Runs kernels as plain Rust, one work-item after another.
 
+mod exchange;
 mod group;
 mod loan;
 mod panic;
 
 use std::cell::Cell;
 
+pub use exchange::exchange;
 pub use group::{allocate_local, barrier};
 pub use loan::{Access, AccessMut, Loan, SubLoan};
+pub use panic::fault;
 
 use crate::Result;
 use crate::link::Program;

@@ -37,9 +37,9 @@ pub fn catch(program: &Program, work: impl FnOnce()) -> Result<(), Fault> {
     })
 }
 
-pub fn fault(location: &Location, message: &'static str) -> ! {
+pub fn fault(location: &Location, message: impl Into<String>) -> ! {
     note(location);
-    resume_unwind(Box::new(message))
+    resume_unwind(Box::new(message.into()))
 }
 
 fn note(location: &Location) {

@@ -22,6 +22,9 @@ mod option;
 mod range;
 mod slice;
 #[warn(missing_docs)]
+mod subgroup;
+mod subgroup_device;
+#[warn(missing_docs)]
 mod types;
 #[warn(missing_docs)]
 mod vector;
@@ -36,6 +39,7 @@ pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
 pub use range::RangeInclusive;
 pub use slice::{as_bytes, as_bytes_mut};
+pub use subgroup::SUBGROUP_SIZE;
 pub use types::{ClType, Element};
 pub use vector::{Lanes, Vector, VectorWidth};
 pub use work_item::{Group, global_id, global_size};

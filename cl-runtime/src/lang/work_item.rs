@@ -42,8 +42,8 @@ impl ClType for Group {
     const TYPE: &'static Type = &Type::structure("Group", 0, &[]);
 }
 
-const UNMARKED: &str =
-    "barriers and local memory need a `#[cl_kernel]` or `#[cl_fn]` function with a `Group` parameter";
+pub(super) const UNMARKED: &str =
+    "barriers, local memory and subgroups need a `#[cl_kernel]` or `#[cl_fn]` function with a `Group` parameter";
 
 impl Group {
     /// The group's index among the groups.

@@ -17,11 +17,13 @@ macro_rules! snippets {
 
 mod groups;
 mod references;
+mod subgroups;
 mod vectors;
 mod wide;
 
 pub use groups::*;
 pub use references::*;
+pub use subgroups::*;
 pub use vectors::*;
 pub use wide::*;
 
@@ -55,6 +57,8 @@ typedef struct {
     bool has_votes;
     __local cl_ballots* votes;
     ulong round;
+    __local uint2* lanes;
+    ulong board;
 } cl_state;
 "
     }

@@ -1,0 +1,183 @@
+//! Subgroups on a device. All their operations are built on a shuffle and a ballot.
+
+use cl_macros::builtin;
+
+use super::subgroup::{SUBGROUP_SIZE, greater, lesser};
+use crate::{ClType, Group, Num};
+
+const fn words<T: ClType>() -> usize {
+    assert!(
+        T::TYPE.shared_align.is_some(),
+        "a subgroup exchanges numbers, `bool`, fieldless enums, and arrays, tuples and structs of those"
+    );
+    size_of::<T>().div_ceil(4)
+}
+
+/// The caller has checked `lane`, and calls [`end_exchange`] before it hands the result on.
+#[builtin]
+#[c]
+pub(super) fn fetch<T: ClType>(value: T, lane: usize) -> T {
+    "union { uint words[${words::<T>().next_multiple_of(2)}]; $T value; } both = {{0}};";
+    "both.value = value;";
+    "#pragma unroll";
+    "for (uint at = 0; at < ${words::<T>()}; at += 2) {";
+    "    uint2 pair = @SHUFFLE(cl, (uint2)(both.words[at], both.words[at + 1]), at + 1 < ${words::<T>()}, lane);";
+    "    both.words[at] = pair.x, both.words[at + 1] = pair.y;";
+    "}";
+    "return both.value;"
+}
+
+#[builtin]
+#[c]
+fn end_exchange<T: ClType>(result: T) -> T {
+    "/* Ends a @SHUFFLE or a ballot. */";
+    "cl_end_exchange(cl, cl_site);";
+    "return result;"
+}
+
+#[builtin]
+#[c]
+fn vote(choice: bool) -> u32 {
+    "/* Is defined beside @SHUFFLE. */";
+    "return cl_ballot(cl, choice);"
+}
+
+#[builtin]
+#[c]
+fn checked_lane(lane: usize) -> usize {
+    "if (__builtin_expect(lane < @SUBGROUP_SIZE(), 1)) return lane;";
+    r#"@FAULT(cl, cl_site, $["no such lane: the subgroup has ", " but the lane is ", ""], @SUBGROUP_SIZE(), lane);"#;
+    "return 0;"
+}
+
+/// The lane that a reduction reads at this step, and whether its run of `step` lanes exists.
+#[builtin]
+fn partner(lane: usize, step: usize, size: usize) -> (usize, bool) {
+    let wanted = lane ^ step;
+    if size == SUBGROUP_SIZE {
+        (wanted, true)
+    } else {
+        (wanted.min(size.wrapping_sub(1)), wanted & step.wrapping_neg() < size)
+    }
+}
+
+#[builtin]
+impl Group {
+    #[c]
+    pub fn rank(self) -> usize {
+        "return @RANK();"
+    }
+
+    #[c]
+    pub fn lane(self) -> usize {
+        "return @RANK() % 32;"
+    }
+
+    #[c]
+    pub fn subgroup_id(self) -> usize {
+        "return @RANK() / 32;"
+    }
+
+    #[c]
+    pub fn subgroup_size(self) -> usize {
+        "return @SUBGROUP_SIZE();"
+    }
+
+    pub fn subgroup_count(self) -> usize {
+        self.items().wrapping_add(SUBGROUP_SIZE - 1) / SUBGROUP_SIZE
+    }
+
+    #[c]
+    pub(crate) fn items(self) -> usize {
+        "return @GROUP_SIZE(0) * @GROUP_SIZE(1) * @GROUP_SIZE(2);"
+    }
+
+    pub fn shuffle<T: Copy>(self, value: T, lane: usize) -> T {
+        end_exchange(fetch(value, checked_lane(lane)))
+    }
+
+    pub fn shuffle_xor<T: Copy>(self, value: T, mask: usize) -> T {
+        let lane = self.lane() ^ mask;
+        end_exchange(fetch(value, if lane < self.subgroup_size() { lane } else { self.lane() }))
+    }
+
+    pub fn shuffle_up<T: Copy>(self, value: T, distance: usize) -> T {
+        let lane = self.lane();
+        end_exchange(fetch(value, if distance <= lane { lane.wrapping_sub(distance) } else { lane }))
+    }
+
+    pub fn shuffle_down<T: Copy>(self, value: T, distance: usize) -> T {
+        let lane = self.lane();
+        let exists = distance < self.subgroup_size().wrapping_sub(lane);
+        end_exchange(fetch(value, if exists { lane.wrapping_add(distance) } else { lane }))
+    }
+
+    pub fn subgroup_broadcast<T: Copy>(self, value: T, lane: usize) -> T {
+        self.shuffle(value, lane)
+    }
+
+    pub fn ballot(self, choice: bool) -> u32 {
+        end_exchange(vote(choice))
+    }
+
+    pub fn subgroup_any(self, choice: bool) -> bool {
+        self.ballot(choice) != 0
+    }
+
+    pub fn subgroup_all(self, choice: bool) -> bool {
+        self.ballot(!choice) == 0
+    }
+
+    pub fn subgroup_reduce<T: Copy, F: Fn(T, T) -> T>(self, mut value: T, combine: F) -> T {
+        #[unroll]
+        for level in 0..5 {
+            let step = 1usize.wrapping_shl(level);
+            let (lane, exists) = partner(self.lane(), step, self.subgroup_size());
+            let other = fetch(value, lane);
+            let (left, right) = if self.lane() & step == 0 { (value, other) } else { (other, value) };
+            if exists {
+                value = combine(left, right);
+            }
+        }
+        end_exchange(value)
+    }
+
+    /// Addition is commutative, so the operands need no sorting.
+    pub fn subgroup_sum<T: Num>(self, mut value: T) -> T {
+        #[unroll]
+        for level in 0..5 {
+            let (lane, exists) = partner(self.lane(), 1usize.wrapping_shl(level), self.subgroup_size());
+            let other = fetch(value, lane);
+            if exists {
+                value = value + other;
+            }
+        }
+        end_exchange(value)
+    }
+
+    pub fn subgroup_min<T: Num>(self, value: T) -> T {
+        self.subgroup_reduce(value, |first, second| lesser(first, second))
+    }
+
+    pub fn subgroup_max<T: Num>(self, value: T) -> T {
+        self.subgroup_reduce(value, |first, second| greater(first, second))
+    }
+
+    pub fn subgroup_scan<T: Copy, F: Fn(T, T) -> T>(self, mut value: T, combine: F) -> T {
+        #[unroll]
+        for level in 0..5 {
+            let step = 1usize.wrapping_shl(level);
+            let earlier = fetch(value, self.lane().saturating_sub(step));
+            if self.lane() >= step {
+                value = combine(earlier, value);
+            }
+        }
+        end_exchange(value)
+    }
+
+    pub fn subgroup_exclusive_scan<T: Copy, F: Fn(T, T) -> T>(self, value: T, identity: T, combine: F) -> T {
+        let scanned = self.subgroup_scan(value, combine);
+        let earlier = self.shuffle_up(scanned, 1);
+        if self.lane() == 0 { identity } else { earlier }
+    }
+}
