@@ -5,9 +5,11 @@
 mod adam;
 mod clear;
 mod gemm;
+mod gemv;
 mod sparse;
 
 pub use adam::{AdamConfig, adam};
 pub use clear::clear;
-pub use gemm::gemm;
+pub use gemm::{MatrixLayout, gemm, gemm_strided};
+pub use gemv::gemv;
 pub use sparse::{Csr, SpmvVariant, spmv};

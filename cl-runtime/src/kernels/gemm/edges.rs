@@ -1,6 +1,4 @@
-//! Vectors that may reach past the end of a slice.
-//!
-//! `WHOLE` promises that the vector is wholly inside or outside, so that it can move in one access.
+//! Vectors that may reach past the end of a slice or of a matrix's line.
 
 use crate::prelude::*;
 
@@ -9,45 +7,50 @@ pub(super) fn is_inside<T: Float, const N: usize>(line: &[T], at: usize) -> bool
     at < line.len().saturating_sub(N - 1)
 }
 
-/// `line[at..at + N]`, with zeros past the end.
+/// `line[at..at + N]`, or zeros if that reaches past the end.
 #[cl_fn]
-pub(super) fn load_padded<T: Float, const N: usize, const WHOLE: bool>(line: &[T], at: usize) -> Vector<T, N>
+pub(super) fn load_or_zeros<T: Float, const N: usize>(line: &[T], at: usize) -> Vector<T, N>
 where
     Lanes<N>: VectorWidth,
 {
     let mut vector = Vector::<T, N>::splat(T::ZERO);
-    if !WHOLE {
-        for lane in 0..N {
-            if at + lane < line.len() {
-                vector[lane] = line[at + lane];
-            }
-        }
-    } else if is_inside::<T, N>(line, at) {
+    if is_inside::<T, N>(line, at) {
         // SAFETY: `is_inside` has just checked it. NVIDIA's compiler would keep a second check, which slows GEMM by 10%.
         vector = unsafe { Vector::<T, N>::load_unchecked(line, at) };
     }
     vector
 }
 
-/// Sets `line[at..at + N]` to `term + beta line`, up to the end.
+/// The first `count` elements from `at` that lie `stride` apart, then zeros.
 #[cl_fn]
-pub(super) fn update<T: Float, const N: usize, const WHOLE: bool>(
-    line: &mut [T],
-    at: usize,
-    term: Vector<T, N>,
-    beta: T,
-) where
+pub(super) fn load_strided<T: Float, const N: usize>(all: &[T], at: usize, stride: usize, count: usize) -> Vector<T, N>
+where
     Lanes<N>: VectorWidth,
 {
-    if !WHOLE {
-        for lane in 0..N {
-            if at + lane < line.len() {
-                let place = &mut line[at + lane];
+    if stride == 1 && count >= N {
+        return Vector::<T, N>::load(all, at);
+    }
+    let mut lanes = [T::ZERO; N];
+    for lane in 0..count.min(N) {
+        lanes[lane] = all[at + lane * stride];
+    }
+    Vector::<T, N>::from_array(lanes)
+}
+
+/// Sets `line[at..at + N]` to `term + beta line`, up to the end.
+#[cl_fn]
+pub(super) fn update<T: Float, const N: usize>(line: &mut [T], at: usize, term: Vector<T, N>, beta: T)
+where
+    Lanes<N>: VectorWidth,
+{
+    if is_inside::<T, N>(line, at) {
+        let result = if beta == T::ZERO { term } else { term + Vector::<T, N>::load(line, at) * beta };
+        result.store(line, at);
+    } else {
+        for lane in 0..N - 1 {
+            if let Some(place) = line.get_mut(at + lane) {
                 *place = if beta == T::ZERO { term[lane] } else { term[lane] + beta * *place };
             }
         }
-    } else if is_inside::<T, N>(line, at) {
-        let result = if beta == T::ZERO { term } else { term + Vector::<T, N>::load(line, at) * beta };
-        result.store(line, at);
     }
 }

@@ -3,15 +3,25 @@
 #![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 
 mod edges;
+mod feed;
+pub(crate) mod layout;
 mod panels;
 mod plan;
+mod problem;
+mod profiles;
+mod schedule;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod variants;
 
 use crate::prelude::*;
 use crate::{Error, Result};
-use plan::{Limits, Plan};
+pub use layout::MatrixLayout;
+use plan::Plan;
+use problem::Problem;
+use profiles::Profile;
+use variants::Limits;
 
 /// `C = alpha A B + beta C`, for row-major `A` (`m` x `k`), `B` (`k` x `n`) and `C` (`m` x `n`).
 ///
@@ -47,12 +57,46 @@ pub fn gemm<T: Float>(
     check_length("a", a.len(), m, k)?;
     check_length("b", b.len(), k, n)?;
     check_length("c", c.len(), m, n)?;
-    if c.is_empty() {
+    let [a_layout, b_layout, c_layout] = [(m, k), (k, n), (m, n)].map(|(rows, cols)| MatrixLayout::new(rows, cols));
+    gemm_strided(queue, a, a_layout, b, b_layout, c, c_layout, alpha, beta)
+}
+
+/// [`gemm`](gemm()) for matrices that are transposed, have gaps between their rows, or come in batches.
+///
+/// Each matrix of `c` is the product of those at its place in `a` and `b`. A single matrix in `a` or `b` serves the whole
+/// batch. Elements of `c` outside its layout keep their values.
+///
+/// # Errors
+/// [`Error::InvalidArgument`] if the sizes do not agree, a buffer is too short, or matrices of `c` overlap.
+#[expect(clippy::too_many_arguments, reason = "those of BLAS")]
+pub fn gemm_strided<T: Float>(
+    queue: &Queue,
+    a: &Buffer<T>,
+    a_layout: MatrixLayout,
+    b: &Buffer<T>,
+    b_layout: MatrixLayout,
+    c: &mut Buffer<T>,
+    c_layout: MatrixLayout,
+    alpha: T,
+    beta: T,
+) -> Result<()> {
+    layout::check_product("gemm_strided", [(a.len(), a_layout), (b.len(), b_layout), (c.len(), c_layout)])?;
+    if c_layout.is_empty() {
         return Ok(());
     }
-    let (k, alpha) = if k == 0 || alpha == T::ZERO { (0, T::ZERO) } else { (k, alpha) };
-    let plan = Plan::choose(&Limits::of(queue.device()), size_of::<T>(), m, n);
-    plan.kernel(n, k)(queue, a, b, c, m, n, k, alpha, beta)
+    let (a_layout, b_layout, alpha) = if a_layout.is_empty() || alpha == T::ZERO {
+        (MatrixLayout::new(c_layout.rows(), 0), MatrixLayout::new(0, c_layout.cols()), T::ZERO)
+    } else {
+        (a_layout, b_layout, alpha)
+    };
+    // A transposed C is the product of the transposes, the other way round.
+    let (operands, problem) = if c_layout.col_stride() == 1 {
+        ((a, b), Problem::new(a_layout, b_layout, c_layout))
+    } else {
+        ((b, a), Problem::new(b_layout.transposed(), a_layout.transposed(), c_layout.transposed()))
+    };
+    let device = queue.device();
+    Plan::best(Profile::of(device), Limits::of(device), &problem)?.launch(queue, operands, c, problem, (alpha, beta))
 }
 
 fn check_length(name: &str, len: usize, rows: usize, cols: usize) -> Result<()> {

@@ -1,87 +1,105 @@
-//! Which GEMM kernel runs, from the device's limits and the sizes.
+//! A kernel and a schedule for a product, with an estimate of their time.
 
-use super::panels::gemm_panels;
-use super::tiles::{self, gemm_tiles, slab_row};
+use super::panels::PASS_ROWS;
+use super::problem::Problem;
+use super::profiles::{Profile, Speed};
+use super::schedule::{Schedule, add_parts};
+use super::variants::{Kernel, Limits};
 use crate::prelude::*;
-use crate::{Device, DeviceKind, Result};
+use crate::{Error, Result};
 
-/// The bytes of sums that a GPU's work-item can keep in registers, beside its operands.
-const GPU_SUM_BYTES: usize = 512;
-/// The tile kernel's `VECTORS`, fastest first.
-const TILE_VECTORS: [usize; 3] = [4, 2, 1];
-/// AVX on a CPU device; SSE or NEON on the host, which is compiled for its architecture's baseline.
-const CPU_VECTOR_BYTES: usize = 32;
-const HOST_VECTOR_BYTES: usize = 16;
-const HOST_HAS_MUL_ADD: bool = cfg!(any(target_feature = "fma", target_arch = "aarch64"));
+/// The most rows in a tile of panels: enough to pay for copying them.
+const MOST_PANEL_ROWS: usize = 96 * PASS_ROWS;
+/// The least of `k` that is worth a group of its own.
+const LEAST_PART: usize = 64;
+const MOST_TILES: usize = 1 << 31;
 
-/// What the choice needs to know of a device.
-pub(super) struct Limits {
-    pub kind: DeviceKind,
-    pub compute_units: usize,
-    pub group_size: usize,
-    pub local_bytes: usize,
+#[derive(Clone, Copy)]
+pub(super) struct Plan<T> {
+    kernel: Kernel<T>,
+    pub schedule: Schedule,
+    pub nanoseconds: f64,
 }
 
-impl Limits {
-    pub fn of(device: &Device) -> Self {
-        Self {
-            kind: device.kind(),
-            compute_units: device.compute_units(),
-            group_size: device.max_group_size(),
-            local_bytes: device.local_memory(),
+impl<T: Float> Plan<T> {
+    /// With `may_cut`, the tiles that do not make up a full round of the device are cut along `k`, if it is long enough.
+    pub fn new(profile: &Profile, speed: Speed, may_cut: bool, limits: Limits, problem: &Problem) -> Result<Self> {
+        let (kernel, units, k) = (Kernel::of(speed.shape), limits.compute_units, problem.k);
+        if !kernel.fits(limits) {
+            return Err(Error::invalid_argument("gemm", "the variant needs a larger group or more local memory"));
         }
+        let (tile_cols, across) = (kernel.tile_cols, problem.b.side.div_ceil(kernel.tile_cols));
+        let tile_rows = kernel.tile_rows.unwrap_or_else(|| panel_rows(problem.a.side, across * problem.count, units));
+        let down = problem.a.side.div_ceil(tile_rows);
+        let tiles = down * across * problem.count;
+        if tiles > MOST_TILES {
+            return Err(Error::invalid_argument("gemm", format!("`c` has {tiles} tiles, and the limit is 2^31")));
+        }
+
+        let slots = units * speed.resident;
+        let part_depth = if may_cut { part_depth(tiles % slots, slots, k).next_multiple_of(kernel.step) } else { k };
+        let (cut, parts) = if part_depth < k { (tiles % slots, k.div_ceil(part_depth)) } else { (0, 1) };
+        let [down, across, whole, cut] = [down, across, tiles - cut, cut].map(|count| count as u32);
+        let schedule = Schedule { tile_rows, tile_cols, part_depth, parts, down, across, whole, cut };
+        Ok(Self { kernel, schedule, nanoseconds: estimate(profile, speed, units, &schedule, k) })
+    }
+
+    /// The fastest by the profile.
+    pub fn best(profile: &Profile, limits: Limits, problem: &Problem) -> Result<Self> {
+        let plans = profile.kernels.iter().filter(|speed| Kernel::<T>::of(speed.shape).fits(limits));
+        let plans = plans.flat_map(|&speed| [false, true].map(|cut| Self::new(profile, speed, cut, limits, problem)));
+        let time = |plan: &Result<Self>| plan.as_ref().map_or(f64::INFINITY, |plan| plan.nanoseconds);
+        plans
+            .min_by(|one, other| time(one).total_cmp(&time(other)))
+            .expect("each profile has a kernel that always fits")
+    }
+
+    pub fn launch(
+        &self,
+        queue: &Queue,
+        (a, b): (&Buffer<T>, &Buffer<T>),
+        c: &mut Buffer<T>,
+        problem: Problem,
+        (alpha, beta): (T, T),
+    ) -> Result<()> {
+        let mut scratch = queue.zeros(self.schedule.scratch_len())?;
+        (self.kernel.launch)(queue, a, b, c, &mut scratch, problem, self.schedule, alpha, beta)?;
+        if scratch.is_empty() { Ok(()) } else { add_parts(queue, &scratch, c, problem, self.schedule) }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Plan {
-    Tiles { vectors: usize },
-    Panels { lanes: usize },
-    HostPanels { lanes: usize },
+/// Equal tiles, enough of them that the cores finish together.
+fn panel_rows(m: usize, columns_of_tiles: usize, units: usize) -> usize {
+    let wanted = if units == 1 { 1 } else { (4 * units).div_ceil(columns_of_tiles) };
+    let down = m.div_ceil(MOST_PANEL_ROWS).max(wanted.min(m / (8 * PASS_ROWS)));
+    m.div_ceil(down).next_multiple_of(PASS_ROWS)
 }
 
-type Kernel<T> = fn(&Queue, &Buffer<T>, &Buffer<T>, &mut Buffer<T>, usize, usize, usize, T, T) -> Result<()>;
-
-impl Plan {
-    pub fn choose(limits: &Limits, element_bytes: usize, m: usize, n: usize) -> Self {
-        let panels = Self::Panels { lanes: CPU_VECTOR_BYTES / element_bytes };
-        match limits.kind {
-            DeviceKind::Host => Self::HostPanels { lanes: HOST_VECTOR_BYTES / element_bytes },
-            DeviceKind::Cpu => panels,
-            _ => tile_vectors(limits, element_bytes, m, n).map_or(panels, |vectors| Self::Tiles { vectors }),
-        }
+/// The length at which to cut `tiles` tiles so that `slots` groups finish together. Each tile gets as many slots as
+/// all can have, and the slots left over share the remainders.
+fn part_depth(tiles: usize, slots: usize, k: usize) -> usize {
+    if tiles == 0 {
+        return k;
     }
-
-    pub fn kernel<T: Float>(self, n: usize, k: usize) -> Kernel<T> {
-        let aligned = n.is_multiple_of(4) && k.is_multiple_of(4);
-        match self {
-            Self::Tiles { vectors: 4 } => tile_kernel::<T, 4, { slab_row(4) }>(aligned),
-            Self::Tiles { vectors: 2 } => tile_kernel::<T, 2, { slab_row(2) }>(aligned),
-            Self::Tiles { .. } => tile_kernel::<T, 1, { slab_row(1) }>(aligned),
-            Self::Panels { lanes: 8 } => gemm_panels::<T, 8, true>,
-            Self::Panels { .. } => gemm_panels::<T, 4, true>,
-            Self::HostPanels { lanes: 4 } => gemm_panels::<T, 4, HOST_HAS_MUL_ADD>,
-            Self::HostPanels { .. } => gemm_panels::<T, 2, HOST_HAS_MUL_ADD>,
-        }
-    }
+    let (each, spare) = (slots / tiles, slots % tiles);
+    let rounds = tiles.div_ceil(spare.max(1));
+    let remainder = if spare == 0 { 0 } else { k / (each * rounds + 1) };
+    (k - if remainder < LEAST_PART { 0 } else { remainder }).div_ceil(each).max(LEAST_PART)
 }
 
-fn tile_kernel<T: Float, const VECTORS: usize, const ROW: usize>(aligned: bool) -> Kernel<T> {
-    if aligned { gemm_tiles::<T, VECTORS, ROW, true> } else { gemm_tiles::<T, VECTORS, ROW, false> }
-}
-
-/// The largest tile that fits the device and gives each compute unit work, or else the smallest that fits.
-fn tile_vectors(limits: &Limits, element_bytes: usize, m: usize, n: usize) -> Option<usize> {
-    let fits = |&vectors: &usize| {
-        tiles::side(vectors) <= limits.group_size
-            // Strictly less: a kernel with barriers keeps a few bytes there for faults.
-            && tiles::local_elements(vectors) * element_bytes < limits.local_bytes
-            && tiles::side(vectors) * element_bytes <= GPU_SUM_BYTES
+fn estimate(profile: &Profile, speed: Speed, units: usize, schedule: &Schedule, k: usize) -> f64 {
+    let area = (schedule.tile_rows * schedule.tile_cols) as f64;
+    let round = |groups: usize, depth: usize| {
+        let products = area * (depth + speed.overhead) as f64;
+        let shared = groups.div_ceil(units) as f64 / speed.full_rate;
+        if groups == 0 { 0.0 } else { products * shared.max(1.0 / speed.lone_rate) }
     };
-    let fills_device = |&vectors: &usize| {
-        let side = tiles::side(vectors);
-        m.min(n) > side / 2 && m.div_ceil(side) * n.div_ceil(side) >= limits.compute_units
-    };
-    let mut candidates = TILE_VECTORS.into_iter().filter(fits);
-    candidates.clone().find(fills_device).or_else(|| candidates.next_back())
+    let (whole, cut) = (schedule.whole as usize, schedule.cut as usize);
+    let last = whole % (units * speed.resident);
+    let uncut = round(whole - last, k) + round(last, k);
+    if cut == 0 {
+        return uncut;
+    }
+    let adding = profile.cut_latency + (schedule.scratch_len() as f64 + cut as f64 * area) / profile.scratch_rate;
+    uncut + round(cut * (k / schedule.part_depth), schedule.part_depth) + adding
 }

@@ -1,83 +1,104 @@
-//! Every kernel on every device, whatever the device would choose. tests/gemm.rs has the public behaviour.
+//! The kernels that the test's device would not choose, and the choice itself. tests/dense has the public behaviour.
 
-use super::plan::{Limits, Plan};
-use crate::DeviceKind;
+use super::MatrixLayout;
+use super::plan::Plan;
+use super::problem::Problem;
+use super::profiles::{GPU, Speed};
+use super::variants::{Kernel, Limits, Shape};
 use crate::prelude::*;
 
-const LARGE_GPU: Limits = Limits { kind: DeviceKind::Gpu, compute_units: 132, group_size: 1024, local_bytes: 48 << 10 };
+const LARGE_GPU: Limits = Limits { compute_units: 132, group_size: 1024, local_bytes: 48 << 10 };
 
-/// Small whole numbers, so that every order of summing gives exactly the same.
-fn matrix(len: usize, seed: u64) -> Vec<i32> {
-    let mut rng = fastrand::Rng::with_seed(seed);
-    (0..len).map(|_| rng.i32(-9..=9)).collect()
+fn position(layout: MatrixLayout, batch: usize, row: usize, col: usize) -> usize {
+    batch * layout.batch_stride() + row * layout.row_stride() + col * layout.col_stride()
 }
 
-fn check<T: Float>(plan: Plan, shapes: &[(usize, usize, usize)]) {
+/// Two matrices, with `gap` elements after each stored row, in a buffer that ends with the last.
+fn pair(rows: usize, cols: usize, transposed: bool, gap: usize) -> (MatrixLayout, Vec<f32>) {
+    let (lines, len) = if transposed { (cols, rows) } else { (rows, cols) };
+    let stored = MatrixLayout::new(lines, len).leading(len + gap).batch(2, lines * (len + gap));
+    // Small whole numbers, so that every order of summing gives exactly the same.
+    let mut rng = fastrand::Rng::with_seed((rows + 7 * cols) as u64);
+    let elements = (0..(2 * stored.batch_stride()).saturating_sub(gap)).map(|_| rng.i8(-9..=9).into());
+    (if transposed { stored.transposed() } else { stored }, elements.collect())
+}
+
+/// Returns how many tiles were cut.
+fn check(queue: &Queue, shape: Shape, (m, n, k): (usize, usize, usize), transposed: [bool; 2], gap: usize) -> u32 {
+    let [(a_layout, a), (b_layout, b), (c_layout, c)] =
+        [pair(m, k, transposed[0], gap), pair(k, n, transposed[1], gap), pair(m, n, false, gap)];
+    let mut want = c.clone();
+    for (batch, row, col) in (0..2 * m * n).map(|index| (index / (m * n), index / n % m, index % n)) {
+        let terms = (0..k).map(|i| a[position(a_layout, batch, row, i)] * b[position(b_layout, batch, i, col)]);
+        let place = &mut want[position(c_layout, batch, row, col)];
+        *place = 2.0 * terms.sum::<f32>() - 3.0 * *place;
+    }
+
+    let problem = Problem::new(a_layout, b_layout, c_layout);
+    let (speed, limits) = (Speed { shape, resident: 1, ..GPU.kernels[0] }, Limits { compute_units: 3, ..LARGE_GPU });
+    let plan = Plan::<f32>::new(&GPU, speed, true, limits, &problem).unwrap();
+    let [a, b, mut c] = [a, b, c].map(|elements| queue.upload(&elements).unwrap());
+    plan.launch(queue, (&a, &b), &mut c, problem, (2.0, -3.0)).unwrap();
+    assert!(queue.read(&c).unwrap() == want, "{shape:?}, {m} x {n} x {k}, {transposed:?}, gap {gap}, {queue:?}");
+    plan.schedule.cut
+}
+
+fn check_kernel(shape: Shape) {
     let device = Queue::auto().unwrap();
     assert!(!device.is_host(), "this test needs an OpenCL device");
-    for queue in [Queue::host(), device] {
-        for &(m, n, k) in shapes {
-            let (a, b, c) = (matrix(m * k, 1), matrix(k * n, 2), matrix(m * n, 3));
-            let upload = |data: &[i32]| queue.upload(&data.iter().map(|&x| x.cast()).collect::<Vec<T>>()).unwrap();
-            let mut result = upload(&c);
-            plan.kernel(n, k)(&queue, &upload(&a), &upload(&b), &mut result, m, n, k, 2.cast(), (-3).cast()).unwrap();
-            for (index, got) in queue.read(&result).unwrap().into_iter().enumerate() {
-                let (row, col) = (index / n, index % n);
-                let want = 2 * (0..k).map(|i| a[row * k + i] * b[i * n + col]).sum::<i32>() - 3 * c[index];
-                let device = queue.device().name();
-                assert_eq!(got.cast::<f64>(), want.into(), "{plan:?} on {device}, {m} x {n} x {k}, ({row}, {col})");
-            }
-        }
+    let kernel = Kernel::<f32>::of(shape);
+    let (rows, cols, long) = (kernel.tile_rows.unwrap_or(8), kernel.tile_cols, 2 * kernel.step.max(96));
+    for transposed in [[false, false], [false, true], [true, false], [true, true]] {
+        check(&device, shape, (rows + 4, cols + 4, 36), transposed, 4);
+        check(&device, shape, (rows + 1, cols + 3, 17), transposed, 0);
+        check(&device, shape, (5, 7, 35), transposed, 1);
+    }
+    assert!(check(&device, shape, (3, cols + 1, long + 3), [false, true], 2) > 0);
+    for queue in [device, Queue::host()] {
+        check(&queue, shape, (5, 4, 0), [false; 2], 0);
+        check(&queue, shape, (4, 8, 20), [false; 2], 0);
+        check(&queue, shape, (9, 3, 5), [true; 2], 1);
     }
 }
 
-/// Several tiles each way with partly filled edges: with aligned rows, then with neither aligned, then with k = 0.
-fn tile_shapes(side: usize) -> [(usize, usize, usize); 4] {
-    [(side + 3, side + 4, 20), (side + 1, side + 3, 17), (3, 4, 5), (5, 4, 0)]
+#[test]
+fn large_tiles() {
+    check_kernel(Shape::LargeTiles);
 }
 
 #[test]
-fn tiles_of_128() {
-    check::<f32>(Plan::Tiles { vectors: 4 }, &tile_shapes(128));
+fn medium_tiles() {
+    check_kernel(Shape::MediumTiles);
 }
 
 #[test]
-fn tiles_of_64() {
-    check::<f64>(Plan::Tiles { vectors: 2 }, &tile_shapes(64));
-}
-
-#[test]
-fn tiles_of_32() {
-    check::<f32>(Plan::Tiles { vectors: 1 }, &tile_shapes(32));
+fn small_tiles() {
+    check_kernel(Shape::SmallTiles);
 }
 
 #[test]
 fn panels() {
-    let shapes = [(391, 19, 3), (7, 33, 259), (5, 4, 0)];
-    check::<f32>(Plan::Panels { lanes: 8 }, &shapes);
-    check::<f64>(Plan::HostPanels { lanes: 2 }, &shapes);
+    check_kernel(Shape::Panels);
+    check_kernel(Shape::WidePanels);
+}
+
+fn choice(limits: Limits, m: usize, n: usize, k: usize) -> (usize, bool) {
+    let problem = Problem::new(MatrixLayout::new(m, k), MatrixLayout::new(k, n), MatrixLayout::new(m, n));
+    let schedule = Plan::<f32>::best(&GPU, limits, &problem).unwrap().schedule;
+    (schedule.tile_cols, schedule.cut > 0)
 }
 
 #[test]
-fn the_tile_follows_the_sizes_and_the_type() {
-    for (element_bytes, m, n, vectors) in
-        [(4, 4096, 4096, 4), (8, 4096, 4096, 2), (4, 1024, 1024, 2), (4, 100, 100, 1), (4, 1 << 20, 8, 1)]
-    {
-        assert_eq!(Plan::choose(&LARGE_GPU, element_bytes, m, n), Plan::Tiles { vectors }, "{m} x {n}");
-    }
+fn the_plan_follows_the_sizes() {
+    assert_eq!(choice(LARGE_GPU, 8192, 8192, 8192).0, 128);
+    assert_eq!(choice(LARGE_GPU, 100, 100, 100), (32, false));
+    assert_eq!(choice(LARGE_GPU, 1 << 20, 8, 64), (32, false));
+    assert!(choice(LARGE_GPU, 64, 64, 1 << 20).1);
 }
 
 #[test]
 fn a_small_device_gets_a_kernel_that_fits() {
-    for (group_size, local_bytes, plan) in [
-        (64, 48 << 10, Plan::Tiles { vectors: 2 }),
-        (256, 16 << 10, Plan::Tiles { vectors: 2 }),
-        (32, 48 << 10, Plan::Tiles { vectors: 1 }),
-        (256, 8 << 10, Plan::Tiles { vectors: 1 }),
-        (16, 48 << 10, Plan::Panels { lanes: 8 }),
-        (256, 1 << 10, Plan::Panels { lanes: 8 }),
-        (1, 0, Plan::Panels { lanes: 8 }),
-    ] {
-        assert_eq!(Plan::choose(&Limits { group_size, local_bytes, ..LARGE_GPU }, 4, 4096, 4096), plan);
+    for (group_size, local_bytes) in [(64, 48 << 10), (256, 16 << 10), (16, 48 << 10), (256, 1 << 10), (1, 0)] {
+        assert!(choice(Limits { group_size, local_bytes, ..LARGE_GPU }, 4096, 4096, 4096).0 < 128);
     }
 }

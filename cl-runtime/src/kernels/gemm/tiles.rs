@@ -1,172 +1,156 @@
-//! The GEMM for GPUs. A group makes one square tile of C, and each of its work-items keeps 8 rows by `4 * VECTORS`
-//! columns in registers. A and B pass through local memory in slabs, two in turn, so a slab costs one barrier.
+//! The GEMM for GPUs. A group makes one tile of C, and each of its work-items keeps blocks of 4 x 4 sums in registers.
+//! A and B pass through local memory in slabs, two in turn, so a slab costs one barrier.
 
-use super::edges::{load_padded, update};
+use super::edges::update;
+use super::feed::{Feed, PADDING, Quad, Share, Slab};
+use super::problem::Problem;
+use super::schedule::Schedule;
 use crate::prelude::*;
 
-/// How many of `k` a slab covers.
-const DEPTH: usize = 8;
 /// Work-items side by side in a tile.
 const ACROSS: usize = 8;
-/// Elements added to each row of a slab, so that the transposing stores of A fall in different banks.
-const PADDING: usize = 4;
 
-/// A tile's rows, its columns, and the work-items of its group.
+/// The kernel's `LOCAL`, which stable Rust cannot derive from the other constants in a type.
+pub(super) const fn local_elements(rows: usize, cols: usize, depth: usize) -> usize {
+    2 * depth * (rows + cols + 2 * PADDING)
+}
+
+/// A tile's rows and columns, for `items` work-items with so many blocks each.
 #[cl_fn]
-pub(super) const fn side(vectors: usize) -> usize {
-    4 * vectors * ACROSS
+pub(super) const fn tile_sides(items: usize, blocks_down: usize, blocks_across: usize) -> (usize, usize) {
+    (4 * blocks_down * (items / ACROSS), 4 * blocks_across * ACROSS)
 }
 
-/// The kernel's `ROW`, which stable Rust cannot derive from `VECTORS` in a type.
-pub(super) const fn slab_row(vectors: usize) -> usize {
-    side(vectors) + PADDING
-}
-
-/// The elements of local memory that a group needs.
-pub(super) const fn local_elements(vectors: usize) -> usize {
-    2 * 2 * DEPTH * slab_row(vectors)
-}
-
-type Quad<T> = Vector<T, 4>;
-/// `DEPTH` columns of A, transposed, and `DEPTH` rows of B.
-type Slab<T, const ROW: usize> = [[[T; ROW]; DEPTH]; 2];
-/// A work-item's part of a slab on its way from global to local memory: two vectors of A, two of B.
-type Share<T> = [[Quad<T>; 2]; 2];
-/// What a work-item multiplies for one `k`: 8 elements of a column of A, and `4 * VECTORS` of a row of B.
-type Operands<T, const VECTORS: usize> = ([Quad<T>; 2], [Quad<T>; VECTORS]);
+/// What a work-item multiplies for one `k`: part of a column of A, and part of a row of B.
+type Factors<T, const DOWN: usize, const WIDE: usize> = ([Quad<T>; DOWN], [Quad<T>; WIDE]);
 /// Blocks of 4 x 4, by their column and their row. Each vector is a column of its block.
-type Sums<T, const VECTORS: usize> = [[[Quad<T>; 4]; 2]; VECTORS];
+type Sums<T, const DOWN: usize, const WIDE: usize> = [[[Quad<T>; 4]; DOWN]; WIDE];
 
-/// `ALIGNED` promises that 4 divides `n` and `k`.
-#[cl_kernel(grid = m.div_ceil(side(VECTORS)) * n.next_multiple_of(side(VECTORS)), group = side(VECTORS))]
-pub(super) fn gemm_tiles<T: Float, const VECTORS: usize, const ROW: usize, const ALIGNED: bool>(
+/// Each of the `ITEMS` work-items has `DOWN` x `WIDE` blocks, and a slab covers `DEPTH` of `k`.
+#[cl_kernel(grid = schedule.groups() * ITEMS, group = ITEMS)]
+pub(super) fn gemm_tiles<
+    T: Float,
+    const ITEMS: usize,
+    const DOWN: usize,
+    const WIDE: usize,
+    const DEPTH: usize,
+    const LOCAL: usize,
+>(
     g: Group,
     a: &[T],
     b: &[T],
     c: &mut [T],
-    m: usize,
-    n: usize,
-    k: usize,
+    scratch: &mut [T],
+    problem: Problem,
+    schedule: Schedule,
     alpha: T,
     beta: T,
 ) {
-    let slabs = g.local::<[Slab<T, ROW>; 2]>();
-    let (item, side) = (g.local_id(0), side(VECTORS));
-    let tiles_across = n.div_ceil(side);
-    let (top, left) = (g.id(0) / tiles_across * side, g.id(0) % tiles_across * side);
+    let local = g.local::<[T; LOCAL]>();
+    let (item, task) = (g.local_id(0), schedule.task(problem, g.id(0) as u32));
+    let (tile, (rows, cols)) = (task.tile, tile_sides(ITEMS, DOWN, WIDE));
+    let slabs = (Slab { side: rows, depth: DEPTH, items: ITEMS }, Slab { side: cols, depth: DEPTH, items: ITEMS });
+    let b_origin = DEPTH * slabs.0.line();
     // Neighbours in both directions are close in id, so they read the same addresses, which is one access.
     let (x, y) = (item / 2 % ACROSS, item / (2 * ACROSS) * 2 + item % 2);
+    let aligned = problem.a.is_aligned() && problem.b.is_aligned();
 
-    // Past the last row of A or column of B, other elements stand in, and those sums are not stored.
-    let ((a_row, a_depth), (b_depth, b_col)) = share_position(item, side);
-    let upper = &a[promised::<ALIGNED>((top + a_row).min(m - 1) * k)..][..k];
-    let lower = &a[promised::<ALIGNED>((top + a_row + side / 2).min(m - 1) * k)..][..k];
-    let (mut a_at, mut b_at) = (a_depth, b_depth * n + left + b_col);
-    stash(&mut slabs[0], fetch::<T, ALIGNED>(upper, lower, a_at, b, b_at, n), item, side);
+    let mut feeds = (
+        Feed::new(problem.a, slabs.0, item, tile.batch, (tile.top, task.start)),
+        Feed::new(problem.b, slabs.1, item, tile.batch, (tile.left, task.start)),
+    );
+    let mut depth_left = task.depth;
+    let first = fetch(a, b, feeds, slabs, item, depth_left, aligned);
+    feeds.0.stash(local, 0, slabs.0, item, first.0);
+    feeds.1.stash(local, b_origin, slabs.1, item, first.1);
     g.barrier();
 
     // Loads from global memory are issued a slab ahead, and a slab's last products hide the wait after its barrier.
-    let mut sums = [[[Quad::<T>::splat(T::ZERO); 4]; 2]; VECTORS];
-    let mut operands = read::<T, VECTORS, ROW>(&slabs[0], 0, x, y);
-    for slab in 0..k.div_ceil(DEPTH) {
-        a_at += DEPTH;
-        b_at += DEPTH * n;
-        let share = fetch::<T, ALIGNED>(upper, lower, a_at, b, b_at, n);
+    let mut sums = [[[Quad::<T>::splat(T::ZERO); 4]; DOWN]; WIDE];
+    let mut factors = read::<T, DOWN, WIDE>(local, 0, slabs, 0, x, y);
+    for step in 0..task.depth.div_ceil(DEPTH) {
+        let (this, next) = (step % 2 * (LOCAL / 2), (step + 1) % 2 * (LOCAL / 2));
+        feeds = (feeds.0.advanced(slabs.0), feeds.1.advanced(slabs.1));
+        depth_left = depth_left.saturating_sub(DEPTH);
+        let shares = fetch(a, b, feeds, slabs, item, depth_left, aligned);
         #[unroll]
         for depth in 1..DEPTH {
-            accumulate(&mut sums, operands);
-            operands = read::<T, VECTORS, ROW>(&slabs[slab % 2], depth, x, y);
+            accumulate(&mut sums, factors);
+            factors = read::<T, DOWN, WIDE>(local, this, slabs, depth, x, y);
         }
-        stash(&mut slabs[1 - slab % 2], share, item, side);
+        feeds.0.stash(local, next, slabs.0, item, shares.0);
+        feeds.1.stash(local, next + b_origin, slabs.1, item, shares.1);
         g.barrier();
-        let next = read::<T, VECTORS, ROW>(&slabs[1 - slab % 2], 0, x, y);
-        accumulate(&mut sums, operands);
-        operands = next;
+        let upcoming = read::<T, DOWN, WIDE>(local, next, slabs, 0, x, y);
+        accumulate(&mut sums, factors);
+        factors = upcoming;
     }
 
+    let (out, beta) = if task.start == 0 { (c, beta) } else { (scratch, T::ZERO) };
     #[unroll]
-    for i in 0..8 {
-        let row = top + i / 4 * (side / 2) + 4 * y + i % 4;
-        if row < m {
-            let line = &mut c[promised::<ALIGNED>(row * n)..][..n];
+    for i in 0..4 * DOWN {
+        let row = i / 4 * (rows / DOWN) + 4 * y + i % 4;
+        if row < tile.rows {
+            let line = &mut out[task.origin + row * task.row_stride..][..tile.cols];
             #[unroll]
-            for j in 0..VECTORS {
-                let term = block_row(sums[j][i / 4], i % 4) * alpha;
-                update::<T, 4, ALIGNED>(line, promised::<ALIGNED>(left + 4 * (j * ACROSS + x)), term, beta);
+            for j in 0..WIDE {
+                update(line, 4 * (j * ACROSS + x), block_row(sums[j][i / 4], i % 4) * alpha, beta);
             }
         }
     }
 }
 
-/// The same number, in a form that shows the device's compiler that 4 divides it.
 #[cl_fn]
-fn promised<const ALIGNED: bool>(number: usize) -> usize {
-    if ALIGNED { number & !3 } else { number }
-}
-
-/// Where in a slab a work-item's first vectors lie: (row of A, its first `k`), and (`k` in B, its first column). The
-/// second ones are half a slab further down.
-#[cl_fn]
-fn share_position(item: usize, side: usize) -> ((usize, usize), (usize, usize)) {
-    ((item / (DEPTH / 4), 4 * (item % (DEPTH / 4))), (item / (side / 4), 4 * (item % (side / 4))))
-}
-
-/// `upper` and `lower` are rows of A. Past the last `k` both they and `b` end, so both factors are zero.
-#[cl_fn]
-fn fetch<T: Float, const ALIGNED: bool>(
-    upper: &[T],
-    lower: &[T],
-    a_at: usize,
+fn fetch<T: Float>(
+    a: &[T],
     b: &[T],
-    b_at: usize,
-    n: usize,
-) -> Share<T> {
-    let b_next = promised::<ALIGNED>(b_at + DEPTH / 2 * n);
-    let (a_at, b_at) = (promised::<ALIGNED>(a_at), promised::<ALIGNED>(b_at));
-    [
-        [load_padded::<T, 4, ALIGNED>(upper, a_at), load_padded::<T, 4, ALIGNED>(lower, a_at)],
-        [load_padded::<T, 4, ALIGNED>(b, b_at), load_padded::<T, 4, ALIGNED>(b, b_next)],
-    ]
-}
-
-#[cl_fn]
-fn stash<T: Float, const ROW: usize>(slab: &mut Slab<T, ROW>, share: Share<T>, item: usize, side: usize) {
-    let ((a_row, a_depth), (b_depth, b_col)) = share_position(item, side);
-    #[unroll]
-    for half in 0..2 {
-        #[unroll]
-        for lane in 0..4 {
-            slab[0][a_depth + lane][a_row + half * side / 2] = share[0][half][lane];
-        }
-        share[1][half].store(&mut slab[1][b_depth + half * DEPTH / 2], b_col);
+    feeds: (Feed, Feed),
+    slabs: (Slab, Slab),
+    item: usize,
+    depth_left: usize,
+    aligned: bool,
+) -> (Share<T>, Share<T>) {
+    if aligned && depth_left >= slabs.0.depth {
+        (feeds.0.fetch_wide(a, slabs.0), feeds.1.fetch_wide(b, slabs.1))
+    } else {
+        (feeds.0.fetch(a, slabs.0, item, depth_left), feeds.1.fetch(b, slabs.1, item, depth_left))
     }
 }
 
 #[cl_fn]
-fn read<T: Float, const VECTORS: usize, const ROW: usize>(
-    slab: &Slab<T, ROW>,
+fn read<T: Float, const DOWN: usize, const WIDE: usize>(
+    local: &[T],
+    origin: usize,
+    (a, b): (Slab, Slab),
     depth: usize,
     x: usize,
     y: usize,
-) -> Operands<T, VECTORS> {
-    let column = [Quad::<T>::load(&slab[0][depth], 4 * y), Quad::<T>::load(&slab[0][depth], side(VECTORS) / 2 + 4 * y)];
-    let mut row = [Quad::<T>::splat(T::ZERO); VECTORS];
+) -> Factors<T, DOWN, WIDE> {
+    let zero = Quad::<T>::splat(T::ZERO);
+    let (mut column, mut row) = ([zero; DOWN], [zero; WIDE]);
     #[unroll]
-    for j in 0..VECTORS {
-        row[j] = Quad::<T>::load(&slab[1][depth], 4 * (j * ACROSS + x));
+    for i in 0..DOWN {
+        column[i] = Quad::<T>::load(local, origin + 4 * y + (depth * a.line() + i * a.side / DOWN));
+    }
+    #[unroll]
+    for j in 0..WIDE {
+        row[j] = Quad::<T>::load(local, origin + 4 * x + (a.depth * a.line() + depth * b.line() + j * b.side / WIDE));
     }
     (column, row)
 }
 
 #[cl_fn]
-fn accumulate<T: Float, const VECTORS: usize>(sums: &mut Sums<T, VECTORS>, (column, row): Operands<T, VECTORS>) {
+fn accumulate<T: Float, const DOWN: usize, const WIDE: usize>(
+    sums: &mut Sums<T, DOWN, WIDE>,
+    (column, row): Factors<T, DOWN, WIDE>,
+) {
     #[unroll]
-    for j in 0..VECTORS {
+    for j in 0..WIDE {
         #[unroll]
         for lane in 0..4 {
             let factor = Quad::<T>::splat(row[j][lane]);
             #[unroll]
-            for i in 0..2 {
+            for i in 0..DOWN {
                 let sum = &mut sums[j][i][lane];
                 *sum = column[i].mul_add(factor, *sum);
             }

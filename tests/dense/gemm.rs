@@ -1,11 +1,11 @@
 //! `gemm` against a plain triple loop in f64.
 
-mod common;
-
 use cl_runtime::kernels::gemm;
 use cl_runtime::prelude::*;
-use common::queues;
+
 use fastrand::Rng;
+
+use crate::common::queues;
 
 type Shape = (usize, usize, usize);
 
@@ -15,7 +15,7 @@ fn multiply<T: Float>(q: &Queue, a: &[T], b: &[T], c: &[T], (m, n, k): Shape, al
     q.read(&c).unwrap()
 }
 
-fn random<T: Float>(rng: &mut Rng, len: usize) -> Vec<T> {
+pub fn random<T: Float>(rng: &mut Rng, len: usize) -> Vec<T> {
     (0..len).map(|_| (2.0 * rng.f64() - 1.0).cast()).collect()
 }
 

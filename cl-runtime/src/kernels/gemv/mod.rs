@@ -1,0 +1,105 @@
+//! A dense matrix times a vector.
+
+#![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
+
+mod groups;
+mod lines;
+mod plan;
+
+use super::MatrixLayout;
+use crate::prelude::*;
+use crate::{Error, Result};
+use plan::{Style, Sums};
+
+/// `y = alpha A x + beta y`. For `Aᵀ x`, pass `layout.transposed()`.
+///
+/// If the layout is a batch, `x` and `y` hold one vector for each matrix, back to back. As in [`gemm`](super::gemm()),
+/// `y` is not read when `beta` is 0, nor `A` and `x` when `alpha` is 0, and the same input gives the same bits.
+///
+/// # Errors
+/// [`Error::InvalidArgument`] if `a` is too short for the layout, or a vector has the wrong length.
+pub fn gemv<T: Float>(
+    queue: &Queue,
+    a: &Buffer<T>,
+    layout: MatrixLayout,
+    x: &Buffer<T>,
+    y: &mut Buffer<T>,
+    alpha: T,
+    beta: T,
+) -> Result<()> {
+    layout.check("gemv", "a", a.len())?;
+    check_vectors("x", x.len(), layout.count(), layout.cols(), "columns")?;
+    check_vectors("y", y.len(), layout.count(), layout.rows(), "rows")?;
+    if y.is_empty() {
+        return Ok(());
+    }
+    let (layout, alpha) =
+        if layout.is_empty() || alpha == T::ZERO { (MatrixLayout::new(y.len(), 0), T::ZERO) } else { (layout, alpha) };
+    run(queue, Style::of(queue.device()), a, layout, x, y, alpha, beta)
+}
+
+/// Long sums are cut into parts. A second launch adds those, as the rows of a matrix with no vector.
+#[expect(clippy::too_many_arguments, reason = "those of BLAS")]
+fn run<T: Float>(
+    queue: &Queue,
+    style: Style,
+    a: &Buffer<T>,
+    layout: MatrixLayout,
+    x: &Buffer<T>,
+    y: &mut Buffer<T>,
+    alpha: T,
+    beta: T,
+) -> Result<()> {
+    let kernel = match style {
+        Style::Groups => groups::gemv_groups::<T>,
+        Style::Lines => lines::gemv_lines::<T>,
+    };
+    let sums = Sums::plan(style, layout, queue.device().compute_units())?;
+    if sums.parts == 1 {
+        return kernel(queue, a, x, y, sums, alpha, beta);
+    }
+    let mut partial = queue.zeros(y.len() * sums.parts)?;
+    kernel(queue, a, x, &mut partial, sums, T::ONE, T::ZERO)?;
+    let parts = MatrixLayout::new(sums.parts, sums.rows).transposed().batch(sums.count, sums.parts * sums.rows);
+    kernel(queue, &partial, &queue.zeros(0)?, y, Sums::plan(style, parts, 0)?, alpha, beta)
+}
+
+fn check_vectors(name: &str, len: usize, count: usize, each: usize, unit: &str) -> Result<()> {
+    if count.checked_mul(each) == Some(len) {
+        return Ok(());
+    }
+    let matrix = if count == 1 { "the matrix".into() } else { format!("each of the {count} matrices") };
+    Err(Error::invalid_argument("gemv", format!("`{name}` has {len} elements, but {matrix} has {each} {unit}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// tests/dense has the public behaviour, which on a CPU never reaches this kernel.
+    #[test]
+    fn the_kernel_for_gpus_runs_anywhere() {
+        let device = Queue::auto().unwrap();
+        assert!(!device.is_host(), "this test needs an OpenCL device");
+        let mut rng = fastrand::Rng::with_seed(1);
+        for queue in [Queue::host(), device] {
+            for (rows, cols) in [(1, 1), (300, 3), (37, 70), (2, 17_000), (17_000, 2)] {
+                let stored = MatrixLayout::new(rows, cols).leading(cols + 1).batch(2, rows * (cols + 1));
+                for layout in [stored, stored.transposed()] {
+                    let (rows, cols) = (layout.rows(), layout.cols());
+                    let [a, x, y] = [2 * layout.batch_stride(), 2 * cols, 2 * rows]
+                        .map(|len| (0..len).map(|_| f32::from(rng.i8(-9..=9))).collect::<Vec<_>>());
+                    let want = y.iter().enumerate().map(|(index, old)| {
+                        let (batch, row) = (index / rows, index % rows);
+                        let line = &a[batch * layout.batch_stride() + row * layout.row_stride()..];
+                        let terms = (0..cols).map(|col| line[col * layout.col_stride()] * x[batch * cols + col]);
+                        2.0 * terms.sum::<f32>() - 3.0 * old
+                    });
+                    let [a, x, mut y] = [&a, &x, &y].map(|elements| queue.upload(elements).unwrap());
+                    run(&queue, Style::Groups, &a, layout, &x, &mut y, 2.0, -3.0).unwrap();
+                    assert_eq!(queue.read(&y).unwrap(), want.collect::<Vec<_>>(), "{layout:?} on {queue:?}");
+                }
+            }
+        }
+    }
+}

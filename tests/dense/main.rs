@@ -1,0 +1,7 @@
+//! Dense products. They share one binary, since each binary links every variant of their kernels.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod gemm;
+mod gemv;
+mod strided;
