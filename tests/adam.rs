@@ -1,8 +1,8 @@
-//! `adam` against values from PyTorch, and against the algorithm as its paper writes it.
+//! `adam` and `adamw` against values from PyTorch, and against the algorithm as its paper writes it.
 
 mod common;
 
-use cl_runtime::kernels::{AdamConfig, adam};
+use cl_runtime::kernels::{AdamConfig, adam, adamw};
 use cl_runtime::prelude::*;
 use common::queues;
 use fastrand::Rng;
@@ -90,6 +90,23 @@ fn ten_steps_at_awkward_lengths_follow_the_paper() {
             }
             assert!(single == on_host, "{} differs from the host in some bit", q.device().name());
         }
+    }
+}
+
+#[test]
+fn adamw_keeps_the_decay_out_of_the_moments() {
+    let config = AdamConfig::default().lr(0.1).weight_decay(0.5);
+    for q in queues() {
+        let (mut params, grads) = (q.upload(&[2.0, -4.0, 8.0]).unwrap(), q.upload(&[3.0, 0.0, -0.5]).unwrap());
+        let (mut m, mut v) = (q.zeros(3).unwrap(), q.zeros(3).unwrap());
+        for step in 1..=2 {
+            adamw.launch(&q, &mut params, &grads, &mut m, &mut v, &config, step).unwrap();
+        }
+        // With a steady gradient, a step keeps 0.95 of the parameter and moves it by 0.1.
+        assert_close(&q.read(&params).unwrap(), &[1.61, -3.61, 7.415], 1e-8, 0.0);
+        assert_close(&q.read(&m).unwrap(), &[0.57, 0.0, -0.095], 1e-13, 0.0);
+        let error = adamw.launch(&q, &mut params, &grads, &mut m, &mut v, &config.lr(-1), 3).unwrap_err();
+        assert_eq!(error.to_string(), "`adamw`: `lr` is -1, but must be finite and at least 0");
     }
 }
 

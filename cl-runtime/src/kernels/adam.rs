@@ -1,9 +1,9 @@
-//! The Adam optimiser.
+//! The Adam and AdamW optimisers.
 
 use crate::prelude::*;
 use crate::{Error, Result};
 
-/// The settings of [`adam`]. The defaults are PyTorch's.
+/// The settings of [`adam`] and [`adamw`]. The defaults are those of `torch.optim.Adam`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AdamConfig {
     lr: f64,
@@ -38,13 +38,15 @@ impl AdamConfig {
         Self { eps: eps.into(), ..self }
     }
 
-    /// The L2 penalty, which adds `weight_decay * param` to the gradient: 0 or more, by default 0.
+    /// 0 or more, by default 0. [`adam`] adds `weight_decay * param` to the gradient, and [`adamw`] takes `lr` times
+    /// that from the parameter.
     #[must_use]
     pub fn weight_decay(self, weight_decay: impl Into<f64>) -> Self {
         Self { weight_decay: weight_decay.into(), ..self }
     }
 
-    fn check(&self) -> Result<()> {
+    fn check(&self, call: &'static str) -> Result<()> {
+        let refusal = |reason| Error::invalid_argument(call, reason);
         for (name, value) in [("lr", self.lr), ("eps", self.eps), ("weight_decay", self.weight_decay)] {
             if !(0.0..f64::INFINITY).contains(&value) {
                 return Err(refusal(format!("`{name}` is {value}, but must be finite and at least 0")));
@@ -86,7 +88,47 @@ pub fn adam<T: Float>(
     config: &AdamConfig,
     step: impl TryInto<u64>,
 ) -> Result<()> {
-    config.check()?;
+    optimise(queue, [params, m, v], grads, config, step, Decay::Penalty)
+}
+
+/// One step of AdamW, as `torch.optim.AdamW` takes it: [`adam`], but the weight decay shrinks the parameters directly
+/// and stays out of the moments.
+///
+/// The decay is 0 unless `config` sets it, where PyTorch's default is 0.01.
+///
+/// # Errors
+/// As [`adam`].
+pub fn adamw<T: Float>(
+    queue: &Queue,
+    params: &mut Buffer<T>,
+    grads: &Buffer<T>,
+    m: &mut Buffer<T>,
+    v: &mut Buffer<T>,
+    config: &AdamConfig,
+    step: impl TryInto<u64>,
+) -> Result<()> {
+    optimise(queue, [params, m, v], grads, config, step, Decay::Decoupled)
+}
+
+enum Decay {
+    Penalty,
+    Decoupled,
+}
+
+fn optimise<T: Float>(
+    queue: &Queue,
+    [params, m, v]: [&mut Buffer<T>; 3],
+    grads: &Buffer<T>,
+    config: &AdamConfig,
+    step: impl TryInto<u64>,
+    decay: Decay,
+) -> Result<()> {
+    let (call, penalty, param_keep) = match decay {
+        Decay::Penalty => ("adam", config.weight_decay, 1.0),
+        Decay::Decoupled => ("adamw", 0.0, 1.0 - config.lr * config.weight_decay),
+    };
+    let refusal = |reason: String| Error::invalid_argument(call, reason);
+    config.check(call)?;
     let Ok(step @ 1..) = step.try_into() else {
         return Err(refusal("`step` counts from 1 and must fit 64 bits".into()));
     };
@@ -97,7 +139,8 @@ pub fn adam<T: Float>(
     }
     let bias = |beta: f64| 1.0 - beta.powf(step as f64);
     let factors = Factors {
-        weight_decay: config.weight_decay.cast(),
+        penalty: penalty.cast(),
+        param_keep: param_keep.cast(),
         m_gain: (1.0 - config.beta1).cast(),
         v_keep: config.beta2.cast(),
         v_gain: (1.0 - config.beta2).cast(),
@@ -108,14 +151,11 @@ pub fn adam<T: Float>(
     adam_step(queue, params, grads, m, v, factors)
 }
 
-fn refusal(reason: String) -> Error {
-    Error::invalid_argument("adam", reason)
-}
-
 /// What a step has in common for all parameters. Worked out in f64, since `1 - beta` loses digits in f32.
 #[derive(Clone, Copy, ClType)]
 struct Factors<T> {
-    weight_decay: T,
+    penalty: T,
+    param_keep: T,
     m_gain: T,
     v_keep: T,
     v_gain: T,
@@ -128,14 +168,15 @@ struct Factors<T> {
 fn adam_step<T: Float>(param: &mut T, grad: &T, m: &mut T, v: &mut T, factors: Factors<T>) {
     let (old, mut grad) = (*param, *grad);
     // Without decay, an infinite parameter must not turn its moments into NaN.
-    if factors.weight_decay != T::ZERO {
-        grad += factors.weight_decay * old;
+    if factors.penalty != T::ZERO {
+        grad += factors.penalty * old;
     }
     let mean = lerp(*m, grad, factors.m_gain);
     let mean_square = factors.v_keep * *v + factors.v_gain * grad * grad;
     *m = mean;
     *v = mean_square;
-    *param = old - factors.step_size * mean / (mean_square.sqrt() / factors.v_bias_root + factors.eps);
+    *param =
+        old * factors.param_keep - factors.step_size * mean / (mean_square.sqrt() / factors.v_bias_root + factors.eps);
 }
 
 /// Measured from the nearer end, so that a weight of 1 gives exactly `to`.

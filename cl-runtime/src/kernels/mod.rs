@@ -6,10 +6,13 @@ mod adam;
 mod clear;
 mod gemm;
 mod gemv;
+mod neural;
 mod sparse;
 
-pub use adam::{AdamConfig, adam};
+pub use adam::{AdamConfig, adam, adamw};
 pub use clear::clear;
 pub use gemm::{MatrixLayout, gemm, gemm_strided};
 pub use gemv::gemv;
+pub use neural::{AttentionConfig, AttentionMask, attention, elementwise_attention, softmax};
+pub use neural::{batch_norm, batch_norm_inference, layer_norm, normalize};
 pub use sparse::{Csr, SpmvVariant, spmv};

@@ -1,0 +1,91 @@
+//! Scaled dot-product attention. The scores are made a block at a time and never stored: each query keeps the greatest
+//! score so far, and rescales its sums when that grows.
+
+mod config;
+mod serial;
+mod slabs;
+#[cfg(test)]
+mod tests;
+mod tiles;
+mod weights;
+
+use super::arguments::check_lengths;
+use crate::prelude::*;
+use crate::{Device, DeviceKind, Result};
+use config::Problem;
+pub use config::{AttentionConfig, AttentionMask};
+use slabs::PADDING;
+
+/// `softmax(scale * query * key^T) * value` for each head of each batch, in no memory beyond its arguments.
+///
+/// `query` and `out` are `batch` x `heads` x `query_len` x `head_size`, and `key` and `value` are `batch` x `key_heads`
+/// x `key_len` x `head_size`. A query that sees no key, or whose scores are all `-inf`, gives zeros.
+///
+/// # Errors
+/// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length does not fit the sizes, the key
+/// heads do not divide the heads, or the scale is not finite.
+pub fn attention<T: Float>(
+    queue: &Queue,
+    query: &Buffer<T>,
+    key: &Buffer<T>,
+    value: &Buffer<T>,
+    out: &mut Buffer<T>,
+    config: &AttentionConfig,
+) -> Result<()> {
+    config.check::<T>()?;
+    check_lengths("attention", &[("query", query.len()), ("out", out.len())], &config.query_shape())?;
+    check_lengths("attention", &[("key", key.len()), ("value", value.len())], &config.key_shape())?;
+    if out.is_empty() {
+        return Ok(());
+    }
+    let problem = config.problem();
+    Plan::choose(queue.device(), &problem).kernel()(queue, query, key, value, out, problem)
+}
+
+type Kernel<T> = fn(&Queue, &Buffer<T>, &Buffer<T>, &Buffer<T>, &mut Buffer<T>, Problem<T>) -> Result<()>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Plan {
+    /// Tiles of 128 queries by 64 keys.
+    Tall,
+    /// 64 by 128.
+    Wide,
+    /// 32 by 64, with half as many sums for each work-item, and any head size.
+    Small,
+    Serial,
+}
+
+impl Plan {
+    fn choose<T: Float>(device: &Device, problem: &Problem<T>) -> Self {
+        if matches!(device.kind(), DeviceKind::Cpu | DeviceKind::Host) {
+            return Self::Serial;
+        }
+        let fits = |quads, height, width| {
+            tiles::items(quads, height, width) <= device.max_group_size()
+                && tiles::local_elements(height, width) * size_of::<T>() < device.local_memory()
+        };
+        let (large, height, width) =
+            if problem.head_size <= 64 { (Self::Tall, 128, 64) } else { (Self::Wide, 64, 128) };
+        // The sums of a large tile fill the registers in f32.
+        let suits_large = size_of::<T>() == 4
+            && problem.head_size.is_multiple_of(4)
+            && problem.query_len > height / 2
+            && 2 * tiles::groups(problem, height, width) >= device.compute_units();
+        if suits_large && fits(2, height, width) {
+            large
+        } else if fits(1, 32, 64) {
+            Self::Small
+        } else {
+            Self::Serial
+        }
+    }
+
+    fn kernel<T: Float>(self) -> Kernel<T> {
+        match self {
+            Self::Tall => tiles::launch::<T, 2, { 128 + PADDING }, { 64 + PADDING }, true>,
+            Self::Wide => tiles::launch::<T, 2, { 64 + PADDING }, { 128 + PADDING }, true>,
+            Self::Small => tiles::launch::<T, 1, { 32 + PADDING }, { 64 + PADDING }, false>,
+            Self::Serial => serial::attend_serially,
+        }
+    }
+}

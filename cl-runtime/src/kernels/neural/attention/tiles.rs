@@ -1,0 +1,174 @@
+//! Attention for GPUs. A group takes a run of queries, and passes over the keys a tile at a time: one matrix product
+//! makes the tile's scores, their powers go to local memory, and a second product adds the values that they weigh.
+//!
+//! Queries pass through local memory in slabs as keys and values do, so no head is too large for it. A group makes as
+//! many columns of the result as a tile has keys; a larger head takes several groups, which each make the scores.
+
+use super::config::Problem;
+use super::slabs::{COLUMNS, DEPTH, PADDING, Quad, Slab, add_products, read, run_start, write};
+use super::slabs::{fetch_rows, fetch_values, rows_to_fetch, stash_transposed, stash_values, value_position};
+use super::weights::{combine, mask, powers, raise_peaks, rescale, store};
+use crate::Result;
+use crate::prelude::*;
+
+/// The work-items of a group, if each has `quads` runs of 4 queries.
+#[cl_fn]
+pub(super) const fn items(quads: usize, height: usize, width: usize) -> usize {
+    height / (4 * quads) * (width / COLUMNS)
+}
+
+pub(super) const fn local_elements(height: usize, width: usize) -> usize {
+    (width + PADDING) * (height + PADDING) + 2 * DEPTH * (height + width + 2 * PADDING)
+}
+
+pub(super) fn groups<T>(problem: &Problem<T>, height: usize, width: usize) -> usize {
+    problem.query_len.div_ceil(height) * problem.head_size.div_ceil(width) * problem.heads
+}
+
+/// `LEFT` and `RIGHT` are a tile's queries and keys, each with the padding. `ALIGNED` promises that 4 divides the head
+/// size.
+pub(super) fn launch<T: Float, const QUADS: usize, const LEFT: usize, const RIGHT: usize, const ALIGNED: bool>(
+    queue: &Queue,
+    query: &Buffer<T>,
+    key: &Buffer<T>,
+    value: &Buffer<T>,
+    out: &mut Buffer<T>,
+    problem: Problem<T>,
+) -> Result<()> {
+    let (height, width, slabs) = (LEFT - PADDING, RIGHT - PADDING, problem.head_size.div_ceil(DEPTH));
+    let grid = groups(&problem, height, width) * items(QUADS, height, width);
+    attend_in_tiles::<T, QUADS, LEFT, RIGHT, ALIGNED>(queue, grid, query, key, value, out, problem, slabs)
+}
+
+#[cl_kernel(group = items(QUADS, LEFT - PADDING, RIGHT - PADDING))]
+pub(super) fn attend_in_tiles<
+    T: Float,
+    const QUADS: usize,
+    const LEFT: usize,
+    const RIGHT: usize,
+    const ALIGNED: bool,
+>(
+    g: Group,
+    query: &[T],
+    key: &[T],
+    value: &[T],
+    out: &mut [T],
+    problem: Problem<T>,
+    slabs: usize,
+) {
+    let left = g.local::<[Slab<T, LEFT>; 2]>();
+    let right = g.local::<[Slab<T, RIGHT>; 2]>();
+    let weights = g.local::<[[T; LEFT]; RIGHT]>();
+    let (height, width, size) = (LEFT - PADDING, RIGHT - PADDING, problem.head_size);
+    let (item, items, across) = (g.local_id(0), items(QUADS, height, width), width / COLUMNS);
+    // Neighbours in both directions are close in id, so they read the same addresses, which is one access.
+    let (x, y) = (item / 16 % (across / 8) * 8 + item / 2 % 8, item / (2 * across) * 2 + item % 2);
+
+    // The last queries go first, since under a mask they have most to do.
+    let (head, part, bands) = (g.id(0) % problem.heads, g.id(0) / problem.heads, size.div_ceil(width));
+    let (top, first_col) = ((problem.query_len.div_ceil(height) - 1 - part / bands) * height, part % bands * width);
+    let tiles = problem.seen_by((top + height).min(problem.query_len) - 1).div_ceil(width);
+    let queries =
+        rows_to_fetch::<T, ALIGNED>(problem.queries(query, head), (problem.query_len, size), top, (item, items));
+    let (key, value) = (problem.keys(key, head), problem.keys(value, head));
+    let (value_row, value_col) = value_position::<RIGHT>(0, (item, items));
+    let mut value_at = value_row * size + first_col + value_col;
+
+    let zeros = [Quad::<T>::splat(T::ZERO); QUADS];
+    let (mut sums, mut totals, mut peaks) = ([zeros; COLUMNS], zeros, [Quad::<T>::splat(T::MIN); QUADS]);
+    for tile in 0..tiles {
+        let keys = rows_to_fetch::<T, ALIGNED>(key, (problem.key_len, size), tile * width, (item, items));
+        stash_transposed(&mut left[0], fetch_rows::<T, ALIGNED>(queries, 0, item), (item, items));
+        stash_transposed(&mut right[0], fetch_rows::<T, ALIGNED>(keys, 0, item), (item, items));
+        g.barrier();
+
+        // Loads from global memory are issued a slab ahead, and a slab's last products hide the wait after its barrier.
+        let mut scores = [zeros; COLUMNS];
+        let mut factors = (read::<T, QUADS, LEFT>(&left[0][0], y), read::<T, 2, RIGHT>(&right[0][0], x));
+        for slab in 0..slabs {
+            let (now, next) = (slab % 2, 1 - slab % 2);
+            let shares =
+                (fetch_rows::<T, ALIGNED>(queries, slab + 1, item), fetch_rows::<T, ALIGNED>(keys, slab + 1, item));
+            #[unroll]
+            for step in 1..DEPTH {
+                add_products(&mut scores, factors.0, factors.1);
+                factors = (read::<T, QUADS, LEFT>(&left[now][step], y), read::<T, 2, RIGHT>(&right[now][step], x));
+            }
+            stash_transposed(&mut left[next], shares.0, (item, items));
+            stash_transposed(&mut right[next], shares.1, (item, items));
+            g.barrier();
+            let ahead = (read::<T, QUADS, LEFT>(&left[next][0], y), read::<T, 2, RIGHT>(&right[next][0], x));
+            add_products(&mut scores, factors.0, factors.1);
+            factors = ahead;
+        }
+
+        let share = fetch_values::<T, RIGHT, ALIGNED>(value, value_at, size, items);
+        rescale(&mut scores, [Quad::<T>::splat(problem.scale); QUADS]);
+        if problem.seen_by(top) < (tile + 1) * width {
+            #[unroll]
+            for i in 0..4 * QUADS {
+                let seen = problem.seen_by(top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4);
+                mask::<T, QUADS, RIGHT>(&mut scores, i, seen.saturating_sub(tile * width).min(width) as u32, x);
+            }
+        }
+        g.barrier();
+        write(&mut left[x % 2][x / 2], y, raise_peaks(peaks, &scores));
+        stash_values(&mut right[0], share, (item, items));
+        g.barrier();
+
+        let new_peaks = combine::<T, QUADS, LEFT, true>(left, across, y);
+        let kept = powers(peaks, new_peaks);
+        peaks = new_peaks;
+        rescale(&mut sums, kept);
+        let mut tile_totals = zeros;
+        #[unroll]
+        for col in 0..COLUMNS {
+            let column = powers(scores[col], peaks);
+            write(&mut weights[run_start::<2, RIGHT>(x, col / 4) + col % 4], y, column);
+            #[unroll]
+            for quad in 0..QUADS {
+                tile_totals[quad] += column[quad];
+            }
+        }
+        #[unroll]
+        for quad in 0..QUADS {
+            totals[quad] = totals[quad].mul_add(kept[quad], tile_totals[quad]);
+        }
+        g.barrier();
+
+        let mut factors = (read::<T, QUADS, LEFT>(&weights[0], y), read::<T, 2, RIGHT>(&right[0][0], x));
+        #[unroll(1)]
+        for slab in 0..(RIGHT - PADDING) / DEPTH {
+            let (now, next) = (slab % 2, 1 - slab % 2);
+            value_at += DEPTH * size;
+            let share = fetch_values::<T, RIGHT, ALIGNED>(value, value_at, size, items);
+            #[unroll]
+            for step in 1..DEPTH {
+                add_products(&mut sums, factors.0, factors.1);
+                factors = (
+                    read::<T, QUADS, LEFT>(&weights[slab * DEPTH + step], y),
+                    read::<T, 2, RIGHT>(&right[now][step], x),
+                );
+            }
+            stash_values(&mut right[next], share, (item, items));
+            g.barrier();
+            let ahead =
+                (read::<T, QUADS, LEFT>(&weights[(slab + 1) * DEPTH], y), read::<T, 2, RIGHT>(&right[next][0], x));
+            add_products(&mut sums, factors.0, factors.1);
+            factors = ahead;
+        }
+        g.barrier();
+    }
+
+    write(&mut left[x % 2][x / 2], y, totals);
+    g.barrier();
+    let totals = combine::<T, QUADS, LEFT, false>(left, across, y);
+    #[unroll]
+    for i in 0..4 * QUADS {
+        let row = top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4;
+        if row < problem.query_len {
+            let line = &mut out[(head * problem.query_len + row) * size..][first_col..size];
+            store::<T, QUADS, RIGHT>(line, &sums, i, totals[i / 4][i % 4], x);
+        }
+    }
+}

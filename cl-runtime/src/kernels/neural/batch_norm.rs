@@ -1,0 +1,113 @@
+//! Batch norm, in training and in inference.
+
+use super::arguments::{check_eps, check_lengths};
+use super::scaling::{Layout, Moments, Normalize, Scaling, Summary, apply, inverse_deviation, summarize};
+use crate::prelude::*;
+use crate::{Error, Result};
+
+/// Batch norm in training, as `torch.nn.BatchNorm2d` and its kin compute it.
+///
+/// `x` and `y` are `batch` x `channels` x `spatial`, and the other buffers have an element for each channel. A channel
+/// is normalised by its mean and biased variance, then multiplied by `scale`, and `shift` is added. Each running
+/// estimate becomes `(1 - momentum) * old + momentum * new`, where the new variance is the unbiased one. An empty `x`
+/// leaves them as they are.
+///
+/// # Errors
+/// [`Error::InvalidArgument`] if a buffer's length does not fit the sizes, `momentum` is not from 0 to 1, `eps` is
+/// negative or not finite, or a channel has just one element and so no unbiased variance.
+#[expect(clippy::too_many_arguments, reason = "those of PyTorch, and the sizes")]
+pub fn batch_norm<T: Float>(
+    queue: &Queue,
+    x: &Buffer<T>,
+    scale: &Buffer<T>,
+    shift: &Buffer<T>,
+    running_mean: &mut Buffer<T>,
+    running_variance: &mut Buffer<T>,
+    y: &mut Buffer<T>,
+    [batch, channels, spatial]: [usize; 3],
+    momentum: T,
+    eps: T,
+) -> Result<()> {
+    const CALL: &str = "batch_norm";
+    let layout = Layout { batch, channels, spatial };
+    check(CALL, [x, y], [scale, shift, running_mean, running_variance], layout, eps)?;
+    if !(T::ZERO..=T::ONE).contains(&momentum) {
+        return Err(Error::invalid_argument(CALL, format!("`momentum` is {momentum}, but must be from 0 to 1")));
+    }
+    if x.is_empty() {
+        return Ok(());
+    }
+    if x.len() == channels {
+        return Err(Error::invalid_argument(CALL, "training needs at least 2 elements in each channel, not 1"));
+    }
+    let mut table = summarize::<T, Normalize>(queue, [x; 2], layout, None)?;
+    learn_channels(queue, &mut table, scale, shift, running_mean, running_variance, momentum, eps)?;
+    apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
+}
+
+/// Batch norm in inference: as [`batch_norm`], but by the running estimates, which it does not change.
+///
+/// # Errors
+/// [`Error::InvalidArgument`] if a buffer's length does not fit the sizes, or `eps` is negative or not finite.
+#[expect(clippy::too_many_arguments, reason = "those of PyTorch, and the sizes")]
+pub fn batch_norm_inference<T: Float>(
+    queue: &Queue,
+    x: &Buffer<T>,
+    scale: &Buffer<T>,
+    shift: &Buffer<T>,
+    running_mean: &Buffer<T>,
+    running_variance: &Buffer<T>,
+    y: &mut Buffer<T>,
+    [batch, channels, spatial]: [usize; 3],
+    eps: T,
+) -> Result<()> {
+    let layout = Layout { batch, channels, spatial };
+    check("batch_norm_inference", [x, y], [scale, shift, running_mean, running_variance], layout, eps)?;
+    if x.is_empty() {
+        return Ok(());
+    }
+    let mut table = queue.zeros(channels)?;
+    recall_channels(queue, &mut table, scale, shift, running_mean, running_variance, eps)?;
+    apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
+}
+
+fn check<T: Float>(
+    call: &'static str,
+    [x, y]: [&Buffer<T>; 2],
+    per_channel: [&Buffer<T>; 4],
+    Layout { batch, channels, spatial }: Layout,
+    eps: T,
+) -> Result<()> {
+    check_lengths(call, &[("x", x.len()), ("y", y.len())], &[batch, channels, spatial])?;
+    let names = ["scale", "shift", "running_mean", "running_variance"];
+    check_lengths(call, &Vec::from_iter(names.into_iter().zip(per_channel.map(Buffer::len))), &[channels])?;
+    check_eps(call, eps)
+}
+
+/// Turns each channel's summary into its scaling.
+#[cl_kernel]
+fn learn_channels<T: Float>(
+    entry: &mut Vector<T, 4>,
+    scale: &T,
+    shift: &T,
+    running_mean: &mut T,
+    running_variance: &mut T,
+    momentum: T,
+    eps: T,
+) {
+    let summary = Summary::<T>::unpack(*entry);
+    let (offset, variance) = Moments::offset_and_variance(summary);
+    let unbiased = variance * (summary.count / (summary.count - T::ONE));
+    *running_mean = (T::ONE - momentum) * *running_mean + momentum * (summary.center + offset);
+    *running_variance = (T::ONE - momentum) * *running_variance + momentum * unbiased;
+    *entry =
+        Scaling { center: summary.center, offset, factor: *scale * inverse_deviation(variance, eps), shift: *shift }
+            .pack();
+}
+
+#[cl_kernel]
+fn recall_channels<T: Float>(entry: &mut Vector<T, 4>, scale: &T, shift: &T, mean: &T, variance: &T, eps: T) {
+    *entry =
+        Scaling { center: *mean, offset: T::ZERO, factor: *scale * inverse_deviation(*variance, eps), shift: *shift }
+            .pack();
+}

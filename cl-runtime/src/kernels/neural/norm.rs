@@ -1,0 +1,41 @@
+//! Normalising a whole buffer, or each row of a matrix.
+
+use super::arguments::{check_eps, check_lengths};
+use super::scaling::{LayerNorm, Normalize, scale_rows};
+use crate::Result;
+use crate::prelude::*;
+
+/// `y = (x - mean) / sqrt(variance + eps)`, with the mean and the biased variance of the whole of `x`.
+///
+/// A mean that is large beside the spread costs no accuracy, and equal elements give zeros.
+///
+/// # Errors
+/// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if the lengths differ, or `eps` is negative or not finite.
+pub fn normalize<T: Float>(queue: &Queue, x: &Buffer<T>, y: &mut Buffer<T>, eps: T) -> Result<()> {
+    check_lengths("normalize", &[("y", y.len())], &[x.len()])?;
+    check_eps("normalize", eps)?;
+    scale_rows::<T, Normalize>(queue, [x; 3], y, x.len(), eps)
+}
+
+/// [`normalize`] for each row of the row-major `rows` x `cols` matrix `x`, then times `scale` and plus `shift`, which
+/// have an element for each column.
+///
+/// # Errors
+/// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length does not fit the sizes, or `eps` is
+/// negative or not finite.
+#[expect(clippy::too_many_arguments, reason = "four buffers and their sizes")]
+pub fn layer_norm<T: Float>(
+    queue: &Queue,
+    x: &Buffer<T>,
+    scale: &Buffer<T>,
+    shift: &Buffer<T>,
+    y: &mut Buffer<T>,
+    rows: usize,
+    cols: usize,
+    eps: T,
+) -> Result<()> {
+    check_lengths("layer_norm", &[("x", x.len()), ("y", y.len())], &[rows, cols])?;
+    check_lengths("layer_norm", &[("scale", scale.len()), ("shift", shift.len())], &[cols])?;
+    check_eps("layer_norm", eps)?;
+    scale_rows::<T, LayerNorm>(queue, [x, scale, shift], y, cols, eps)
+}

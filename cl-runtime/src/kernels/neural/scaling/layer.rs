@@ -1,0 +1,88 @@
+//! What sets the layers apart: their statistic, and what they do with their other two buffers, `a` and `b`.
+
+use super::statistic::{Exponentials, Moments, Statistic};
+use crate::prelude::*;
+
+/// Its functions get one row of each buffer and take any index, so that a work-item can start all its loads before it waits for one.
+#[cl_fn]
+pub trait Layer: ClType {
+    type Statistic: Statistic;
+
+    /// The part of `a` or `b` that belongs to the row at `start`.
+    fn row_of<T: Float>(operand: &[T], start: usize, len: usize) -> &[T] {
+        &operand[start..][..len]
+    }
+
+    /// The element that the statistic sees.
+    fn input<T: Float>(x: &[T], _a: &[T], at: usize) -> T {
+        padded(x, at)
+    }
+
+    fn output<T: Float>(scaled: T, _a: &[T], _b: &[T], _at: usize) -> T {
+        scaled
+    }
+}
+
+#[cl_fn]
+fn padded<T: Float>(x: &[T], at: usize) -> T {
+    if at < x.len() { x[at] } else { T::ZERO }
+}
+
+#[derive(Clone, Copy, ClType)]
+pub struct Softmax;
+
+#[cl_fn]
+impl Layer for Softmax {
+    type Statistic = Exponentials;
+}
+
+#[derive(Clone, Copy, ClType)]
+pub struct ElementwiseAttention;
+
+#[cl_fn]
+impl Layer for ElementwiseAttention {
+    type Statistic = Exponentials;
+
+    fn input<T: Float>(query: &[T], key: &[T], at: usize) -> T {
+        padded(query, at) * padded(key, at)
+    }
+
+    fn output<T: Float>(weight: T, _key: &[T], value: &[T], at: usize) -> T {
+        weight * padded(value, at)
+    }
+}
+
+#[derive(Clone, Copy, ClType)]
+pub struct Normalize;
+
+#[cl_fn]
+impl Layer for Normalize {
+    type Statistic = Moments;
+}
+
+#[derive(Clone, Copy, ClType)]
+pub struct LayerNorm;
+
+#[cl_fn]
+impl Layer for LayerNorm {
+    type Statistic = Moments;
+
+    fn row_of<T: Float>(per_column: &[T], _start: usize, len: usize) -> &[T] {
+        &per_column[..len]
+    }
+
+    fn output<T: Float>(normal: T, scale: &[T], shift: &[T], at: usize) -> T {
+        normal * padded(scale, at) + padded(shift, at)
+    }
+}
+
+/// The inputs at `first`, `first + stride` and so on.
+#[cl_fn]
+pub fn gather<T: Float, L: Layer, const N: usize>(x: &[T], a: &[T], first: usize, stride: usize) -> [T; N] {
+    let mut values = [T::ZERO; N];
+    #[unroll]
+    for i in 0..N {
+        values[i] = L::input(x, a, first + i * stride);
+    }
+    values
+}
