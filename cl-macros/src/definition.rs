@@ -6,6 +6,7 @@ use syn::{Attribute, Block, Generics, Ident, Pat, ReturnType, Type};
 
 use crate::c_name::{self, Names};
 use crate::errors::Errors;
+use crate::inline::Inline;
 use crate::lower::template::Form;
 use crate::lower::{Entry, KernelParameter, Lowered, lower};
 use crate::slot_names::{self, SlotNames};
@@ -29,6 +30,8 @@ pub struct Standalone {
 
 pub enum Role<'a> {
     Helper,
+    /// A helper that some devices run other code for.
+    Inline(&'a Inline),
     Builtin,
     /// Says what each parameter is, and may add slots for that.
     Kernel(&'a dyn Fn(&mut Body) -> Vec<KernelParameter>),
@@ -71,11 +74,15 @@ impl Standalone {
         }
         let (name, span, returns_value) = (&c_name::stem(&self.name), self.name.span(), self.returns_value());
         let entry = match role {
-            Role::Helper => Entry::Helper { name, span, form: Form::WithState, returns_value },
+            Role::Helper | Role::Inline(_) => Entry::Helper { name, span, form: Form::WithState, returns_value },
             Role::Builtin => Entry::Helper { name, span, form: Form::WithSite, returns_value },
             Role::Kernel(classify) => Entry::Kernel { name, span, parameters: &classify(&mut body) },
         };
-        let Lowered { template, table, mut needs } = lower(&body, &mut names, &entry);
+        let Lowered { mut template, header_len, mut table, mut needs } = lower(&body, &mut names, &entry);
+        if let Role::Inline(inline) = role {
+            let opening = errors.keep(inline.opening(self, template.result, &mut table))?;
+            template.text.splice(header_len..header_len, opening);
+        }
 
         let (rt, table) = (runtime(Span::call_site()), table.node());
         let (witness, qualifier) = (witness(&body, &mut needs), self.qualifier());

@@ -15,6 +15,7 @@ mod definition;
 mod errors;
 mod fragments;
 mod host;
+mod inline;
 mod item;
 mod lower;
 mod slot_names;
@@ -33,6 +34,8 @@ pub fn cl_kernel(options: TokenStream, function: TokenStream) -> TokenStream {
 }
 
 /// Lets kernels call a function, or the functions of an `impl` or `trait`. Host code calls them as before.
+///
+/// On a free function, `#[cl_fn(unsafe(opencl = "..", ptx = ".."))]` gives code that devices run instead of the body.
 #[proc_macro_attribute]
 pub fn cl_fn(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(item, |item| item::helper(options.into(), item, item::Origin::User))

@@ -43,14 +43,14 @@ pub use device::{Device, DeviceKind};
 pub use dispatch::{Grid, Queue};
 pub use error::{Error, Fault, Result};
 pub use lang::{Atomic, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
-pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, global_id, global_size};
+pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, global_id, global_size};
 pub use memory::Buffer;
 
 /// All that a program with kernels usually needs.
 pub mod prelude {
     pub use crate::dispatch::launch_method::*;
     pub use crate::{Atomic, Buffer, ClType, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth};
-    pub use crate::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_fn, cl_kernel, global_id, global_size};
+    pub use crate::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_fn, cl_kernel, copy_async, global_id, global_size};
 }
 
 /// For the code that the macros write. It may change in any release.
@@ -59,7 +59,7 @@ pub mod __private {
     pub use crate::dispatch::{Argument, Launch, Shape};
     pub use crate::host::{Access, AccessMut, Loan, SubLoan, allocate_local, barrier};
     pub use crate::lang::{
-        Castable, Equality, Operator, Order, RangeInclusive, TotalOrder, methods, mirror, op, standard,
+        Castable, Equality, Operator, Order, RangeInclusive, TotalOrder, constraint, methods, mirror, op, standard,
     };
     pub use crate::link::{
         Expr, Field, Form, Function, Kernel, Parts, Piece, Program, Template, Type, Variant, support,

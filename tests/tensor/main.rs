@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod copies;
+mod inline;
 mod subgroups;
 
 use cl_runtime::{Error, Fault, Queue, Result};

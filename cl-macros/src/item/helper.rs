@@ -9,6 +9,7 @@ use super::signature::{Function, Owner, TRAIT_SELF, twin_attributes, twin_signat
 use super::standard_traits;
 use crate::definition::Role;
 use crate::errors::Errors;
+use crate::inline::Inline;
 use crate::syntax::is_group;
 use crate::{host, runtime, twin};
 
@@ -28,15 +29,18 @@ impl Origin {
 pub fn helper(options: TokenStream, item: Item, origin: Origin) -> TokenStream {
     let mut errors = Errors::default();
     let is_extension = origin == Origin::Builtin && options.to_string() == "extension";
-    if !options.is_empty() && !is_extension {
-        errors.at(options, "`#[cl_fn]` takes no options");
-    }
+    let inline = match &item {
+        _ if options.is_empty() || is_extension => None,
+        Item::Fn(_) => errors.keep(Inline::parse(options)),
+        _ => errors.keep(Err(Inline::misplaced(options))),
+    };
     let mut plain = item.clone();
     host::strip_hints(&mut plain);
     let expansion = match (&item, plain) {
         (Item::Fn(function), plain) => {
-            let companion = free_function(function, origin, &mut errors);
-            if origin == Origin::User { quote!(#plain #companion) } else { companion }
+            let companion = free_function(function, &inline.as_ref().map_or(origin.role(), Role::Inline), &mut errors);
+            let marker = inline.as_ref().map(Inline::lint_marker);
+            if origin == Origin::User { quote!(#plain #marker #companion) } else { companion }
         }
         (Item::Impl(block), _) if is_extension => extension(block, &mut errors),
         (Item::Impl(block), Item::Impl(plain)) => implementation(block, plain, origin, &mut errors),
@@ -52,7 +56,7 @@ pub fn helper(options: TokenStream, item: Item, origin: Origin) -> TokenStream {
     errors.with(expansion)
 }
 
-fn free_function(item: &ItemFn, origin: Origin, errors: &mut Errors) -> TokenStream {
+fn free_function(item: &ItemFn, role: &Role, errors: &mut Errors) -> TokenStream {
     let ItemFn { attrs, vis, sig, block, .. } = item;
     if let Some(receiver) = sig.receiver() {
         errors.at(receiver, "put `#[cl_fn]` on the whole `impl`, not on a method");
@@ -60,7 +64,7 @@ fn free_function(item: &ItemFn, origin: Origin, errors: &mut Errors) -> TokenStr
     }
     let (name, attributes) = (&sig.ident, twin_attributes(attrs));
     let signature = twin_signature(&format_ident!("in_kernels"), sig, None);
-    let body = Function { attributes: attrs, signature: sig, block, owner: None }.twin_body(&origin.role(), errors);
+    let body = Function { attributes: attrs, signature: sig, block, owner: None }.twin_body(role, errors);
     let suspendable = takes_group(sig).is_some().then(|| {
         let function =
             host::suspendable(&format_ident!("on_host"), sig, block, host::Caller::Helper, errors.count() > 0, errors);

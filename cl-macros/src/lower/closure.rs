@@ -82,7 +82,7 @@ impl Lowerer<'_> {
         let depth = self.frame.environment.as_ref().map_or(0, |outer| outer.depth) + 1;
         let environment = Environment { depth, ty: closure.captures, captures: Vec::new(), changed: Vec::new() };
         let outer = std::mem::replace(&mut self.frame, Frame { environment: Some(environment), ..Frame::default() });
-        let template = self.function(&closure.function, &Entry::Closure(expr.first));
+        let (template, _) = self.function(&closure.function, &Entry::Closure(expr.first));
         let Frame { table, environment, .. } = std::mem::replace(&mut self.frame, outer);
         let Environment { captures, changed, .. } = environment.expect("it was set above");
 

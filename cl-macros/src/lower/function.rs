@@ -54,7 +54,8 @@ const GRID_GUARD: &str = "    if (CL_OVERHANGS && \
     (get_global_id(0) >= cl_launch.x || get_global_id(1) >= cl_launch.y || get_global_id(2) >= cl_launch.z)) return;\n";
 
 impl Lowerer<'_> {
-    pub(super) fn function(&mut self, function: &Function, entry: &Entry) -> Template {
+    /// Also returns the number of pieces in the header.
+    pub(super) fn function(&mut self, function: &Function, entry: &Entry) -> (Template, usize) {
         let (name, span, form, returns_value) = match *entry {
             Entry::Helper { name, span, form, returns_value } => (name, span, form, returns_value),
             Entry::Closure(span) => ("closure", span, Form::WithState, true),
@@ -84,8 +85,9 @@ impl Lowerer<'_> {
         statements.append(&mut self.frame.statements);
         statements.pop_if(|last| matches!(last, Statement::Return(None)));
         add_votes(&mut statements);
+        let header_len = header.len();
         let text = [header, render(&statements), pieces!["}\n"]].concat();
-        Template { name: name.to_owned(), span, form, parameters, result, text }
+        (Template { name: name.to_owned(), span, form, parameters, result, text }, header_len)
     }
 
     fn parameter_name(&mut self, pattern: &Pattern, entry: &Entry) -> String {

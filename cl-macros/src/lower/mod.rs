@@ -29,6 +29,8 @@ use crate::syntax::tree::{Body, Slot, Target, Unroll, VariableId};
 
 pub struct Lowered {
     pub template: Template,
+    /// How many of the template's pieces come before its first statement.
+    pub header_len: usize,
     pub table: Table,
     pub needs: Needs,
 }
@@ -158,8 +160,8 @@ pub fn lower(body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
     for constant in &body.constants {
         lowerer.needs.names.tuple_of(constant.slot);
     }
-    let template = lowerer.function(&body.function, entry);
-    Lowered { template, table: lowerer.frame.table, needs: lowerer.needs }
+    let (template, header_len) = lowerer.function(&body.function, entry);
+    Lowered { template, header_len, table: lowerer.frame.table, needs: lowerer.needs }
 }
 
 impl Lowerer<'_> {

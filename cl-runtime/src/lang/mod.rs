@@ -11,6 +11,8 @@ mod bits;
 mod cast;
 mod compare;
 mod convert;
+#[warn(missing_docs)]
+mod copy;
 mod float;
 #[cfg(feature = "half")]
 mod half;
@@ -20,6 +22,7 @@ mod number;
 mod operators;
 mod option;
 mod range;
+mod register;
 mod slice;
 #[warn(missing_docs)]
 mod subgroup;
@@ -35,9 +38,11 @@ mod work_item;
 pub use atomic::Atomic;
 pub use cast::{Cast, Castable};
 pub use compare::{Equality, Order, TotalOrder};
+pub use copy::copy_async;
 pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
 pub use range::RangeInclusive;
+pub use register::constraint;
 pub use slice::{as_bytes, as_bytes_mut};
 pub use subgroup::SUBGROUP_SIZE;
 pub use types::{ClType, Element};

@@ -114,6 +114,9 @@ impl Linker<'_> {
         self.define_size("#define CL_LOCAL_BYTES ", self.local_bytes);
         self.define_size("#define CL_STATIC_BYTES ", self.static_bytes);
         self.text.finish(start);
+        if self.items.get(support::START_COPY.id).is_some() {
+            self.text.prepend(support::WITH_COPIES);
+        }
     }
 
     const fn define_size(&mut self, opening: &str, bytes: usize) {

@@ -56,6 +56,17 @@ impl<'a> Text<'a> {
         self.drafts_len
     }
 
+    /// Puts `text` before all that is finished.
+    pub const fn prepend(&mut self, text: &str) {
+        if self.program_len + text.len() <= self.program.len() {
+            let start = self.program.as_mut_ptr();
+            // SAFETY: both ranges are inside `program`, as just tested, and `copy_to` lets them overlap.
+            unsafe { start.copy_to(start.add(text.len()), self.program_len) };
+            append(self.program, 0, text.as_bytes());
+        }
+        self.program_len += text.len();
+    }
+
     pub const fn finish(&mut self, start: usize) {
         if self.drafts_len <= self.capacity {
             append(self.program, self.program_len, self.drafts.split_at(self.drafts_len).0.split_at(start).1);

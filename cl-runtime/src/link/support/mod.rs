@@ -15,12 +15,14 @@ macro_rules! snippets {
     (@piece $text:literal) => { $crate::link::Piece::Text($text) };
 }
 
+mod background;
 mod groups;
 mod references;
 mod subgroups;
 mod vectors;
 mod wide;
 
+pub use background::*;
 pub use groups::*;
 pub use references::*;
 pub use subgroups::*;
