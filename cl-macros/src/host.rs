@@ -36,14 +36,16 @@ struct Suspender {
 }
 
 /// Removes `#[unroll]`, which rustc does not know.
-pub fn strip_hints(item: &mut Item) {
-    struct Stripper;
-    impl VisitMut for Stripper {
-        fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
-            attributes.retain(|attribute| !attribute.path().is_ident("unroll"));
-        }
+pub struct HintStripper;
+
+impl VisitMut for HintStripper {
+    fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
+        attributes.retain(|attribute| !attribute.path().is_ident("unroll"));
     }
-    Stripper.visit_item_mut(item);
+}
+
+pub fn strip_hints(item: &mut Item) {
+    HintStripper.visit_item_mut(item);
 }
 
 /// An `async fn`. A body that has been `refused` is left out.

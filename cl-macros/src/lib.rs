@@ -41,6 +41,14 @@ pub fn cl_fn(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(item, |item| item::helper(options.into(), item, item::Origin::User))
 }
 
+/// Translates a closure in host code, so that a kernel can take it where it has an `Fn` bound.
+///
+/// What it captures is copied when it is made and passed at each launch, so new values build no new program.
+#[proc_macro]
+pub fn cl_closure(closure: TokenStream) -> TokenStream {
+    expand(closure, |closure| item::call_site(&closure))
+}
+
 /// Lets kernels use a struct or an enum.
 #[proc_macro_derive(ClType)]
 pub fn derive_cl_type(input: TokenStream) -> TokenStream {

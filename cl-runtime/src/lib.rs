@@ -38,19 +38,22 @@ mod memory;
 #[allow(missing_docs)]
 mod witness;
 
-pub use cl_macros::{ClType, cl_fn, cl_kernel};
+pub use cl_macros::{ClType, cl_closure, cl_fn, cl_kernel};
 pub use device::{Device, DeviceKind};
 pub use dispatch::{Grid, Queue};
 pub use error::{Error, Fault, Result};
 pub use lang::{Atomic, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
 pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, global_id, global_size};
 pub use memory::Buffer;
+pub use witness::Closure;
 
 /// All that a program with kernels usually needs.
 pub mod prelude {
     pub use crate::dispatch::launch_method::*;
-    pub use crate::{Atomic, Buffer, ClType, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth};
-    pub use crate::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_fn, cl_kernel, copy_async, global_id, global_size};
+    pub use crate::{Atomic, Buffer, ClType, Closure, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth};
+    pub use crate::{
+        SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_closure, cl_fn, cl_kernel, copy_async, global_id, global_size,
+    };
 }
 
 /// For the code that the macros write. It may change in any release.
@@ -62,7 +65,7 @@ pub mod __private {
         Castable, Equality, Operator, Order, RangeInclusive, TotalOrder, constraint, methods, mirror, op, standard,
     };
     pub use crate::link::{
-        Expr, Field, Form, Function, Kernel, Parts, Piece, Program, Template, Type, Variant, support,
+        Constant, Expr, Field, Form, Function, Kernel, Parts, Piece, Program, Template, Type, Variant, support,
     };
     pub use crate::memory::{on_host, on_host_mut};
     pub use crate::witness::*;

@@ -7,6 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, FnArg, Ident, Item, ItemFn, Pat, Type};
 
 use super::bounds::{generic_names, marker_struct};
+use super::closure_parameters::ClosureParameters;
 use super::kernel_options::Options;
 use super::signature::{Function, has_impl_trait, twin_attributes};
 use crate::definition::{Role, Standalone, mentions, mentions_generics};
@@ -33,6 +34,7 @@ struct Kernel<'a> {
     function: &'a Standalone,
     options: Options,
     parameters: Vec<Parameter<'a>>,
+    closures: ClosureParameters,
 }
 
 pub fn kernel(options: TokenStream, item: ItemFn) -> TokenStream {
@@ -45,7 +47,8 @@ pub fn kernel(options: TokenStream, item: ItemFn) -> TokenStream {
     let function = Function { attributes: &item.attrs, signature: &item.sig, block: &item.block, owner: None }
         .standalone(&mut errors);
     let parameters = function.parameters.iter().enumerate().map(|(at, (pattern, ty))| Parameter::new(at, pattern, ty));
-    let kernel = Kernel { item: &item, function: &function, options, parameters: parameters.collect() };
+    let closures = ClosureParameters::of(&item.sig, &function);
+    let kernel = Kernel { item: &item, function: &function, options, parameters: parameters.collect(), closures };
     kernel.check(&mut errors);
     let (description, launcher) = (kernel.description(&mut errors), kernel.launcher(&mut errors));
     errors.with(quote!(#launcher #description))
@@ -96,9 +99,10 @@ impl Kernel<'_> {
         if let syn::Safety::Unsafe(keyword) = signature.safety {
             errors.at(keyword, "a kernel is launched from safe code: put `unsafe` blocks inside it");
         }
-        for input in &signature.inputs {
+        for (input, parameter) in signature.inputs.iter().zip(&self.parameters) {
             if let FnArg::Typed(typed) = input
                 && has_impl_trait(&typed.ty)
+                && !self.closures.includes(parameter.ty)
             {
                 errors.at(&typed.ty, "a kernel's parameter cannot be `impl Trait`: name a generic type");
             }
@@ -199,14 +203,15 @@ impl Kernel<'_> {
             }
         });
         let (host_functions, on_host) = self.on_host(&launch, errors);
-        let (ItemFn { attrs, vis, .. }, (parameters, own, bounds)) = (self.item, generics.split_for_impl());
+        let (own, generics) = (self.closures.on_device(generics), self.closures.launcher_generics(generics));
+        let (ItemFn { attrs, vis, .. }, (parameters, _, bounds)) = (self.item, generics.split_for_impl());
         let (shape, arguments_name) = (hidden("shape"), hidden("arguments"));
         quote! {
             #(#attrs)*
             #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::used_underscore_binding, clippy::items_after_statements)]
             #vis fn #name #parameters(#queue: &#rt::Queue, #grid_parameter #(#declarations),*) -> #rt::Result<()> #bounds {
                 #host_functions
-                let #launch = #rt::Launch::new(#queue, #rt::Program::of::<#name #own>());
+                let #launch = #rt::Launch::new(#queue, #rt::Program::of::<#name<#(#own),*>>());
                 #(#launch.require(#requires, ::core::stringify!(#requires))?;)*
                 let #shape = #rt::Shape { grid: #grid, group: ::core::option::Option::#group, whole_groups: #whole_groups };
                 let #arguments_name = [#(#arguments),*];
@@ -225,11 +230,13 @@ impl Kernel<'_> {
         plain.sig.ident = plain_name.clone();
         let mut plain = Item::Fn(plain);
         host::strip_hints(&mut plain);
-        let (generics, grouped) = (generic_names(&self.item.sig.generics), self.group().is_some());
+        let generics = generic_names(&self.item.sig.generics).into_iter().map(|name| self.closures.on_host(name));
+        let (generics, grouped) = (Vec::from_iter(generics), self.group().is_some());
         let (mut preparations, mut arguments) = (Vec::new(), Vec::new());
-        for Parameter { name, kind, .. } in &self.parameters {
+        for Parameter { name, kind, ty } in &self.parameters {
             let (preparation, argument) = match *kind {
                 Kind::Group => (quote!(), quote!(#index)),
+                Kind::Value if self.closures.includes(ty) => (quote!(let #name = *#name;), quote!(#name)),
                 Kind::Value => (quote!(), quote!(#name)),
                 Kind::Buffer { mutable: false, one_each, .. } => (
                     quote!(let #name = #rt::on_host(#name);),
@@ -260,7 +267,7 @@ impl Kernel<'_> {
         let suspendable =
             host::suspendable(&name, &self.item.sig, &self.item.block, host::Caller::Launch, false, errors);
         let attributes = twin_attributes(&[]);
-        let run = quote!(let _ = #plain_name::<#(#generics),*>; #(#preparations)* #launch.in_groups(|#index| #name::<#(#generics),*>(#(#arguments),*)));
-        (quote!(#plain #attributes #suspendable), run)
+        let run = quote!(#(#preparations)* #launch.in_groups(|#index| #name::<#(#generics),*>(#(#arguments),*)));
+        (quote!(#[allow(dead_code)] #plain #attributes #suspendable), run)
     }
 }

@@ -1,6 +1,8 @@
 //! What each attribute adds to the item that it is on.
 
 mod bounds;
+mod call_site;
+mod closure_parameters;
 mod derive;
 mod derived_traits;
 mod helper;
@@ -9,6 +11,7 @@ mod kernel_options;
 mod signature;
 mod standard_traits;
 
+pub use call_site::call_site;
 pub use derive::derive;
 pub use helper::{Origin, helper};
 pub use kernel::kernel;

@@ -1,14 +1,16 @@
 //! Variables and constants, and the closures that capture them. A closure is a tuple of captures and a function.
 
+use proc_macro2::Span;
 use quote::{ToTokens, format_ident, quote};
 
 use super::template::Term;
-use super::{Entry, Frame, Lowerer};
-use crate::syntax::tree::{Closure, ConstantId, Expr, Kind, Slot, VariableId};
+use super::{Entry, Frame, Lowered, Lowerer, lower_in};
+use crate::c_name::Names;
+use crate::syntax::tree::{Body, Closure, ConstantId, Expr, Kind, Slot, VariableId};
 use crate::{c_name, runtime};
 
 /// The longest tuple that a kernel can hold.
-const MOST_CAPTURES: usize = 16;
+pub const MOST_CAPTURES: usize = 16;
 
 pub(super) struct Environment {
     /// How many closures enclose the closure's own variables.
@@ -17,6 +19,8 @@ pub(super) struct Environment {
     captures: Vec<Capture>,
     /// Captured variables that the closure assigns as a whole.
     changed: Vec<VariableId>,
+    /// Whether it is that of a `cl_closure!`, which has constants of its own and knows its captures beforehand.
+    is_outermost: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,6 +28,21 @@ enum Capture {
     Variable(VariableId),
     /// A closure's code is found through its type, which cannot carry values.
     Constant(ConstantId),
+}
+
+/// A `cl_closure!`. Its value, of type `ty`, holds the `variables` and then the `constants`.
+pub fn lower_call_site(
+    body: &Body,
+    names: &mut Names,
+    span: Span,
+    ty: Slot,
+    variables: &[VariableId],
+    constants: &[ConstantId],
+) -> Lowered {
+    let (variables, constants) = (variables.iter().copied(), constants.iter().copied());
+    let captures = variables.map(Capture::Variable).chain(constants.map(Capture::Constant)).collect();
+    let environment = Environment { depth: 1, ty, captures, changed: Vec::new(), is_outermost: true };
+    lower_in(Frame { environment: Some(environment), ..Frame::default() }, body, names, &Entry::Closure(span))
 }
 
 impl Lowerer<'_> {
@@ -38,10 +57,15 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn constant(&mut self, id: ConstantId) -> Term {
-        if self.frame.environment.is_some() {
+        let is_captured = |id: usize| {
+            self.frame.environment.as_ref().is_some_and(|environment| {
+                !environment.is_outermost || environment.captures.contains(&Capture::Constant(ConstantId(id)))
+            })
+        };
+        if is_captured(id.0) {
             return self.captured(Capture::Constant(id), self.body.constants[id.0].slot);
         }
-        let index = id.0 as u16;
+        let index = (0..id.0).filter(|&earlier| !is_captured(earlier)).count() as u16;
         Term::new(quote!(Constant(#index)))
     }
 
@@ -80,7 +104,8 @@ impl Lowerer<'_> {
 
     pub(super) fn closure(&mut self, closure: &Closure, expr: &Expr) -> Term {
         let depth = self.frame.environment.as_ref().map_or(0, |outer| outer.depth) + 1;
-        let environment = Environment { depth, ty: closure.captures, captures: Vec::new(), changed: Vec::new() };
+        let environment =
+            Environment { depth, ty: closure.captures, captures: Vec::new(), changed: Vec::new(), is_outermost: false };
         let outer = std::mem::replace(&mut self.frame, Frame { environment: Some(environment), ..Frame::default() });
         let (template, _) = self.function(&closure.function, &Entry::Closure(expr.first));
         let Frame { table, environment, .. } = std::mem::replace(&mut self.frame, outer);

@@ -17,6 +17,7 @@ mod votes;
 
 use std::collections::HashSet;
 
+pub use closure::{MOST_CAPTURES, lower_call_site};
 pub use function::{Entry, KernelParameter, helper_header};
 use proc_macro2::{Span, TokenStream};
 pub use table::Table;
@@ -142,13 +143,17 @@ struct Count {
 }
 
 pub fn lower(body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
+    lower_in(Frame::default(), body, names, entry)
+}
+
+fn lower_in(frame: Frame, body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
     let kinds = if let Entry::Kernel { parameters, .. } = entry { Some(*parameters) } else { None };
     let (uniform, is_kernel) = (Uniform::of(body, kinds.unwrap_or_default()), kinds.is_some());
     let mut lowerer = Lowerer {
         body,
         names,
         needs: Needs::default(),
-        frame: Frame::default(),
+        frame,
         uniform,
         in_bounds: Vec::new(),
         held: Vec::new(),

@@ -70,7 +70,11 @@ impl Parser<'_> {
 
     pub(super) fn call(&mut self, call: &syn::ExprCall) -> Kind {
         let path = match bare(&call.func) {
-            Syn::Path(path) if self.variable_named(&call.func).is_none() => path,
+            Syn::Path(path)
+                if self.variable_named(&call.func).is_none() && !self.calls_captured_closure(&call.func) =>
+            {
+                path
+            }
             closure => {
                 let arguments = self.list(std::iter::once(closure).chain(&call.args));
                 return self.finish_call(Callee::Value, arguments, closure.span(), false);

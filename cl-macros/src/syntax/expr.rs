@@ -35,6 +35,9 @@ impl Parser<'_> {
         if !matches!(expr, Syn::ForLoop(_) | Syn::While(_) | Syn::Loop(_)) {
             self.only_lint_attributes(attributes(expr));
         }
+        if let Some(variable) = self.outer_place(expr) {
+            return Kind::Variable(variable);
+        }
         match expr {
             Syn::Group(group) => self.kind(&group.expr),
             Syn::Paren(paren) => self.kind(&paren.expr),

@@ -6,6 +6,7 @@ mod control;
 mod expr;
 mod macros;
 mod operator;
+mod outside;
 mod pattern;
 mod print;
 mod scope;
@@ -19,6 +20,7 @@ use syn::{Attribute, Ident, Item, Lifetime, Pat, ReturnType, Type};
 
 pub use call::is_collective_method;
 pub use operator::{Operator, classify};
+pub use outside::{OuterPlace, parse_closure};
 pub use scope::same_binding;
 use tree::{Body, Constant, Expr, Function, Kind, Slot, Target, Variable, VariableId};
 
@@ -41,6 +43,8 @@ struct Parser<'a> {
     target_count: usize,
     group: Option<VariableId>,
     closure_depth: usize,
+    /// In a `cl_closure!`, what it has captured so far.
+    outside: Option<Vec<OuterPlace>>,
     in_macro: bool,
     /// Counters that, compared before and after an expression, give its `acts` and `indexes`.
     actions: usize,
@@ -56,24 +60,7 @@ pub struct Source<'a> {
 }
 
 pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
-    let mut parser = Parser {
-        errors,
-        names,
-        own_name: source.own_name,
-        variables: Vec::new(),
-        constants: Vec::new(),
-        slots: Vec::new(),
-        annotated: Vec::new(),
-        in_scope: Vec::new(),
-        items: Vec::new(),
-        targets: Vec::new(),
-        target_count: 0,
-        group: None,
-        closure_depth: 0,
-        in_macro: false,
-        actions: 0,
-        indexings: 0,
-    };
+    let mut parser = Parser::new(source.own_name, names, errors);
     let mut parameters = Vec::new();
     for (pattern, ty) in source.parameters {
         let pattern = parser.pattern(pattern, false);
@@ -91,8 +78,7 @@ pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
         ReturnType::Default => parser.typed_slot(&syn::parse_quote!(())),
     };
     let body = parser.block_expr(source.block);
-    let Parser { variables, constants, slots, annotated, .. } = parser;
-    Body { function: Function { parameters, result, body }, variables, constants, slots, annotated }
+    parser.body(Function { parameters, result, body })
 }
 
 impl Body {
@@ -103,7 +89,34 @@ impl Body {
     }
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(own_name: Option<&'a Ident>, names: &'a mut Names, errors: &'a mut Errors) -> Self {
+        Self {
+            errors,
+            names,
+            own_name,
+            variables: Vec::new(),
+            constants: Vec::new(),
+            slots: Vec::new(),
+            annotated: Vec::new(),
+            in_scope: Vec::new(),
+            items: Vec::new(),
+            targets: Vec::new(),
+            target_count: 0,
+            group: None,
+            closure_depth: 0,
+            outside: None,
+            in_macro: false,
+            actions: 0,
+            indexings: 0,
+        }
+    }
+
+    fn body(self, function: Function) -> Body {
+        let Self { variables, constants, slots, annotated, .. } = self;
+        Body { function, variables, constants, slots, annotated }
+    }
+
     fn slot(&mut self, span: Span) -> Slot {
         self.slots.push(span);
         Slot(self.slots.len() - 1)

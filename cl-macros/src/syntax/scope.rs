@@ -28,7 +28,8 @@ impl Parser<'_> {
         let name = ident.unraw();
         let candidates = || self.in_scope.iter().rev().copied().filter(|id| self.variables[id.0].ident.unraw() == name);
         // Another procedural macro can give one variable's tokens different expansions; a constant is never lowercase.
-        let lenient = name.to_string().starts_with(|letter: char| !letter.is_uppercase());
+        // In a `cl_closure!`, the other expansion's variable may be one outside.
+        let lenient = self.outside.is_none() && name.to_string().starts_with(|letter: char| !letter.is_uppercase());
         candidates()
             .find(|id| same_binding(&self.variables[id.0].ident, &ident))
             .or_else(|| candidates().next().filter(|_| lenient))

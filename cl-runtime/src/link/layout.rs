@@ -19,6 +19,7 @@ impl Layout {
         let members = match (ty.shared_align, ty.kind) {
             (Some(align), _) => return Self { size: ty.size, align },
             (_, Kind::Reference { .. } | Kind::Slice(_)) => return REFERENCE,
+            (_, Kind::Closure { captures, .. }) => return Self::of(captures),
             (_, Kind::Array(element, len)) => {
                 let element = Self::of(element);
                 return Self { size: element.size * if len > 0 { len } else { 1 }, ..element };

@@ -99,8 +99,9 @@ impl Linker<'_> {
 }
 
 pub const fn shared(ty: &'static Type) -> &'static Type {
+    let data = if let Kind::Closure { captures, .. } = ty.kind { captures } else { ty };
     assert!(
-        ty.shared_align.is_some(),
+        data.shared_align.is_some(),
         "a kernel's argument, buffer element or local memory must not be empty, must hold no reference and no enum with \
          data, and must have each field at a multiple of its alignment, which for a `Vector` is its size"
     );

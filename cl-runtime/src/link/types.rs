@@ -104,6 +104,12 @@ impl Type {
         Self::private("closure", mix(captures.id, call.id), Kind::Closure { captures, call, takes_environment })
     }
 
+    /// A closure whose value on the host is its captures.
+    pub const fn as_on_host(&self) -> Self {
+        let Kind::Closure { captures, .. } = self.kind else { unreachable!() };
+        Self { size: captures.size, shared_align: captures.shared_align, ..*self }
+    }
+
     pub const fn structure(name: &'static str, size: usize, fields: &'static [Field]) -> Self {
         let (mut align, mut shared, mut rest) = (1, size > 0, fields);
         while let [field, tail @ ..] = rest {

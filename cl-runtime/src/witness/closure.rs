@@ -5,24 +5,26 @@ use std::marker::PhantomData;
 
 use super::{Call, Callee, Definition, Slot, Tree, Twin, diverge};
 use crate::ClType;
-use crate::link::{Kind, Parts, Template, Type};
+use crate::link::{Constant, Kind, Parts, Template, Type};
 
 /// Implemented by the macros, once for each closure.
 pub trait ClosureText {
     const TEMPLATE: &'static Template;
+    const CONSTANTS: &'static [Constant] = &[];
 }
 
 pub trait Code {
     const CLOSURE: &'static Type;
 }
 
-pub struct Written<Text, Captures, Table>(PhantomData<(Text, Captures, Table)>);
+pub struct Written<Text, Captures, Table>(pub(super) PhantomData<(Text, Captures, Table)>);
 
 /// A function in the place of a closure.
 pub struct Named<C>(PhantomData<C>);
 
 impl<Text: ClosureText, Captures: ClType, Table: Tree> Definition for Written<Text, Captures, Table> {
-    const PARTS: Parts = Parts { template: Text::TEMPLATE, slots: Table::NODE, constants: &[], qualifier: "" };
+    const PARTS: Parts =
+        Parts { template: Text::TEMPLATE, slots: Table::NODE, constants: Text::CONSTANTS, qualifier: "" };
 }
 
 impl<Text: ClosureText, Captures: ClType, Table: Tree> Code for Written<Text, Captures, Table> {

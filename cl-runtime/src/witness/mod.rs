@@ -1,11 +1,13 @@
 //! What the macro's never-run copy of a body calls, so that rustc infers its types and callees and hands them over.
 
+mod call_site;
 mod callee;
 mod checks;
 mod closure;
 mod slot;
 mod table;
 
+pub use call_site::*;
 pub use callee::{Call, Callee, Definition, Twin, Unmarked, call, function_of};
 pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use closure::*;

@@ -1,0 +1,132 @@
+//! `cl_closure!`: the closure as it was written, copies of what it captures, and a type that leads to its device code.
+//!
+//! The witness stands in the user's function, so it sees that function's variables and generics.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, ExprClosure, Lifetime};
+
+use crate::c_name::Names;
+use crate::errors::Errors;
+use crate::lower::{Lowered, MOST_CAPTURES, lower_call_site};
+use crate::slot_names::{self, blamed};
+use crate::syntax::tree::{Body, Constant, Slot};
+use crate::syntax::{OuterPlace, bare, parse_closure};
+use crate::witness::witness;
+use crate::{hidden, host, runtime};
+
+pub fn call_site(closure: &Expr) -> TokenStream {
+    let mut errors = Errors::default();
+    let expansion = match bare(closure) {
+        Expr::Closure(closure) => expand(closure, &mut errors),
+        other => {
+            errors.at(other, "`cl_closure!` takes a closure that is written in place, such as `|x| helper(x)`");
+            None
+        }
+    };
+    expansion.unwrap_or_else(|| {
+        let errors = errors.with(TokenStream::new());
+        quote!({ #errors })
+    })
+}
+
+fn expand(closure: &ExprClosure, errors: &mut Errors) -> Option<TokenStream> {
+    let (mut names, span) = (Names::default(), closure.inputs_begin.span);
+    let (mut body, places) = parse_closure(closure, &mut names, errors)?;
+    let launched = body.possibly_generic_constants();
+    if places.len() + launched.len() > MOST_CAPTURES {
+        let message = format!("can use at most {MOST_CAPTURES} outer variables and constants: put some in a tuple");
+        errors.at(closure, format!("a `cl_closure!` {message}"));
+    }
+    if errors.count() > 0 {
+        return None;
+    }
+    body.slots.push(span);
+    let (environment, variables) = (Slot(body.slots.len() - 1), Vec::from_iter(places.iter().map(|p| p.variable)));
+    let Lowered { template, table, mut needs, .. } =
+        lower_call_site(&body, &mut names, span, environment, &variables, &launched);
+
+    let (rt, draft, on_host, text) =
+        (runtime(Span::call_site()), hidden("draft"), hidden("on_host"), format_ident!("ClClosureText"));
+    let mut slot = |slot: Slot| needs.names.name(slot, body.span_of(slot));
+    let (mut statements, mut captures, mut constants) = (Vec::new(), Vec::new(), Vec::new());
+    for OuterPlace { place, variable, .. } in &places {
+        let variable = &body.variables[variable.0];
+        let (name, copy) = (&variable.ident, capture(slot(variable.slot), quote!(#place)));
+        statements.push(quote!(let #name = #copy;));
+        captures.push(quote!(#name));
+    }
+    let mut ties = Vec::new();
+    for (id, constant @ Constant { name, value, .. }) in body.constants.iter().enumerate() {
+        let slot = slot(constant.slot);
+        if launched.iter().any(|launched| launched.0 == id) {
+            let (name, copy) = (hidden(&format!("constant{id}")), with_items(constant, capture(slot, value.clone())));
+            statements.push(quote!(let #name = #copy;));
+            captures.push(quote!(#name));
+        } else {
+            ties.push(with_items(constant, quote!(#rt::tie(#slot, &(#value)))));
+            constants.push(with_items(constant, quote!(#rt::borrowed_constant(#name, #rt::Slot::NEW, &(#value)))));
+        }
+    }
+    // A kernel's argument cannot be empty.
+    captures.extend(captures.is_empty().then(|| quote!(0u8)));
+    let (signature, environment) = (signature(&body, span, &mut slot), slot(environment));
+    let early_tuples = needs.names.tuples();
+
+    let translation = quote_spanned!(Span::mixed_site()=> #rt::translation(#text, #environment, #table));
+    needs.closing.push(quote! {
+        struct #text;
+        impl #rt::ClosureText for #text {
+            const TEMPLATE: &'static #rt::Template = #template;
+            const CONSTANTS: &'static [#rt::Constant] = &[#(#constants),*];
+        }
+        #draft.describe(#environment, #translation);
+    });
+    let witness = witness(&body, &mut needs);
+    let (declarations, openings) = (needs.names.declarations(), early_tuples.map(slot_names::open));
+    let mut closure = closure.clone();
+    host::HintStripper.visit_expr_closure_mut(&mut closure);
+    let (label, copies) = (Lifetime::new("'cl_closure", Span::mixed_site()), hidden("copies"));
+    // The `break` tells rustc the value's type early, so that the bound on it reaches the closure's parameters.
+    Some(quote!(#label: {
+        let #draft = #rt::Draft::NEW;
+        if false {
+            break #label #draft.placeholder();
+        }
+        let #on_host = #draft.host(#closure);
+        #[allow(warnings, unused, unreachable_code, overflowing_literals, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        let #copies = {
+            #declarations
+            #(#openings)*
+            #(#statements)*
+            if false {
+                #signature;
+                #(#ties;)*
+            }
+            #witness
+            (#(#captures,)*)
+        };
+        #draft.finish(#on_host, #copies)
+    }))
+}
+
+fn capture(slot: TokenStream, value: TokenStream) -> TokenStream {
+    let span = blamed(value.span());
+    let rt = runtime(span);
+    quote_spanned!(span=> #rt::capture(#slot, &(#value)))
+}
+
+/// Gives the witness's parameters and result the types that they have on the host.
+fn signature(body: &Body, span: Span, slot: &mut impl FnMut(Slot) -> TokenStream) -> TokenStream {
+    let (parameters, span) = (&body.function.parameters, blamed(span));
+    let slots = parameters.iter().map(|&(_, parameter)| parameter).chain([body.function.result]).map(slot);
+    let (rt, name) = (runtime(span), format_ident!("signature{}", parameters.len(), span = span));
+    let on_host = syn::Ident::new("on_host", span);
+    quote_spanned!(span=> #rt::#name(&#on_host, #(#slots),*))
+}
+
+fn with_items(constant: &Constant, value: TokenStream) -> TokenStream {
+    constant.items.iter().rfold(value, |value, items| quote!({ #(#items)* #value }))
+}
