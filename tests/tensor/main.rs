@@ -4,6 +4,7 @@
 mod common;
 mod copies;
 mod inline;
+mod matrices;
 mod subgroups;
 
 use cl_runtime::{Error, Fault, Queue, Result};

@@ -76,7 +76,7 @@ fn after<R: std::ops::Deref<Target: Sized + crate::ClType>>(first: R, count: usi
 
 #[builtin]
 #[c]
-fn zero<T: Element>() -> T {
+pub(super) fn zero<T: Element>() -> T {
     "return ($T){0};"
 }
 

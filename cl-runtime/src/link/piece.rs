@@ -5,6 +5,8 @@ use super::{Class, Expr, Function, Kind, Linker, Piece, Slot, Type, support};
 
 /// Enough for any vector type.
 const LOCAL_ALIGN: usize = 128;
+/// Where the pattern of a tile's rows starts over.
+const TILE_ALIGN: usize = 1024;
 
 impl Linker<'_> {
     pub(super) const fn pieces(&mut self, f: &Function, mut pieces: &[Piece]) {
@@ -46,6 +48,9 @@ impl Linker<'_> {
                     self.text.number(number as u64);
                 }
                 Piece::LocalOffset(slot) => {
+                    if f.ty(slot).holds_tile() {
+                        self.local_bytes = self.local_bytes.next_multiple_of(TILE_ALIGN);
+                    }
                     self.text.number(self.local_bytes as u64);
                     self.local_bytes += shared(f.ty(slot)).size.next_multiple_of(LOCAL_ALIGN);
                 }

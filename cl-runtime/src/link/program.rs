@@ -117,6 +117,9 @@ impl Linker<'_> {
         if self.items.get(support::START_COPY.id).is_some() {
             self.text.prepend(support::WITH_COPIES);
         }
+        if self.items.get(support::AWAIT_SUMS.id).is_some() {
+            self.text.prepend(support::WITH_MATRICES);
+        }
     }
 
     const fn define_size(&mut self, opening: &str, bytes: usize) {

@@ -70,6 +70,9 @@ impl Type {
     pub const BOOL: &'static Type = &Type::scalar("bool", "boolean", Class::Bool, 1);
     pub const USIZE: &'static Type = &Type::scalar("usize", "ulong", Class::Unsigned, 8);
 
+    /// The name of `Tile`, which the macro never gives a user's type.
+    pub const TILE: &'static str = "_tile";
+
     const fn private(name: &'static str, id: u64, kind: Kind) -> Self {
         Self { name, id: mix_text(mix(id, 0), name), kind, size: 0, shared_align: None }
     }
@@ -141,6 +144,22 @@ impl Type {
         };
         let shared_align = if shared { Some(size) } else { None };
         Self { size, shared_align, ..Self::private(name, id, Kind::Enum { tag, variants }) }
+    }
+
+    pub const fn holds_tile(&self) -> bool {
+        match self.kind {
+            Kind::Array(element, _) => element.holds_tile(),
+            Kind::Struct(mut fields) => {
+                while let [field, tail @ ..] = fields {
+                    if field.ty.holds_tile() {
+                        return true;
+                    }
+                    fields = tail;
+                }
+                same_text(self.name, Self::TILE)
+            }
+            _ => false,
+        }
     }
 
     /// How many references lead to a value that is none.

@@ -41,7 +41,16 @@ r#"#if defined(CL_COPIES) && CL_SM + 0 >= 80
 #else
 #define CL_AWAIT_COPIES(lag)
 #endif
-#define CL_BARRIER(copies, products) { CL_AWAIT_COPIES(copies); cl_barrier(); }
+#ifdef CL_SM_90A
+/* The driver compiles for sm_90, so the runtime takes these comments out of the PTX and has it assembled for sm_90a. */
+#define CL_90A(instruction) "//cl_sm_90a " instruction "\n"
+#define CL_AWAIT_PRODUCTS(lag) __asm__ volatile(CL_90A("wgmma.wait_group.sync.aligned " #lag ";") ::: "memory")
+#define CL_SHOW_TILES __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory")
+#else
+#define CL_AWAIT_PRODUCTS(lag)
+#define CL_SHOW_TILES
+#endif
+#define CL_BARRIER(copies, products) { CL_AWAIT_COPIES(copies); CL_AWAIT_PRODUCTS(products); CL_SHOW_TILES; cl_barrier(); }
 "#
     }
 }

@@ -60,7 +60,7 @@ CL_INLINE bool cl_agree(cl_state* cl, bool choice, uint site) {
     if (cl->faulted || !choice) box[0] = round;
     if (cl->faulted || choice) box[1] = round;
     cl_barrier();
-#ifdef __NV_CL_C_VERSION
+#ifdef CL_FAULT_EXITS
     if (cl->votes->deserted) cl_give_up(cl);
 #endif
     bool no = box[0] == round, yes = box[1] == round;

@@ -17,6 +17,7 @@ macro_rules! snippets {
 
 mod background;
 mod groups;
+mod matrices;
 mod references;
 mod subgroups;
 mod vectors;
@@ -24,6 +25,7 @@ mod wide;
 
 pub use background::*;
 pub use groups::*;
+pub use matrices::*;
 pub use references::*;
 pub use subgroups::*;
 pub use vectors::*;
@@ -38,6 +40,9 @@ snippets! {
 #define CL_AT(file, line) ((file) << 21 | (line))
 #define CL_DEBUG_AT(file, line) (0x80000000u | CL_AT(file, line))
 #define CL_GOES_ON(start, end) ((ulong)(end) - (start) <= 4096 || !cl->faulted)
+#if defined(__NV_CL_C_VERSION) && !defined(CL_MATRICES)
+#define CL_FAULT_EXITS
+#endif
 #define CL_OVERHANGS (cl_launch.w >> 32)
 #ifdef CL_GROUP_X
 #define CL_GROUP_ATTRIBUTE __attribute__((reqd_work_group_size(CL_GROUP_X, CL_GROUP_Y, CL_GROUP_Z)))
@@ -70,7 +75,7 @@ typedef struct {
    false. No __builtin_unreachable follows: with it, NVIDIA's compiler gives wrong results for some loops.
    Elsewhere the work-item goes on, to meet its barriers, but leaves its loops and stores nothing more to buffers. */
 CL_INLINE void cl_give_up(cl_state* cl) {
-#ifdef __NV_CL_C_VERSION
+#ifdef CL_FAULT_EXITS
     /* A fence anywhere in a kernel makes all its atomics wait for their results. */
     if (cl->has_votes) {
         cl->votes->deserted = 1;

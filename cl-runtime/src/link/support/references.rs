@@ -16,7 +16,7 @@ typedef struct {
     int valid;
 } cl_ref;
 /* After a fault. Where that has ended the work-item, it is enough that no access is moved ahead of it. */
-#ifdef __NV_CL_C_VERSION
+#ifdef CL_FAULT_EXITS
 #define CL_SPOIL(ref) __asm__ volatile(\"\" : \"+l\"(ref.offset))
 #else
 #define CL_SPOIL(ref) ref.valid = 0

@@ -1,0 +1,72 @@
+//! How a device stores sums.
+
+use cl_macros::builtin;
+
+use super::accumulator::{finished, has_right_group, place};
+use super::window::{Seen, checked};
+use super::{Accumulator, Window};
+use crate::lang::copy::zero;
+use crate::lang::slice::element;
+use crate::{Element, Group};
+
+/// Writes whole sectors of memory, which a GPU need not read first. Returns false, and does nothing, unless the sums are
+/// inside the matrix and its rows are aligned.
+#[builtin]
+#[c]
+fn store_whole<T: Element, const ROWS: usize, const COLS: usize>(values: [T; COLS], first: &mut T, seen: Seen) -> bool {
+    "#if CL_SM + 0 >= 80";
+    if size_of::<T>() == 4 || size_of::<T>() == 2 && COLS.is_multiple_of(32) {
+        "ulong pitch = seen.stride * sizeof($T);";
+        "bool fits = seen.rows >= ${ROWS} && seen.cols >= ${COLS} && (pitch | (size_t)CL_IN(char, global, first)) % 16 == 0;";
+        "if (!@IN_WHOLE_SUBGROUP(fits && first.is_global && first.valid && !cl->faulted)) return false;";
+        "#pragma unroll";
+        "for (uint lower = 0; lower < 2; lower++) {";
+        "    __global char* row = CL_IN(char, global, first) + (@RANK() / 32 * 16 + 8 * lower + @RANK() % 32 / 4) * pitch;";
+        "    union { $T pair[2]; uint word; uint2 words; } pairs[${COLS / 8}];";
+        "    #pragma unroll";
+        "    for (uint at = 0; at < ${COLS / 4}; at++) pairs[at / 2].pair[at % 2] = values.at[at / 2 * 4 + 2 * lower + at % 2];";
+        "    #pragma unroll";
+        if size_of::<T>() == 4 {
+            "    for (uint at = 0; at < ${COLS / 8}; at++) ((__global uint2*)row + @RANK() % 4)[4 * at] = pairs[at].words;";
+        } else {
+            "    for (uint at = 0; at < ${COLS / 8}; at += 4) {";
+            "        uint4 words = (uint4)(pairs[at].word, pairs[at + 1].word, pairs[at + 2].word, pairs[at + 3].word);";
+            "        ((__global uint4*)row + @RANK() % 4)[at] = cl_transposed_in_fours(words);";
+            "    }";
+        }
+        "}";
+        "return true;";
+    }
+    "#endif";
+    "return false;"
+}
+
+#[builtin]
+impl Group {
+    pub fn store_sums<T: Element, const ROWS: usize, const COLS: usize, F: Fn(f32) -> T>(
+        self,
+        sums: &Accumulator<ROWS, COLS>,
+        matrix: &mut [T],
+        window: Window,
+        convert: F,
+    ) {
+        if !has_right_group::<ROWS>() {
+            return;
+        }
+        let (sums, seen, mut values) = (finished(sums), checked(window, matrix.len()), [zero::<T>(); COLS]);
+        #[unroll]
+        for at in 0..Accumulator::<ROWS, COLS>::SHARE {
+            values[at] = convert(sums[at]);
+        }
+        if store_whole::<T, ROWS, COLS>(values, element(&mut *matrix, seen.start), seen) {
+            return;
+        }
+        #[unroll]
+        for at in 0..Accumulator::<ROWS, COLS>::SHARE {
+            let (row, col) = place(self.rank(), at);
+            if seen.has(row, col) {
+                *element(&mut *matrix, seen.index(row, col)) = values[at];
+            }
+        }
+    }
+}

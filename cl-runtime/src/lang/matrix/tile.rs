@@ -1,0 +1,94 @@
+//! A matrix in local memory, laid out as tensor cores read it.
+
+use bytemuck::{Pod, Zeroable};
+use cl_macros::builtin;
+
+use super::MatrixElement;
+use crate::ClType;
+use crate::link::{Field, Type};
+
+/// An operand of [`Group::multiply_add`](crate::Group::multiply_add), for local memory.
+///
+/// `ROWS` is a multiple of 8, and a row is a multiple of 128 bytes: 64 halves or 32 [`Tf32`](crate::Tf32). The order of
+/// the elements in memory is not row-major, and may change.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Tile<T, const ROWS: usize, const COLS: usize>([[T; COLS]; ROWS]);
+
+// SAFETY: it is a transparent wrapper of arrays of `Zeroable`.
+unsafe impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Zeroable for Tile<T, ROWS, COLS> {}
+
+// SAFETY: it is a transparent wrapper of arrays of `Pod`.
+unsafe impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Pod for Tile<T, ROWS, COLS> {}
+
+impl<T: MatrixElement, const ROWS: usize, const COLS: usize> ClType for Tile<T, ROWS, COLS> {
+    const TYPE: &'static Type = {
+        assert!(
+            ROWS > 0 && ROWS.is_multiple_of(8) && COLS > 0 && (COLS * size_of::<T>()).is_multiple_of(128),
+            "a `Tile` has a multiple of 8 rows, each a multiple of 128 bytes"
+        );
+        const {
+            &Type::structure(
+                Type::TILE,
+                size_of::<Self>(),
+                const { &[Field { name: "_0", ty: <[[T; COLS]; ROWS]>::TYPE, offset: 0 }] },
+            )
+        }
+    };
+}
+
+/// The byte offset of an element. Rows are cut into panels 128 bytes wide, and a row's eight chunks of 16 bytes trade
+/// places by the row's number, so that a column of chunks covers all banks.
+const fn offset(rows: usize, row: usize, byte: usize) -> usize {
+    (byte / 128 * rows + row) * 128 + ((byte % 128) ^ (row % 8 * 16))
+}
+
+impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Tile<T, ROWS, COLS> {
+    /// The element in this row and column.
+    #[track_caller]
+    pub fn get(&self, row: usize, col: usize) -> T {
+        self.0.as_flattened()[Self::position(row, col)]
+    }
+
+    /// Changes the element in this row and column.
+    #[track_caller]
+    pub fn set(&mut self, row: usize, col: usize, value: T) {
+        self.0.as_flattened_mut()[Self::position(row, col)] = value;
+    }
+
+    #[track_caller]
+    fn position(row: usize, col: usize) -> usize {
+        let _ = Self::TYPE;
+        assert!(row < ROWS, "index out of bounds: the len is {ROWS} but the index is {row}");
+        assert!(col < COLS, "index out of bounds: the len is {COLS} but the index is {col}");
+        offset(ROWS, row, col * size_of::<T>()) / size_of::<T>()
+    }
+}
+
+#[builtin]
+impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Tile<T, ROWS, COLS> {
+    pub fn get(&self, row: usize, col: usize) -> T {
+        *self.at(bounded(row, ROWS), bounded(col, COLS))
+    }
+
+    pub fn set(&mut self, row: usize, col: usize, value: T) {
+        *self.at_mut(bounded(row, ROWS), bounded(col, COLS)) = value;
+    }
+
+    /// The caller has checked both.
+    #[c]
+    pub(super) fn at(&self, row: usize, col: usize) -> &T {
+        "return @FIELD(self, @TILE_OFFSET(${ROWS}, row, col * sizeof($T)), 1);"
+    }
+
+    #[c]
+    pub(super) fn at_mut(&mut self, row: usize, col: usize) -> &mut T {
+        "return @FIELD(self, @TILE_OFFSET(${ROWS}, row, col * sizeof($T)), 1);"
+    }
+}
+
+#[builtin]
+#[c]
+fn bounded(index: usize, len: usize) -> usize {
+    "return @BOUND(cl, index, len, cl_site);"
+}

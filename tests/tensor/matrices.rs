@@ -1,0 +1,124 @@
+//! The inputs are small integers, so every device must give the exact product.
+
+use cl_runtime::prelude::*;
+use cl_runtime::{Accumulator, MatrixElement, Tf32, Tile, Window};
+use half::{bf16, f16};
+
+use crate::common::queues;
+use crate::fault_of;
+
+/// `2 A B + 1000 row + col`, where one `A B` comes from `B` and the other from its transpose. `skip` elements come
+/// before each matrix, and `gap` after each row.
+#[cl_kernel(grid = 2 * M, group = 2 * M)]
+fn twice<T: MatrixElement, const M: usize, const N: usize, const K: usize>(
+    g: Group,
+    a: &[T],
+    b: &[T],
+    c: &mut [f32],
+    sizes: [usize; 5],
+) {
+    let [m, n, k, skip, gap] = sizes;
+    let _misaligns_what_follows = g.local::<u8>();
+    let left = g.local::<Tile<T, M, K>>();
+    let right = g.local::<Tile<T, K, N>>();
+    let turned = g.local::<Tile<T, N, K>>();
+    g.load_tile(left, &a[skip..], Window::new(m, k).stride(k + gap));
+    g.load_tile(right, &b[skip..], Window::new(k, n).stride(n + gap));
+    g.barrier();
+    for at in (g.rank()..K * N).step_by(2 * M) {
+        turned.set(at % N, at / N, right.get(at / N, at % N));
+    }
+    g.barrier();
+    let (mut total, mut part) = (Accumulator::<M, N>::zeros(), Accumulator::<M, N>::zeros());
+    g.update_sums(&mut total, |_, row, col| (1000 * row + col) as f32);
+    g.multiply_add(&mut total, left, right);
+    g.multiply_add_transposed(&mut part, left, turned);
+    g.add_sums(&mut total, &part);
+    g.store_sums(&total, &mut c[skip..], Window::new(m, n).stride(n + gap), |sum| sum);
+}
+
+fn multiplies<T: MatrixElement, const M: usize, const N: usize, const K: usize>() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for sizes @ [m, n, k, skip, gap] in [[M, N, K, 0, 8], [M - 3, N - 8, K - 8, 8, 0], [M, N - 1, K - 5, 1, 2]] {
+        // What lies around a matrix must not reach the result.
+        let mut matrix = |rows: usize, cols: usize| {
+            let inside = |at: usize| at >= skip && (at - skip) % (cols + gap) < cols;
+            let len = skip + (rows - 1) * (cols + gap) + cols;
+            Vec::from_iter((0..len).map(|at| if inside(at) { f32::from(random.i8(-9..10)) } else { f32::NAN }))
+        };
+        let (a, b) = (matrix(m, k), matrix(k, n));
+        let mut wanted = vec![-1.0; skip + (M + 1) * (N + gap)];
+        for (row, col) in (0..m * n).map(|at| (at / n, at % n)) {
+            let product: f32 = (0..k).map(|i| a[skip + row * (k + gap) + i] * b[skip + i * (n + gap) + col]).sum();
+            wanted[skip + row * (n + gap) + col] = 2.0 * product + (1000 * row + col) as f32;
+        }
+        for q in queues() {
+            let [a, b] = [&a, &b].map(|x| q.upload(&Vec::from_iter(x.iter().copied().map(T::narrow))).unwrap());
+            let mut c = q.upload(&vec![-1.0; wanted.len()]).unwrap();
+            twice::<T, M, N, K>.launch(&q, &a, &b, &mut c, sizes).unwrap();
+            assert!(q.read(&c).unwrap() == wanted, "{}: {sizes:?}", q.device());
+        }
+    }
+}
+
+// Hopper multiplies 64 rows by a warpgroup's instruction, and 16 or 32 by a warp's.
+#[test]
+fn tiles_of_f16_multiply() {
+    multiplies::<f16, 64, 64, 64>();
+}
+
+#[test]
+fn tiles_of_bf16_multiply() {
+    multiplies::<bf16, 16, 64, 128>();
+}
+
+#[test]
+fn tiles_of_tf32_multiply() {
+    multiplies::<Tf32, 32, 32, 32>();
+}
+
+#[test]
+fn tf32_rounds_to_even_and_keeps_what_is_not_finite() {
+    let step = 2f32.powi(-10);
+    let cases = [(1.0 + step / 2.0, 1.0), (1.0 + 1.5 * step, 1.0 + 2.0 * step), (-1.0 - 0.6 * step, -1.0 - step)];
+    for (value, rounded) in cases.into_iter().chain([(f32::MAX, f32::INFINITY), (f32::INFINITY, f32::INFINITY)]) {
+        assert_eq!(Tf32::narrow(value).widen(), rounded);
+    }
+    assert!(Tf32::narrow(f32::from_bits(0x7f80_0001)).widen().is_nan());
+}
+
+const STUMBLE_LINE: u32 = line!();
+/// The work-items in `unlucky` fault in the first turn, between two products.
+#[cl_kernel(grid = 1, group = _items)]
+fn stumble(g: Group, _items: usize, unlucky: [usize; 2], rows: usize, turns: usize, x: &[f16], out: &mut [f16]) {
+    let tiles = g.local::<[Tile<f16, 64, 64>; 2]>();
+    g.load_tile(&mut tiles[0], x, Window::new(rows, 64));
+    let mut sums = Accumulator::<64, 64>::zeros();
+    for _ in 0..turns {
+        g.barrier();
+        g.multiply_add(&mut sums, &tiles[0], &tiles[0]);
+        let which = if (unlucky[0]..unlucky[1]).contains(&g.rank()) { 1 << 30 } else { 0 };
+        g.multiply_add(&mut sums, &tiles[which], &tiles[0]);
+    }
+    g.store_sums(&sums, out, Window::new(64, 64), |sum| f16::from_f32(sum));
+}
+
+#[test]
+fn a_fault_among_products_leaves_the_queue_usable() {
+    for q in queues() {
+        let (x, mut out) = (q.upload(&[f16::ONE; 4096]).unwrap(), q.zeros(4096).unwrap());
+        let mut fault = |items, unlucky, rows| {
+            let fault = fault_of(&q, stumble.launch(&q, items, unlucky, rows, 3, &x, &mut out));
+            (fault.line - STUMBLE_LINE, fault.message)
+        };
+        for unlucky in [[37, 38], [32, 64], [0, 128]] {
+            let message = "index out of bounds: the len is 2 but the index is 1073741824";
+            assert_eq!(fault(128, unlucky, 64), (11, message.to_owned()));
+        }
+        assert_eq!(fault(128, [0, 0], 65), (5, "matrix out of bounds: the len is 4096 but it spans 4160".to_owned()));
+        assert_eq!(fault(40, [0, 0], 64), (9, "these sums need a group of 128 work-items, but it has 40".to_owned()));
+
+        stumble.launch(&q, 128, [0, 0], 64, 3, &x, &mut out).unwrap();
+        assert!(q.read(&out).unwrap().iter().all(|sum| sum.to_f32() == 384.0));
+    }
+}
