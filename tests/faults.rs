@@ -114,7 +114,7 @@ fn a_loop_that_waits_for_the_bad_value_ends() {
 fn a_fault_before_a_barrier_does_not_hang_the_group() {
     #[cl_kernel(grid = 64, group = 32)]
     fn relax(g: Group, rounds: &[u32], out: &mut [u32]) {
-        let mut left = rounds[g.local_id(0)];
+        let mut left = g.uniform(rounds[g.local_id(0)]);
         loop {
             g.barrier();
             left = left.wrapping_sub(1);
@@ -134,7 +134,8 @@ fn a_fault_before_a_barrier_does_not_hang_the_group() {
 fn a_barrier_that_part_of_the_group_misses() {
     #[cl_kernel(grid = 8, group = 8)]
     fn split(g: Group, kind: u32, out: &mut [u32]) {
-        let item = g.local_id(0);
+        // A false promise, which only the votes can find out.
+        let item = g.uniform(g.local_id(0));
         let mut rounds = 1;
         if kind == 2 && item == 0 {
             rounds = 2;

@@ -6,6 +6,7 @@ use syn::{Attribute, Block, Generics, Ident, Pat, ReturnType, Type};
 
 use crate::c_name::{self, Names};
 use crate::errors::Errors;
+use crate::flow::{Checks, GroupShape};
 use crate::inline::Inline;
 use crate::lower::template::Form;
 use crate::lower::{Entry, KernelParameter, Lowered, lower};
@@ -34,7 +35,7 @@ pub enum Role<'a> {
     Inline(&'a Inline),
     Builtin,
     /// Says what each parameter is, and may add slots for that.
-    Kernel(&'a dyn Fn(&mut Body) -> Vec<KernelParameter>),
+    Kernel(&'a dyn Fn(&mut Body) -> Vec<KernelParameter>, GroupShape),
 }
 
 impl Standalone {
@@ -45,14 +46,16 @@ impl Standalone {
     /// `impl Definition for marker`, where `marker` is a type with this function's generics.
     pub fn define(&self, marker: &Ident, role: &Role, errors: &mut Errors) -> TokenStream {
         let rt = runtime(Span::call_site());
+        let mut checks = Checks::default();
         let parts = match role {
             _ if errors.count() > 0 => None,
             Role::Builtin if self.attributes.iter().any(|attribute| attribute.path().is_ident("c")) => {
                 errors.keep(c_body::parts(self))
             }
-            _ => self.translate(role, errors),
+            _ => self.translate(role, &mut checks, errors),
         };
         let parts = parts.unwrap_or_else(|| quote!(#rt::Parts::REFUSED));
+        let (flow, checks) = checks.items(self, role);
         let allowed = self.attributes.iter().filter(|attribute| attribute.path().is_ident("allow"));
         let (parameters, arguments, bounds) = self.generics.split_for_impl();
         quote! {
@@ -60,11 +63,13 @@ impl Standalone {
             #[allow(warnings, unused, overflowing_literals, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             impl #parameters #rt::Definition for #marker #arguments #bounds {
                 const PARTS: #rt::Parts = #parts;
+                #flow
             }
+            #checks
         }
     }
 
-    fn translate(&self, role: &Role, errors: &mut Errors) -> Option<TokenStream> {
+    fn translate(&self, role: &Role, checks: &mut Checks, errors: &mut Errors) -> Option<TokenStream> {
         let mut names = Names::default();
         let own_name = self.owner.is_none().then_some(&self.name);
         let source = Source { own_name, parameters: &self.parameters, output: &self.output, block: &self.block };
@@ -76,9 +81,11 @@ impl Standalone {
         let entry = match role {
             Role::Helper | Role::Inline(_) => Entry::Helper { name, span, form: Form::WithState, returns_value },
             Role::Builtin => Entry::Helper { name, span, form: Form::WithSite, returns_value },
-            Role::Kernel(classify) => Entry::Kernel { name, span, parameters: &classify(&mut body) },
+            Role::Kernel(classify, _) => Entry::Kernel { name, span, parameters: &classify(&mut body) },
         };
-        let Lowered { mut template, header_len, mut table, mut needs } = lower(&body, &mut names, &entry);
+        let mut lowered = lower(&body, &mut names, &entry);
+        *checks = Checks::of(&body, self, role, &mut lowered);
+        let Lowered { mut template, header_len, mut table, mut needs } = lowered;
         if let Role::Inline(inline) = role {
             let opening = errors.keep(inline.opening(self, template.result, &mut table))?;
             template.text.splice(header_len..header_len, opening);

@@ -6,13 +6,14 @@
 //! 2. `lower` turns the result into a C template with a numbered slot for each type and callee.
 //! 3. `witness` writes a copy of the body that is never run, from which rustc fills in those slots.
 //!
-//! `definition` joins the last two into a constant for the runtime's linker, `host` makes the body runnable without
-//! a device, and `item` wraps all this in what each kind of item needs.
+//! `definition` joins the last two into a constant for the runtime's linker, `flow` traces what decides each barrier,
+//! `host` makes the body runnable without a device, and `item` wraps all this in what each kind of item needs.
 
 mod c_body;
 mod c_name;
 mod definition;
 mod errors;
+mod flow;
 mod fragments;
 mod host;
 mod inline;

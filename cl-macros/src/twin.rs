@@ -21,15 +21,13 @@ pub fn name(function: &Ident) -> Ident {
 
 /// An expression for the twin of the function at `path`, which is called with `arity` arguments.
 pub fn path(path: &ExprPath, arity: usize) -> TokenStream {
-    let owner = path.path.segments.iter().nth_back(1).map(|segment| segment.ident.to_string()).unwrap_or_default();
-    let (function, span) = (last_name(&path.path), last_name(&path.path).span());
+    let (owner, function, span) = (owner(path), last_name(&path.path), last_name(&path.path).span());
     let rt = runtime(span);
     if ["Default", "From", "Into"].contains(&owner.as_str()) && path.qself.is_none() {
         let (mirror, twin) = (Ident::new(&owner, span), name(function));
         return quote_spanned!(span=> #rt::mirror::#mirror::#twin);
     }
-    if path.qself.is_some() || owner.starts_with(char::is_uppercase) || PRIMITIVES.split(' ').any(|name| name == owner)
-    {
+    if !is_free_function(path) {
         let mut twin = path.clone();
         twin.path.segments.last_mut().expect("a path has a segment").ident = name(function);
         return twin.into_token_stream();
@@ -44,6 +42,16 @@ pub fn path(path: &ExprPath, arity: usize) -> TokenStream {
     let (import, callee) = companion(path, "in_kernels");
     let alias = alias(span);
     quote_spanned!(span=> ({ type #alias #fallback; { #import #callee } }))
+}
+
+/// The type or module before the function's name, if any.
+pub fn owner(path: &ExprPath) -> String {
+    path.path.segments.iter().nth_back(1).map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+pub fn is_free_function(path: &ExprPath) -> bool {
+    let owner = owner(path);
+    path.qself.is_none() && !owner.starts_with(char::is_uppercase) && PRIMITIVES.split(' ').all(|name| name != owner)
 }
 
 /// A marked free function has a struct of the same name, which any import of it brings along. Returns that import,

@@ -26,6 +26,8 @@ extern crate self as cl_runtime;
 
 mod device;
 mod dispatch;
+#[allow(missing_docs)]
+mod divergence;
 mod driver;
 mod error;
 #[allow(missing_docs)]
@@ -60,6 +62,9 @@ pub mod prelude {
 /// For the code that the macros write. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub mod divergence {
+        pub use crate::divergence::*;
+    }
     pub use crate::dispatch::{Argument, Launch, Shape};
     pub use crate::host::{Access, AccessMut, Loan, SubLoan, allocate_local, barrier};
     pub use crate::lang::{

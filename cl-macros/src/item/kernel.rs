@@ -12,6 +12,7 @@ use super::kernel_options::Options;
 use super::signature::{Function, has_impl_trait, twin_attributes};
 use crate::definition::{Role, Standalone, mentions, mentions_generics};
 use crate::errors::Errors;
+use crate::flow::GroupShape;
 use crate::lower::KernelParameter;
 use crate::syntax::{bare, bare_type, is_group};
 use crate::{hidden, host, runtime};
@@ -130,6 +131,11 @@ impl Kernel<'_> {
         Some(quote!([#((#sides) as usize,)* #(#ones),*]))
     }
 
+    fn group_shape(&self) -> GroupShape {
+        let names = Vec::from_iter(self.parameters.iter().map(|parameter| &parameter.name));
+        GroupShape::new(self.options.group.as_ref(), &names, &self.function.generics)
+    }
+
     fn description(&self, errors: &mut Errors) -> TokenStream {
         let (rt, Standalone { name, generics, .. }) = (runtime(Span::call_site()), self.function);
         let classify = |body: &mut crate::syntax::tree::Body| {
@@ -141,7 +147,7 @@ impl Kernel<'_> {
                 }
             }))
         };
-        let definition = self.function.define(name, &Role::Kernel(&classify), errors);
+        let definition = self.function.define(name, &Role::Kernel(&classify, self.group_shape()), errors);
         let values = self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Value));
         let checks = values.filter(|value| !mentions_generics(value.ty.to_token_stream(), generics)).map(
             |Parameter { ty, .. }| {
@@ -161,7 +167,7 @@ impl Kernel<'_> {
                 #(#checks)*
                 impl #parameters #rt::Kernel for #name #arguments #bounds {
                     const NAME: &'static str = #text;
-                    const FUNCTION: &'static #rt::Function = <Self as #rt::Callee>::FUNCTION;
+                    const FUNCTION: &'static #rt::Function = { let () = Self::BARRIERS_ARE_CHECKED; <Self as #rt::Callee>::FUNCTION };
                     const FAST_MATH: bool = #fast_math;
                     const FIXED_GROUP: ::core::option::Option<[usize; 3]> = ::core::option::Option::#group;
                 }

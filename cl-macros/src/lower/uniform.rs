@@ -120,8 +120,12 @@ impl<'a> Flows<'a> {
                 | Kind::Binary(_, BinOp::And(_) | BinOp::Or(_), _)
         );
         let together = together && (!branches || expr.holds_barrier());
-        for child in expr.children() {
-            self.follow(child, together);
+        // No vote guards a jump that skips no barrier, so only some may run what follows it.
+        let (children, mut has_jumped) = (expr.children(), false);
+        let last_barrier = children.iter().rposition(|child| together && child.holds_barrier());
+        for (at, child) in children.into_iter().enumerate() {
+            self.follow(child, together && !has_jumped);
+            has_jumped |= together && Some(at) >= last_barrier && jumps_out(child);
         }
     }
 
@@ -129,6 +133,18 @@ impl<'a> Flows<'a> {
         self.declared.insert(variable);
         self.values.extend(values.into_iter().map(|value| (variable, value)));
     }
+}
+
+/// Whether it holds a `break` or `continue` that leaves it.
+fn jumps_out(expr: &Expr) -> bool {
+    let (mut own, mut leaves) = (Vec::new(), false);
+    expr.walk(&mut |inner| match &inner.kind {
+        Kind::Loop(repeat) => own.push(repeat.target),
+        Kind::Block(Some((target, _)), _) => own.push(*target),
+        Kind::Break(target, ..) | Kind::Continue(target, _) => leaves |= !own.contains(target),
+        _ => {}
+    });
+    leaves
 }
 
 /// The variable that a place is, or is a part of.

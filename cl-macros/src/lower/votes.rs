@@ -1,62 +1,78 @@
 //! Finds the branches and loops that decide who reaches a barrier. The group votes at each, so that it stays together
 //! after a fault, and a barrier that only some would reach is an error instead of a hang.
 
-use super::Statement;
+use super::{Loop, Statement};
 use crate::syntax::tree::Target;
 
-/// What a jump from some point would skip.
-#[derive(Clone, Default)]
-struct Ahead {
-    barrier: bool,
-    /// Enclosing loops and blocks that hold a barrier.
-    targets: Vec<Target>,
+/// The next point at which the group meets. A branch needs a vote if its two sides lead to different ones.
+type Meeting = usize;
+
+const END: Meeting = 0;
+
+#[derive(Default)]
+struct Marker {
+    meetings: Meeting,
+    /// For each enclosing loop or block, where a `break` leads, and where a `continue` does.
+    targets: Vec<(Target, Meeting, Meeting)>,
 }
 
 pub(super) fn add_votes(statements: &mut [Statement]) {
-    mark(statements, Ahead::default());
+    Marker::default().before(statements, END);
 }
 
-fn mark(statements: &mut [Statement], mut ahead: Ahead) {
-    for statement in statements.iter_mut().rev() {
-        if !ahead.is_decided_by(statement) {
-            continue;
-        }
-        let within = |target| Ahead { barrier: true, targets: [&ahead.targets[..], &[target]].concat() };
-        match statement {
-            Statement::If { then, otherwise, uniform, voted, .. } => {
-                *voted = !*uniform;
-                mark(then, ahead.clone());
-                mark(otherwise, ahead.clone());
-            }
-            Statement::Loop(repeat) => {
-                repeat.collective = true;
-                mark(&mut repeat.body, within(repeat.target));
-            }
-            Statement::Labelled(target, body) => mark(body, within(*target)),
-            Statement::Ordered(_, first, second) => {
-                let ahead = Ahead { barrier: true, ..ahead.clone() };
-                mark(first, ahead.clone());
-                mark(second, ahead);
-            }
-            _ => {}
-        }
-        ahead.barrier = true;
+impl Marker {
+    fn another(&mut self) -> Meeting {
+        self.meetings += 1;
+        self.meetings
     }
-}
 
-impl Ahead {
-    fn is_decided_by(&self, statement: &Statement) -> bool {
-        let any = |statements: &[Statement]| statements.iter().any(|statement| self.is_decided_by(statement));
+    /// Where the statements lead, given where their end does.
+    fn before(&mut self, statements: &mut [Statement], end: Meeting) -> Meeting {
+        statements.iter_mut().rfold(end, |next, statement| self.statement(statement, next))
+    }
+
+    fn statement(&mut self, statement: &mut Statement, next: Meeting) -> Meeting {
+        let target = |wanted| *self.targets.iter().rfind(|known| known.0 == wanted).expect("the parser found it");
         match statement {
-            Statement::Line(_) | Statement::Either { .. } => false,
-            Statement::Collective(_) => true,
-            Statement::Return(_) => self.barrier,
-            Statement::Break(target) | Statement::Continue(target) => self.targets.contains(target),
-            Statement::If { then: first, otherwise: second, .. } | Statement::Ordered(_, first, second) => {
-                any(first) || any(second)
+            Statement::Line(_) | Statement::Either { .. } => next,
+            Statement::Collective(_) => self.another(),
+            Statement::Return(_) => END,
+            Statement::Break(left) => target(*left).1,
+            Statement::Continue(repeated) => target(*repeated).2,
+            Statement::If { then, otherwise, uniform, voted, .. } => {
+                let (first, second) = (self.before(then, next), self.before(otherwise, next));
+                *voted = first != second && !*uniform;
+                if first == second { first } else { self.another() }
             }
-            Statement::Loop(repeat) => any(&repeat.body),
-            Statement::Labelled(_, body) => any(body),
+            Statement::Loop(repeat) => self.repeat(repeat, next),
+            Statement::Labelled(target, body) => self.within((*target, next, next), body),
+            Statement::Ordered(_, first, second) => {
+                let is_plain = self.before(first, next) == next && self.before(second, next) == next;
+                if is_plain {
+                    return next;
+                }
+                let between = self.another();
+                self.before(first, between);
+                self.before(second, between);
+                between
+            }
         }
+    }
+
+    fn repeat(&mut self, repeat: &mut Loop, next: Meeting) -> Meeting {
+        repeat.collective = self.within((repeat.target, next, next), &mut repeat.body) != next;
+        if !repeat.collective {
+            return next;
+        }
+        let again = self.another();
+        self.within((repeat.target, next, again), &mut repeat.body);
+        again
+    }
+
+    fn within(&mut self, target: (Target, Meeting, Meeting), body: &mut [Statement]) -> Meeting {
+        self.targets.push(target);
+        let first = self.before(body, target.2);
+        self.targets.pop();
+        first
     }
 }

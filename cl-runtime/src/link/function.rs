@@ -3,6 +3,7 @@
 use super::hash::{mix, mix_text};
 use super::items::Name;
 use super::{Constant, Form, Kind, Slot, Template, Type};
+use crate::divergence::{Flow, Unknown};
 
 /// The table of slots, as a tree of 16-way branches because it is read off a type made of tuples.
 pub struct Node {
@@ -82,6 +83,8 @@ pub struct Function {
     pub(super) parts: Parts,
     /// What a caller without overflow checks uses instead.
     pub(super) unchecked: Option<&'static Function>,
+    /// Of a method.
+    pub(crate) flow: &'static Flow,
 }
 
 impl Function {
@@ -95,7 +98,7 @@ impl Function {
             id = mix(id, constant.id);
             rest = tail;
         }
-        Self { id, file_id, parts, unchecked: None }
+        Self { id, file_id, parts, unchecked: None, flow: Unknown::FLOW }
     }
 
     /// An operator that C has. `types` are the result's, then the operands'.
@@ -105,6 +108,10 @@ impl Function {
 
     pub const fn or_unchecked(self, unchecked: &'static Function) -> Self {
         Self { unchecked: Some(unchecked), ..self }
+    }
+
+    pub const fn with_flow(self, flow: &'static Flow) -> Self {
+        Self { flow, ..self }
     }
 
     pub const fn template(&self) -> &'static Template {
@@ -123,7 +130,7 @@ impl Function {
         }
     }
 
-    pub(super) const fn callee(&self, slot: Slot) -> &'static Function {
+    pub(crate) const fn callee(&self, slot: Slot) -> &'static Function {
         let Content::Function(callee) = self.parts.slots.leaf(slot) else { unreachable!() };
         let (callee, template) = (callee.get(), self.parts.template);
         match callee.unchecked {

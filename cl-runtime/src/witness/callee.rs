@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Slot, diverge};
+use crate::divergence::{Flow, Unknown};
 use crate::link::{Function, Parts};
 
 pub trait Callee {
@@ -12,10 +13,11 @@ pub trait Callee {
 /// Implemented by the macros.
 pub trait Definition {
     const PARTS: Parts;
+    const FLOW: &'static Flow = Unknown::FLOW;
 }
 
 impl<D: Definition> Callee for D {
-    const FUNCTION: &'static Function = &Function::new(D::PARTS); // A cycle here is recursion: use a loop.
+    const FUNCTION: &'static Function = &Function::new(D::PARTS).with_flow(D::FLOW); // A cycle here is recursion: use a loop.
 }
 
 /// What a twin returns where its function returns `R`.

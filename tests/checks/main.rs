@@ -1,0 +1,5 @@
+//! Divergent barriers, data races, and faults under stress.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod uniform;
