@@ -115,3 +115,38 @@ fn launch_many() {
 fn launches_and_buffers_leak_nothing() {
     assert!(output_of("launch_many", &[]).contains("counted 120000"));
 }
+
+#[test]
+#[ignore = "a child process"]
+fn build() {
+    #[cl_kernel]
+    fn triple(x: &mut u32) {
+        *x = x.wrapping_mul(3);
+    }
+    let q = common::device();
+    let mut x = q.upload(&[5]).unwrap();
+    assert_eq!(triple.launch(&q, &mut x).and_then(|()| q.read(&x)).unwrap(), [15]);
+    let cl_runtime::cache::Statistics { built, loaded, .. } = cl_runtime::cache::statistics();
+    println!("built {built}, loaded {loaded}.");
+}
+
+#[test]
+fn a_second_process_builds_nothing_and_a_damaged_entry_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = folder.path().to_str().unwrap();
+    let builds = |environment: &[_]| output_of("build", environment).contains("built 1, loaded 0.");
+    let files =
+        || Vec::from_iter(std::fs::read_dir(folder.path().join("programs")).unwrap().map(|file| file.unwrap().path()));
+    thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(|| builds(&[("CL_CACHE", cache)])))));
+    assert!(output_of("build", &[("CL_CACHE", cache)]).contains("built 0, loaded 1."));
+
+    let [entry] = &files()[..] else { panic!("{:?}", files()) };
+    let whole = std::fs::read(entry).unwrap();
+    std::fs::write(entry, &whole[..whole.len() - 1]).unwrap();
+    assert!(builds(&[("CL_CACHE", cache)]) && !builds(&[("CL_CACHE", cache)]));
+
+    // Off, unusable, and too small.
+    assert!(builds(&[("CL_CACHE", "off")]) && builds(&[("CL_CACHE", entry.to_str().unwrap())]));
+    std::fs::write(entry, b"torn").unwrap();
+    assert!(builds(&[("CL_CACHE", cache), ("CL_CACHE_MIB", "0")]) && files().is_empty());
+}

@@ -3,21 +3,51 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use crate::driver::{self, DeviceId};
+use crate::driver::{self, DeviceId, Failure};
 use crate::{Error, Result};
 
 /// An OpenCL device, or the host.
 #[derive(Debug)]
 pub struct Device {
     pub(crate) name: String,
+    pub(crate) vendor: String,
+    pub(crate) platform: String,
+    pub(crate) driver: String,
+    pub(crate) extensions: Vec<String>,
     pub(crate) kind: DeviceKind,
     pub(crate) compute_units: usize,
     pub(crate) max_group_size: usize,
     pub(crate) max_group_sides: [usize; 3],
+    pub(crate) max_grid_side: usize,
+    pub(crate) max_argument_bytes: usize,
+    pub(crate) memory: Option<usize>,
     pub(crate) local_memory: usize,
     pub(crate) max_allocation: usize,
+    pub(crate) sub_buffer_alignment: usize,
+    pub(crate) unified_memory: bool,
+    pub(crate) rounds_correctly: bool,
     /// `None` for the host.
     pub(crate) id: Option<DeviceId>,
+}
+
+/// Why a device is missing from the list.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Obstacle {
+    #[error("the OpenCL library could not be loaded")]
+    NoLibrary,
+    #[error("the OpenCL library knows of no driver")]
+    NoPlatform,
+    #[error("the driver {platform} finds no device")]
+    NoDevice { platform: String },
+    #[error("the device {device} {flaw}")]
+    Unfit { device: String, flaw: &'static str },
+    #[error("a driver where {}", Error::from(*.0))]
+    Driver(Failure),
+}
+
+/// Whether there is an OpenCL device to run kernels on. The host can run them in any case.
+pub fn is_available() -> bool {
+    Device::all().next().is_some()
 }
 
 /// What a [`Device`] is.
@@ -44,22 +74,62 @@ const KINDS: [(DeviceKind, &str); 4] = [
 
 static HOST: LazyLock<Device> = LazyLock::new(|| Device {
     name: "host".to_owned(),
+    vendor: String::new(),
+    platform: String::new(),
+    driver: String::new(),
+    extensions: Vec::new(),
     kind: DeviceKind::Host,
     compute_units: 1,
     max_group_size: 1024,
     max_group_sides: [1024; 3],
+    max_grid_side: isize::MAX as usize,
+    max_argument_bytes: usize::MAX,
+    memory: None,
     local_memory: 1 << 24,
     max_allocation: isize::MAX as usize,
+    sub_buffer_alignment: 1,
+    unified_memory: true,
+    rounds_correctly: true,
     id: None,
 });
 
 /// Listed once, since some drivers fail when several threads do it at the same time.
-static FOUND: LazyLock<Vec<Result<Device>>> = LazyLock::new(driver::devices);
+static FOUND: LazyLock<Vec<Result<Device, Obstacle>>> = LazyLock::new(driver::devices);
 
 impl Device {
+    /// The OpenCL devices, in the drivers' order. A driver may list one device twice.
+    pub fn all() -> impl Iterator<Item = &'static Self> + Clone {
+        FOUND.iter().flatten()
+    }
+
+    /// Why there are no more than [`Self::all`]: a missing library or driver, a driver that fails, an unfit device.
+    pub fn obstacles() -> Vec<String> {
+        FOUND.iter().filter_map(|entry| entry.as_ref().err().map(Obstacle::to_string)).collect()
+    }
+
     /// The driver's name for it, or `host`.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Who made it. Empty for the host.
+    pub fn vendor(&self) -> &str {
+        &self.vendor
+    }
+
+    /// The name of its OpenCL platform. Empty for the host.
+    pub fn platform(&self) -> &str {
+        &self.platform
+    }
+
+    /// The driver's version. Empty for the host.
+    pub fn driver(&self) -> &str {
+        &self.driver
+    }
+
+    /// Its platform's index, and its own on that platform. `None` for the host.
+    pub fn position(&self) -> Option<(usize, usize)> {
+        self.id.map(|id| id.position)
     }
 
     /// What it is.
@@ -82,16 +152,46 @@ impl Device {
         self.local_memory
     }
 
+    /// The bytes of memory for buffers. `None` for the host, where that is up to the system.
+    pub fn memory(&self) -> Option<usize> {
+        self.memory
+    }
+
+    /// The most bytes in one buffer.
+    pub fn max_allocation(&self) -> usize {
+        self.max_allocation
+    }
+
+    /// Whether it shares the host's memory, so that [`Queue::map`](crate::Queue::map) copies nothing.
+    pub fn has_unified_memory(&self) -> bool {
+        self.unified_memory
+    }
+
+    /// Whether its kernels can use `f64`.
+    pub fn has_f64(&self) -> bool {
+        self.id.is_none() || self.has_extension("cl_khr_fp64")
+    }
+
+    /// Whether OpenCL offers arithmetic in 16-bit floats there. Kernels can use `half::f16` without it.
+    pub fn has_f16(&self) -> bool {
+        self.has_extension("cl_khr_fp16")
+    }
+
+    /// Whether its driver lists this OpenCL extension.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.iter().any(|listed| listed == name)
+    }
+
     pub(crate) fn host() -> &'static Self {
         &HOST
     }
 
     /// The host only if there is no device, not if a driver is broken.
     pub(crate) fn best() -> Result<&'static Self> {
-        match (best_of(Self::found()), FOUND.first()) {
+        match (best_of(Self::all()), Self::failures().next()) {
             (Some(device), _) => Ok(device),
-            (None, Some(&Err(Error::Driver { call, code, name }))) => Err(Error::Driver { call, code, name }),
-            (None, _) => Ok(Self::host()),
+            (None, Some(failure)) => Err(failure.into()),
+            (None, None) => Ok(Self::host()),
         }
     }
 
@@ -103,15 +203,14 @@ impl Device {
         let position =
             wanted.split_once(':').and_then(|(platform, device)| Some((platform.parse().ok()?, device.parse().ok()?)));
         let kind = KINDS.iter().find(|(_, name)| *name == wanted);
-        let matches = Self::found().filter(|device| match (position, kind) {
-            (Some(position), _) => device.id.is_some_and(|id| id.position == position),
+        let matches = Self::all().filter(|device| match (position, kind) {
+            (Some(position), _) => device.position() == Some(position),
             (_, Some(&(kind, _))) => device.kind == kind,
             _ => device.name.to_lowercase().contains(&wanted),
         });
         best_of(matches).ok_or_else(|| {
-            let entries = FOUND
-                .iter()
-                .map(|entry| entry.as_ref().map_or_else(|error| format!("a driver where {error}"), Self::to_string));
+            let broken = Self::failures().map(|failure| Obstacle::Driver(failure).to_string());
+            let entries = Self::all().map(Self::to_string).chain(broken);
             Error::NoSuchDevice {
                 selector: selector.to_owned(),
                 available: entries.chain(["host".to_owned()]).collect(),
@@ -119,8 +218,8 @@ impl Device {
         })
     }
 
-    fn found() -> impl Iterator<Item = &'static Self> {
-        FOUND.iter().flatten()
+    fn failures() -> impl Iterator<Item = Failure> {
+        FOUND.iter().filter_map(|entry| if let Err(Obstacle::Driver(failure)) = entry { Some(*failure) } else { None })
     }
 }
 

@@ -67,6 +67,28 @@ pub enum Error {
         log: String,
     },
 
+    /// The driver's compiler refused an [`opencl::Program`](crate::opencl::Program).
+    #[error("the driver could not build {origin}:\n{log}")]
+    #[non_exhaustive]
+    Source {
+        /// The file's path, or `the source`.
+        origin: String,
+        /// The driver's build log.
+        log: String,
+    },
+
+    /// A kernel needs something that the device lacks.
+    #[error("kernel `{kernel}` needs {feature}, which {device} lacks")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// What it needs.
+        feature: &'static str,
+        /// The device's name.
+        device: String,
+    },
+
     /// An OpenCL call failed.
     #[error("{call} failed: {name} ({code})")]
     #[non_exhaustive]
@@ -83,6 +105,16 @@ pub enum Error {
     #[error("cannot read {}: {source}", path.display())]
     #[non_exhaustive]
     Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's answer.
+        source: std::io::Error,
+    },
+
+    /// A file could not be written.
+    #[error("cannot write {}: {source}", path.display())]
+    #[non_exhaustive]
+    Write {
         /// The file.
         path: PathBuf,
         /// The system's answer.

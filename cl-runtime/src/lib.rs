@@ -24,6 +24,7 @@ compile_error!("cl-runtime needs a 64-bit little-endian target, so that values h
 // The macros name this crate as a user would.
 extern crate self as cl_runtime;
 
+pub mod cache;
 mod device;
 mod dispatch;
 #[allow(missing_docs)]
@@ -37,17 +38,20 @@ mod lang;
 #[allow(missing_docs)]
 mod link;
 mod memory;
+pub mod opencl;
+mod profile;
 #[allow(missing_docs)]
 mod witness;
 
 pub use cl_macros::{ClType, cl_closure, cl_fn, cl_kernel};
-pub use device::{Device, DeviceKind};
-pub use dispatch::{Grid, Queue};
+pub use device::{Device, DeviceKind, is_available};
+pub use dispatch::{Event, Grid, Queue};
 pub use error::{Error, Fault, Result};
 pub use lang::{Accumulator, MatrixElement, Tf32, Tile, Window};
 pub use lang::{Atomic, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
 pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, global_id, global_size};
-pub use memory::Buffer;
+pub use memory::{Buffer, CastError, Mapping, MappingMut, Pinned, PoolStatistics, View, ViewMut};
+pub use profile::{Profile, ProfileRow};
 pub use witness::Closure;
 
 /// All that a program with kernels usually needs.

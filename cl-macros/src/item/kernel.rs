@@ -203,15 +203,15 @@ impl Kernel<'_> {
             match kind {
                 Kind::Group => None,
                 Kind::Value => Some(quote_spanned!(ty.span()=> #rt::Argument::value(&#name))),
-                Kind::Buffer { one_each, .. } => {
-                    Some(quote_spanned!(ty.span()=> #rt::Argument::buffer(#text, #name, #one_each)))
+                Kind::Buffer { one_each, mutable, .. } => {
+                    Some(quote_spanned!(ty.span()=> #rt::Argument::buffer(#text, #name, #one_each, #mutable)))
                 }
             }
         });
         let (host_functions, on_host) = self.on_host(&launch, errors);
         let (own, generics) = (self.closures.on_device(generics), self.closures.launcher_generics(generics));
         let (ItemFn { attrs, vis, .. }, (parameters, _, bounds)) = (self.item, generics.split_for_impl());
-        let (shape, arguments_name) = (hidden("shape"), hidden("arguments"));
+        let (shape, arguments_name, claims) = (hidden("shape"), hidden("arguments"), hidden("claims"));
         quote! {
             #(#attrs)*
             #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::used_underscore_binding, clippy::items_after_statements)]
@@ -221,10 +221,10 @@ impl Kernel<'_> {
                 #(#launch.require(#requires, ::core::stringify!(#requires))?;)*
                 let #shape = #rt::Shape { grid: #grid, group: ::core::option::Option::#group, whole_groups: #whole_groups };
                 let #arguments_name = [#(#arguments),*];
-                let ::core::option::Option::Some(#launch) = #launch.start(#shape, &#arguments_name)? else {
+                let ::core::option::Option::Some((#launch, #claims)) = #launch.start(#shape, &#arguments_name)? else {
                     return ::core::result::Result::Ok(());
                 };
-                #on_host
+                #claims.conclude({ #on_host })
             }
         }
     }

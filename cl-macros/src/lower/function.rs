@@ -104,7 +104,7 @@ impl Lowerer<'_> {
         (!variable.changes || !matches!(entry, Entry::Kernel { .. })).then(|| variable.c_name.clone())
     }
 
-    /// The runtime binds arguments in this order: a buffer's data and then its length, and the last three after all.
+    /// The runtime binds arguments in this order: a buffer's data, its length and its start, and the last three after all.
     fn kernel_header(&mut self, name: &str, kinds: &[KernelParameter], names: &[String], types: &[u16]) -> Vec<Piece> {
         let grouped = kinds.contains(&KernelParameter::Group);
         let mut header = pieces![format!("__kernel CL_GROUP_ATTRIBUTE void {name}_kernel(\n")];
@@ -121,14 +121,20 @@ impl Lowerer<'_> {
             let restrict = if mutable && grouped { "" } else { "restrict " };
             let space = if mutable { "    __global " } else { "    __global const " };
             header.extend(pieces![space, quote!(P::SharedType(#element)), format!("* {restrict}{data},")]);
+            let start = self.names.fresh(&format!("{name}_start"));
             let extent = if one_each {
-                pieces!["get_global_id(0) * sizeof(", Piece::type_name(element), "), ", Piece::fixed_len(element)]
+                pieces![
+                    format!("CL_START({start}) + get_global_id(0) * sizeof("),
+                    Piece::type_name(element),
+                    "), ",
+                    Piece::fixed_len(element)
+                ]
             } else {
                 let len = self.names.fresh(&format!("{name}_len"));
                 header.push(format!(" ulong {len},").into());
-                pieces![format!("0, {len}")]
+                pieces![format!("CL_START({start}), {len}")]
             };
-            header.push("\n".into());
+            header.push(format!(" CL_VIEW({start})\n").into());
             let opening =
                 pieces![Piece::type_name(ty), format!(" {name} = "), Piece::support("GLOBAL"), format!("({data}, ")];
             self.line([opening, extent, pieces![");"]].concat());

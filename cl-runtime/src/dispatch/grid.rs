@@ -50,7 +50,7 @@ pub struct Shape {
 
 /// The same, checked against a device.
 #[derive(Clone, Copy)]
-pub(super) struct Sizes {
+pub(crate) struct Sizes {
     pub grid: [usize; 3],
     pub group: [usize; 3],
     /// Whether the group was left to us.
@@ -63,7 +63,7 @@ fn volume(sides: [usize; 3]) -> Option<usize> {
 
 impl Shape {
     /// The error is the reason for refusing.
-    pub(super) fn on(&self, device: &Device) -> Result<Sizes, String> {
+    pub(crate) fn on(&self, device: &Device) -> Result<Sizes, String> {
         let grid = self.grid.sides.ok_or("the grid is negative")?;
         if !grid.contains(&0) && volume(grid).is_none_or(|items| items > isize::MAX as usize) {
             return Err(format!("the grid {grid:?} has more than 2^63 work-items"));
@@ -71,7 +71,7 @@ impl Shape {
         let Some(group) = self.group else {
             let preferred = self.default_group(grid, device);
             let group = std::array::from_fn(|dimension| preferred[dimension].min(device.max_group_sides[dimension]));
-            return Ok(Sizes { grid, group, flexible: true });
+            return Sizes { grid, group, flexible: true }.within_limits(device);
         };
         let group = group
             .sides
@@ -85,7 +85,7 @@ impl Shape {
                 device.name
             ));
         }
-        Ok(Sizes { grid, group, flexible: false })
+        Sizes { grid, group, flexible: false }.within_limits(device)
     }
 
     /// From a small set, since PoCL compiles a kernel again for each size.
@@ -118,5 +118,23 @@ impl Sizes {
 
     pub fn rounded_up(&self, group: [usize; 3]) -> [usize; 3] {
         std::array::from_fn(|dimension| self.grid[dimension].next_multiple_of(group[dimension]))
+    }
+
+    pub fn is_wide(&self) -> bool {
+        self.rounded_up(self.group).iter().any(|side| *side > i32::MAX as usize)
+    }
+
+    /// Groups are numbered in 32 bits. Some drivers take such a number as signed.
+    fn within_limits(self, device: &Device) -> Result<Self, String> {
+        let Self { grid, group, .. } = self;
+        if grid.contains(&0) {
+            Ok(self)
+        } else if grid.iter().zip(group).any(|(side, group)| side.div_ceil(group) > i32::MAX as usize) {
+            Err(format!("the grid {grid:?} has 2^31 or more groups of {group:?} along one dimension"))
+        } else if self.rounded_up(group).iter().any(|side| *side > device.max_grid_side) {
+            Err(format!("the grid is {grid:?}, but on {} a side is at most {}", device.name, device.max_grid_side))
+        } else {
+            Ok(self)
+        }
     }
 }

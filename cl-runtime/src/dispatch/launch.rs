@@ -1,24 +1,31 @@
 //! What the launch function that `#[cl_kernel]` writes calls.
 
 use std::marker::PhantomData;
+use std::time::Instant;
 
+use super::grid::Sizes;
+use super::kernels::{Starts, Variant};
+use super::stream::Stream;
 use super::{Grid, Shape};
-use crate::driver::Memory;
+use crate::driver::{Kernel, Outcome};
 use crate::host::HostLaunch;
 use crate::link::Program;
+use crate::memory::{Access, Cause, Claims, Effect, Spoil, Use, lock};
 use crate::{Buffer, ClType, Element, Error, Queue, Result};
 
+/// The grid, the report and the alarm.
+const HIDDEN_ARGUMENT_BYTES: usize = 48;
+
 pub struct Argument<'a> {
-    pub(super) content: Content<'a>,
+    content: Content<'a>,
     value: PhantomData<&'a ()>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Content<'a> {
+enum Content<'a> {
     /// Raw, since the bytes may include padding.
     Value(*const [u8]),
     /// An element parameter has no `len`.
-    Buffer { name: &'static str, owner: &'a Queue, memory: Option<&'a Memory>, len: Option<usize> },
+    Buffer { used: Use<'a>, len: Option<usize> },
 }
 
 impl<'a> Argument<'a> {
@@ -27,14 +34,21 @@ impl<'a> Argument<'a> {
         Self { content: Content::Value(bytes), value: PhantomData }
     }
 
-    pub fn buffer<T: Element>(name: &'static str, buffer: &'a Buffer<T>, one_each: bool) -> Self {
-        let content = Content::Buffer {
-            name,
-            owner: buffer.queue(),
-            memory: buffer.memory(),
-            len: (!one_each).then_some(buffer.len()),
-        };
-        Self { content, value: PhantomData }
+    pub fn buffer<T: Element>(name: &'static str, buffer: &'a Buffer<T>, one_each: bool, mutable: bool) -> Self {
+        let used = buffer.used(name, if mutable { Access::Update } else { Access::Read });
+        Self { content: Content::Buffer { used, len: (!one_each).then_some(buffer.len()) }, value: PhantomData }
+    }
+
+    fn used(&self) -> Option<Use<'a>> {
+        if let Content::Buffer { used, .. } = &self.content { Some(used.clone()) } else { None }
+    }
+
+    /// With a view's start, so that whether a kernel fits does not depend on its buffers.
+    fn bytes(&self) -> usize {
+        match &self.content {
+            Content::Value(bytes) => bytes.len(),
+            Content::Buffer { len, .. } => size_of::<usize>() * (2 + usize::from(len.is_some())),
+        }
     }
 }
 
@@ -42,6 +56,15 @@ impl<'a> Argument<'a> {
 pub struct Launch<'a> {
     queue: &'a Queue,
     program: &'static Program,
+}
+
+/// Holds the buffers of a launch on the host while it runs.
+pub struct HostClaims<'a> {
+    launch: Launch<'a>,
+    effect: Effect,
+    started: Option<Instant>,
+    _claims: Claims,
+    _span: tracing::span::EnteredSpan,
 }
 
 impl<'a> Launch<'a> {
@@ -55,36 +78,105 @@ impl<'a> Launch<'a> {
 
     /// The grid of a kernel with element parameters, from their names and lengths.
     pub fn common_len(&self, buffers: &[(&str, usize)]) -> Result<Grid> {
-        let (first, len) = buffers[0];
-        match buffers.iter().find(|(_, other)| *other != len) {
-            Some((name, other)) => Err(self.refusal(format!("`{name}` has {other} elements, but `{first}` has {len}"))),
-            None => Ok(len.into()),
-        }
+        buffers.iter().try_for_each(|&other| super::check_lengths(self.program.name, other, buffers[0]))?;
+        Ok(buffers[0].1.into())
     }
 
     /// Checks the launch, and enqueues it on a device. Returns what is left for the host to do.
-    pub fn start(self, shape: Shape, arguments: &[Argument]) -> Result<Option<HostLaunch>> {
+    pub fn start(self, shape: Shape, arguments: &[Argument]) -> Result<Option<(HostLaunch, HostClaims<'a>)>> {
         let (Self { queue, program }, device) = (self, self.queue.device());
-        for argument in arguments {
-            if let Content::Buffer { name, owner, .. } = argument.content {
-                queue.check_owns(owner, program.name, name)?;
-            }
-        }
+        let span = tracing::trace_span!("launch", kernel = program.name).entered();
+        let uses = Vec::from_iter(arguments.iter().filter_map(Argument::used));
+        let claims = queue.claim(program.name, &uses)?;
         let sizes = shape.on(device).map_err(|reason| self.refusal(reason))?;
-        if program.local_bytes > device.local_memory {
-            let (needed, limit) = (program.local_bytes, device.local_memory);
-            return Err(
-                self.refusal(format!("it needs {needed} bytes of local memory, but {} has {limit}", device.name))
-            );
-        }
+        self.check_fits("local memory", program.local_bytes, device.local_memory)?;
+        let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
+        self.check_fits("arguments", argument_bytes, device.max_argument_bytes)?;
         match queue.stream() {
             _ if sizes.grid.contains(&0) => Ok(None),
-            Some(stream) => stream.launch(program, sizes, arguments).map(|()| None),
-            None => Ok(Some(HostLaunch { program, grid: sizes.grid, group: sizes.group })),
+            Some(stream) => self.enqueue(stream, sizes, arguments, &uses).map(|()| None),
+            None => {
+                let (effect, started) = (Effect::of(&uses), queue.recorder().map(|_| Instant::now()));
+                let claims = HostClaims { launch: self, effect, started, _claims: claims, _span: span };
+                Ok(Some((HostLaunch { program, grid: sizes.grid, group: sizes.group }, claims)))
+            }
         }
+    }
+
+    fn check_fits(&self, what: &str, needed: usize, limit: usize) -> Result<()> {
+        if needed <= limit {
+            return Ok(());
+        }
+        Err(self.refusal(format!("it needs {needed} bytes of {what}, but {} has {limit}", self.queue.device().name)))
+    }
+
+    fn enqueue(&self, stream: &Stream, sizes: Sizes, arguments: &[Argument], uses: &[Use]) -> Result<()> {
+        let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
+        let kernel = stream.context.kernel(self.program, Variant { starts, wide: sizes.is_wide() })?;
+        let limit = lock(&kernel).max_group_size;
+        let ([width, height, depth], group) = (sizes.grid, sizes.group_within(limit));
+        let padded = sizes.rounded_up(group);
+        let submitted = stream.submit_launch(uses, self.program, |commands, report, record| {
+            let (mut kernel, launch) =
+                (lock(&kernel), [width, height, depth, record | usize::from(padded != sizes.grid) << 32]);
+            // SAFETY: the macro writes the kernel's parameters and `arguments` from one signature, in one order, and
+            // the linker has given each value's C type its layout on the host. The kernel checks its indices against
+            // the lengths set here, and an element parameter's buffer is as long as the grid.
+            unsafe {
+                let next = bind(&mut kernel, arguments, starts)?;
+                kernel.set_value(next, bytemuck::bytes_of(&launch))?;
+                kernel.set_memory(next + 1, Some(&report.records))?;
+                kernel.set_memory(next + 2, report.alarm.as_ref().map(|alarm| alarm.memory()))?;
+                commands.launch(&kernel, self.program.name, padded, Some(group))
+            }
+        });
+        // Not refused beforehand: NVIDIA runs larger groups than it reports for a kernel.
+        submitted.map_err(|failure| match failure.may_be_group_size() && group.iter().product::<usize>() > limit {
+            true => self.refusal(format!(
+                "the group is {group:?}, but the driver runs at most {limit} work-items of this kernel together"
+            )),
+            false => failure.into(),
+        })
     }
 
     fn refusal(&self, reason: String) -> Error {
         Error::invalid_argument(self.program.name, reason)
+    }
+}
+
+/// Returns how many parameters it has set.
+///
+/// # Safety
+/// The kernel was built from the signature that `arguments` come from, for these `starts`.
+unsafe fn bind(kernel: &mut Kernel, arguments: &[Argument], starts: Starts) -> Outcome<u32> {
+    let mut next = 0;
+    for argument in arguments {
+        // SAFETY: the caller's promise. A buffer is its memory, then its length and its start if the C has those.
+        unsafe {
+            match &argument.content {
+                Content::Value(bytes) => kernel.set_value(next, *bytes)?,
+                Content::Buffer { used, len } => {
+                    kernel.set_memory(next, used.memory())?;
+                    for number in [*len, (starts != Starts::AtZero).then_some(used.bytes.start)].into_iter().flatten() {
+                        next += 1;
+                        kernel.set_value(next, &number.to_ne_bytes())?;
+                    }
+                }
+            }
+        }
+        next += 1;
+    }
+    Ok(next)
+}
+
+impl HostClaims<'_> {
+    /// Passes on the launch's outcome, having noted what it did to its buffers.
+    pub fn conclude(self, outcome: Result<()>) -> Result<()> {
+        if let (Some(recorder), Some(started)) = (self.launch.queue.recorder(), self.started) {
+            recorder.record_on_host(self.launch.program.name, started);
+        }
+        let fault = if let Err(Error::Fault(fault)) = &outcome { Some(fault.clone()) } else { None };
+        self.effect.apply(fault.map(|fault| Spoil::told(Cause::Fault(fault))));
+        outcome
     }
 }

@@ -1,126 +1,125 @@
-//! The device's side of a queue: its commands, its kernels, and the report that they write a fault to.
+//! The device's side of a queue: every command passes through here, to be ordered and accounted for.
 
-use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, MutexGuard};
 
-use super::grid::Sizes;
-use super::launch::{Argument, Content};
-use crate::driver::{Alarm, CommandQueue, Context, DeviceId, Event, Kernel};
-use crate::link::{Program, Report, describe_fault};
-use crate::memory::{Block, Pool, lock};
-use crate::{Device, Result};
-
-/// A driver keeps each pending launch in memory, so a program may run only about twice this far ahead.
-const LAUNCHES_PER_WAIT: u64 = 1024;
+use super::Context;
+use super::lane::Lane;
+use super::report::Report;
+use super::timeline::{Point, Timeline};
+use crate::driver::{CommandQueue, Memory, Outcome};
+use crate::link::Program;
+use crate::memory::{Access, Effect, Use, lock};
 
 pub struct Stream {
-    pub commands: CommandQueue,
-    pub pool: Pool,
-    context: &'static Context,
-    /// `None` only while dropping.
-    report: Option<Block>,
-    alarm: Option<Alarm>,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    /// A kernel's number in a report is its index here, plus 1.
-    kernels: Vec<(&'static Program, Kernel)>,
-    /// By the program's address.
-    indices: HashMap<usize, usize>,
-    launches: u64,
-    launches_checked: u64,
-    milestone: Option<Event>,
+    pub context: Arc<Context>,
+    pub(super) lane: Arc<Lane>,
 }
 
 impl Stream {
-    pub fn new(device: &Device, id: DeviceId) -> Result<Self> {
-        let context = Context::of(id, device.kind)?;
-        let (commands, pool) = (CommandQueue::new(context)?, Pool::new(context, device.max_allocation));
-        let report = Some(pool.take(size_of::<Report>(), |memory| commands.zero(memory, size_of::<Report>()))?);
-        let mut stream = Self { commands, pool, context, report, alarm: None, state: Mutex::default() };
-        stream.alarm = Alarm::new(context, &stream.commands)?;
-        Ok(stream)
+    pub fn new(context: Arc<Context>, commands: CommandQueue) -> Self {
+        Self { context, lane: Lane::new(commands) }
     }
 
-    pub(super) fn launch(&self, program: &'static Program, sizes: Sizes, arguments: &[Argument]) -> Result<()> {
-        let mut state = lock(&self.state);
-        let address = std::ptr::from_ref(program).addr();
-        let index = match state.indices.get(&address) {
-            Some(&index) => index,
-            None => {
-                let index = state.kernels.len();
-                state.kernels.push((program, self.context.kernel(program)?));
-                state.indices.insert(address, index);
-                index
-            }
-        };
-        let is_milestone = (state.launches + 1).is_multiple_of(LAUNCHES_PER_WAIT);
-        let kernel = &mut state.kernels[index].1;
-        let ([width, height, depth], group) = (sizes.grid, sizes.group_within(kernel.max_group_size));
-        let padded = sizes.rounded_up(group);
-        let launch = [width, height, depth, (index + 1) | usize::from(padded != sizes.grid) << 32];
-        let mut positions = 0..;
-        let mut next = || positions.next().unwrap_or_default();
-        // SAFETY: the macro writes the kernel's parameters and `arguments` from one signature, in one order, and the
-        // linker has given each value's C type its layout on the host. The kernel checks its indices against the
-        // lengths set here, and an element parameter's buffer is as long as the grid.
-        let event = unsafe {
-            for argument in arguments {
-                match argument.content {
-                    Content::Value(bytes) => kernel.set_value(next(), bytes)?,
-                    Content::Buffer { memory, len, .. } => {
-                        kernel.set_memory(next(), memory)?;
-                        len.map_or(Ok(()), |len| kernel.set_value(next(), &len.to_ne_bytes()))?;
-                    }
-                }
-            }
-            kernel.set_value(next(), bytemuck::bytes_of(&launch))?;
-            kernel.set_memory(next(), self.report.as_ref().map(|report| &report.memory))?;
-            kernel.set_memory(next(), self.alarm.as_ref().map(|alarm| &alarm.memory))?;
-            self.commands.launch(kernel, padded, group, is_milestone)?
-        };
-        state.launches += 1;
-        event.and_then(|event| state.milestone.replace(event)).map_or(Ok(()), Event::wait)
+    pub fn commands(&self) -> &CommandQueue {
+        &self.lane.commands
     }
 
-    /// Waits for the launches so far.
-    pub fn take_fault(&self) -> Result<()> {
-        self.pool.take_failure()?;
-        let mut state = lock(&self.state);
-        let Some(Block { memory, .. }) = self.report.as_ref().filter(|_| state.launches > state.launches_checked)
-        else {
-            return Ok(());
-        };
-        if let Some(alarm) = &self.alarm {
-            self.commands.finish()?;
-            // SAFETY: the queue is idle, and the lock keeps it so.
-            if unsafe { !alarm.is_raised() } {
-                state.launches_checked = state.launches;
-                return Ok(());
-            }
+    /// Zeroed. Touching the memory is also what shows whether the driver has room for it.
+    pub fn allocate(&self, bytes: usize) -> Outcome<Memory> {
+        let Context { driver, service, .. } = &*self.context;
+        self.context.with_room(|| {
+            let memory = driver.allocate(bytes)?;
+            service.fill(&memory, 0..bytes, &[0; 16][..1 << bytes.trailing_zeros().min(4)])?;
+            service.finish().map(|()| memory)
+        })
+    }
+
+    /// Enqueues a command that does not wait. If the device is full, `enqueue` is called again.
+    pub fn submit(&self, uses: &[Use], mut enqueue: impl FnMut(&CommandQueue) -> Outcome) -> Outcome {
+        self.logged(uses, None, |_| enqueue(self.commands()))
+    }
+
+    /// The same for a kernel, which gets a report and the index of its record in it.
+    pub(super) fn submit_launch(
+        &self,
+        uses: &[Use],
+        program: &'static Program,
+        mut enqueue: impl FnMut(&CommandQueue, &Report, usize) -> Outcome,
+    ) -> Outcome {
+        self.logged(uses, Some(program), |timeline| {
+            let (report, record) = timeline.next_record(&self.context, &self.lane)?;
+            enqueue(self.commands(), report, record)
+        })
+    }
+
+    fn logged(
+        &self,
+        uses: &[Use],
+        program: Option<&'static Program>,
+        mut enqueue: impl FnMut(&mut Timeline) -> Outcome,
+    ) -> Outcome {
+        self.context.with_room(|| {
+            let mut timeline = self.with_space()?;
+            timeline.prepare(&self.lane, uses)?;
+            enqueue(&mut timeline)?;
+            timeline.log(&self.lane, Effect::of(uses), program);
+            note_overwritten(uses);
+            Ok(())
+        })
+    }
+
+    /// Runs a command that waits, and retires all before it. The caller applies its effect.
+    pub fn run<T>(&self, uses: &[Use], mut command: impl FnMut(&CommandQueue) -> Outcome<T>) -> Outcome<T> {
+        self.context.with_room(|| {
+            let through = {
+                let mut timeline = lock(&self.context.timeline);
+                timeline.prepare(&self.lane, uses)?;
+                timeline.close(&self.lane)
+            };
+            let outcome = command(self.commands());
+            // A command that failed says nothing of those before it.
+            let earlier = if outcome.is_ok() { Ok(()) } else { self.commands().finish() };
+            lock(&self.context.timeline).retire(&self.context, through, earlier);
+            outcome.inspect(|_| note_overwritten(uses))
+        })
+    }
+
+    /// Waits for all commands so far.
+    pub fn finish(&self) -> Outcome {
+        let through = lock(&self.context.timeline).close(&self.lane);
+        let outcome = self.commands().finish();
+        lock(&self.context.timeline).retire(&self.context, through, outcome);
+        outcome
+    }
+
+    pub(super) fn mark(&self) -> Outcome<Point> {
+        self.with_space()?.mark(&self.lane)
+    }
+
+    /// The timeline, once this queue is not too far ahead of the device.
+    fn with_space(&self) -> Outcome<MutexGuard<'_, Timeline>> {
+        loop {
+            let mut timeline = lock(&self.context.timeline);
+            let Some(oldest) = timeline.make_room(&self.lane)? else { return Ok(timeline) };
+            drop(timeline);
+            self.context.wait(&oldest)?;
         }
-        let mut words = [0; 4];
-        self.commands.read(memory, bytemuck::bytes_of_mut(&mut words))?;
-        state.launches_checked = state.launches;
-        let report = Report::from_words(words);
-        let Some(&(program, _)) = (report.kernel as usize).checked_sub(1).and_then(|index| state.kernels.get(index))
-        else {
-            return Ok(());
-        };
-        self.commands.zero(memory, size_of::<Report>())?;
-        // SAFETY: the read has waited for every kernel, and the lock holds back new ones.
-        self.alarm.iter().for_each(|alarm| unsafe { alarm.lower() });
-        Err(describe_fault(program, report).into())
+    }
+}
+
+/// An overwrite that did not cover the stale bytes has had them zeroed first.
+fn note_overwritten(uses: &[Use]) {
+    for block in uses.iter().filter(|used| used.access == Access::Overwrite).filter_map(Use::block) {
+        lock(&block.history).stale_bytes = 0;
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        self.report.take().into_iter().for_each(|report| self.pool.give_back(report));
-        // No caller is left to tell of an error.
-        let _ = self.alarm.take().map(|alarm| alarm.release(&self.commands));
-        let _ = lock(&self.state).milestone.take().map(Event::release);
+        // A driver that is still at work when the process exits can crash it.
+        self.context.deferred().keep(self.finish());
+        if let Err(error) = self.lane.deliver_any() {
+            tracing::warn!(%error, "a queue was dropped before it could return this error");
+        }
     }
 }

@@ -4,60 +4,94 @@ use opencl3::device::{
     self, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
 };
 use opencl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::platform::Platform;
 use opencl3::platform::platform::get_platform_ids;
 
-use super::{Handle, Status};
-use crate::{Device, DeviceKind, Result};
+use super::{Deferred, Handle, Outcome, Status};
+use crate::device::Obstacle;
+use crate::{Device, DeviceKind};
 
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceId {
     pub(super) handle: Handle,
+    pub(super) platform: Handle,
     /// The platform's index, and the device's on it.
     pub position: (usize, usize),
-    pub(super) rounds_correctly: bool,
+    pub deferred: &'static Deferred,
 }
 
-/// Empty if there is no OpenCL. A platform that fails does not hide the others.
-pub fn devices() -> Vec<Result<Device>> {
+/// A platform or a device that fails does not hide the others.
+pub fn devices() -> Vec<Result<Device, Obstacle>> {
     let platforms = match get_platform_ids() {
-        Err(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR) => Vec::new(),
-        Err(code) => return vec![Err(code).of("clGetPlatformIDs")],
-        Ok(platforms) => platforms,
+        Err(DLOPEN_RUNTIME_LOAD_FAILED) => return vec![Err(Obstacle::NoLibrary)],
+        Err(CL_PLATFORM_NOT_FOUND_KHR) => Ok(Vec::new()),
+        listed => listed.of("clGetPlatformIDs"),
     };
-    let each =
-        platforms.into_iter().enumerate().flat_map(|(platform, id)| {
-            match device::get_device_ids(id, CL_DEVICE_TYPE_ALL) {
-                Err(CL_DEVICE_NOT_FOUND) => Vec::new(),
-                Err(code) => vec![Err(code).of("clGetDeviceIDs")],
-                Ok(ids) => Vec::from_iter(ids.into_iter().enumerate().filter_map(|(index, id)| {
-                    describe(Handle(id), (platform, index)).of("clGetDeviceInfo").transpose()
-                })),
-            }
-        });
-    each.collect()
+    match platforms {
+        Err(failure) => vec![Err(Obstacle::Driver(failure))],
+        Ok(platforms) if platforms.is_empty() => vec![Err(Obstacle::NoPlatform)],
+        Ok(platforms) => {
+            let each = platforms.into_iter().enumerate().map(|(index, id)| on_platform(index, Platform::new(id)));
+            each.flat_map(|found| found.unwrap_or_else(|failure| vec![Err(Obstacle::Driver(failure))])).collect()
+        }
+    }
 }
 
-/// `None` for a device that cannot run kernels from source, or lays values out differently from the host.
-fn describe(handle: Handle, position: (usize, usize)) -> opencl3::Result<Option<Device>> {
-    let device = device::Device::new(handle.0);
-    if !(device.available()? && device.compiler_available()? && device.endian_little()?) {
-        return Ok(None);
+fn on_platform(position: usize, platform: Platform) -> Outcome<Vec<Result<Device, Obstacle>>> {
+    let name = platform.name().of("clGetPlatformInfo")?;
+    let version = platform.version().of("clGetPlatformInfo")?;
+    let handles = match device::get_device_ids(platform.id(), CL_DEVICE_TYPE_ALL) {
+        Err(CL_DEVICE_NOT_FOUND) => Vec::new(),
+        listed => listed.of("clGetDeviceIDs")?,
+    };
+    if handles.is_empty() {
+        return Ok(vec![Err(Obstacle::NoDevice { platform: name })]);
+    }
+    let each = handles.into_iter().enumerate().map(|(index, handle)| {
+        let (handle, platform, deferred) = (Handle(handle), Handle(platform.id()), Box::leak(Box::default()));
+        let id = DeviceId { handle, platform, position: (position, index), deferred };
+        describe(id, &name, &version).of("clGetDeviceInfo").map_err(Obstacle::Driver)?
+    });
+    Ok(each.collect())
+}
+
+fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Result<Result<Device, Obstacle>> {
+    let device = device::Device::new(id.handle.0);
+    let (name, version) = (device.name()?.trim().to_owned(), device.version()?);
+    let needs = [
+        (device.available()?, "is not available"),
+        (device.compiler_available()?, "has no compiler"),
+        (device.endian_little()?, "is big-endian"),
+        (!version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1"), "is older than OpenCL 1.2"),
+    ];
+    if let Some((_, flaw)) = needs.into_iter().find(|(met, _)| !met) {
+        return Ok(Err(Obstacle::Unfit { device: name, flaw }));
     }
     let kind = match device.dev_type()? {
         flags if flags & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
         flags if flags & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
         _ => DeviceKind::Accelerator,
     };
-    let sides = device.max_work_item_sizes()?;
-    let rounds_correctly = device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
-    Ok(Some(Device {
-        name: device.name()?.trim().to_owned(),
+    let (sides, extensions) = (device.max_work_item_sizes()?, device.extensions()?);
+    Ok(Ok(Device {
+        name,
+        vendor: device.vendor()?.trim().to_owned(),
+        platform: platform.to_owned(),
+        driver: format!("{} ({version}; {platform_version})", device.driver_version()?),
+        extensions: extensions.split_whitespace().map(str::to_owned).collect(),
         kind,
         compute_units: device.max_compute_units()? as usize,
         max_group_size: device.max_work_group_size()?,
         max_group_sides: std::array::from_fn(|dimension| sides.get(dimension).copied().unwrap_or(1)),
+        max_grid_side: if device.address_bits()? < 64 { u32::MAX as usize } else { isize::MAX as usize },
+        max_argument_bytes: device.max_parameter_size()?,
+        memory: Some(device.global_mem_size()? as usize),
         local_memory: device.local_mem_size()? as usize,
         max_allocation: device.max_mem_alloc_size()? as usize,
-        id: Some(DeviceId { handle, position, rounds_correctly }),
+        sub_buffer_alignment: device.mem_base_addr_align()? as usize / 8,
+        // The query is deprecated since OpenCL 2.0, so a driver may refuse it.
+        unified_memory: device.host_unified_memory().unwrap_or(kind == DeviceKind::Cpu),
+        rounds_correctly: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        id: Some(id),
     }))
 }

@@ -4,33 +4,68 @@ mod alarm;
 mod commands;
 mod context;
 mod discovery;
+mod event;
+mod foreign;
+mod pinned;
+mod program;
+
+use std::ffi::c_void;
+use std::sync::Mutex;
 
 pub use alarm::Alarm;
-pub use commands::{CommandQueue, Event};
-pub use context::{Context, Kernel, Memory};
+pub use commands::CommandQueue;
+pub use context::{Context, Memory};
 pub use discovery::{DeviceId, devices};
+pub use event::Event;
+pub use foreign::ForeignQueue;
 use opencl3::error_codes::{
-    CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, CL_SUCCESS, ClError,
-    DLOPEN_FUNCTION_NOT_AVAILABLE, error_text,
+    CL_INVALID_WORK_GROUP_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,
+    CL_SUCCESS, ClError, DLOPEN_FUNCTION_NOT_AVAILABLE, error_text,
 };
+pub use pinned::PinnedMemory;
+pub use program::{Kernel, Parameter, Program, Space};
 
+use crate::memory::lock;
 use crate::{Error, Result};
 
-/// Names the call that a driver's status came from.
-trait Status<T> {
-    fn of(self, call: &'static str) -> Result<T>;
+/// A failed call. Unlike an [`Error`], it can be told to several callers.
+#[derive(Clone, Copy, Debug)]
+pub struct Failure {
+    call: &'static str,
+    code: i32,
 }
 
-impl<T, E: Into<ClError>> Status<T> for Result<T, E> {
-    fn of(self, call: &'static str) -> Result<T> {
-        self.map_err(|error| {
-            let ClError(code) = error.into();
-            Error::Driver { call, code, name: error_text(code) }
-        })
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+impl From<Failure> for Error {
+    fn from(Failure { call, code }: Failure) -> Self {
+        Self::Driver { call, code, name: error_text(code) }
     }
 }
 
-/// The loaded library, for the calls that opencl3 does not offer.
+impl Failure {
+    pub fn is_out_of_memory(self) -> bool {
+        matches!(self.code, CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_RESOURCES | CL_OUT_OF_HOST_MEMORY)
+    }
+
+    /// How drivers refuse a group that needs more registers than there are.
+    pub fn may_be_group_size(self) -> bool {
+        matches!(self.code, CL_INVALID_WORK_GROUP_SIZE | CL_OUT_OF_RESOURCES)
+    }
+}
+
+/// Names the call that a driver's status came from.
+trait Status<T> {
+    fn of(self, call: &'static str) -> Outcome<T>;
+}
+
+impl<T, E: Into<ClError>> Status<T> for Result<T, E> {
+    fn of(self, call: &'static str) -> Outcome<T> {
+        self.map_err(|error| Failure { call, code: error.into().0 })
+    }
+}
+
+/// The loaded library, for the calls that opencl3 does not offer, or offers only with an event.
 fn library() -> Option<&'static cl3::OpenClRuntime> {
     cl3::load_library().as_ref().ok()
 }
@@ -43,18 +78,57 @@ fn checked(status: Option<i32>) -> Result<(), i32> {
     }
 }
 
-pub fn is_out_of_memory(error: &Error) -> bool {
-    matches!(
-        error,
-        Error::Driver { code: CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_RESOURCES | CL_OUT_OF_HOST_MEMORY, .. }
-    )
+/// A device's first failure in a `Drop`, kept for the next call that waits.
+#[derive(Debug, Default)]
+pub struct Deferred(Mutex<Option<Failure>>);
+
+impl Deferred {
+    pub fn keep(&self, outcome: Outcome) {
+        if let Err(failure) = outcome {
+            lock(&self.0).get_or_insert(failure);
+        }
+    }
+
+    pub fn take(&self) -> Outcome {
+        lock(&self.0).take().map_or(Ok(()), Err)
+    }
 }
 
 /// A pointer that only the driver follows.
-#[derive(Clone, Copy, Debug)]
-struct Handle(*mut std::ffi::c_void);
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Handle(*mut c_void);
 
 // SAFETY: OpenCL's calls are thread-safe, but for those that set a kernel's arguments, which take `&mut Kernel`.
 unsafe impl Send for Handle {}
 // SAFETY: as above.
 unsafe impl Sync for Handle {}
+
+/// The name of a `clRelease` function, and that function.
+type Release = (&'static str, unsafe fn(*mut c_void) -> Result<(), i32>);
+
+/// One reference to an object of the driver's, which keeps the object until the commands that use it are done.
+struct Owned {
+    handle: Handle,
+    release: &'static Release,
+    deferred: &'static Deferred,
+}
+
+impl Owned {
+    /// # Safety
+    /// The caller gives up one reference to `raw`, an object of the kind that `release` takes.
+    unsafe fn new(raw: *mut c_void, release: &'static Release, deferred: &'static Deferred) -> Self {
+        Self { handle: Handle(raw), release, deferred }
+    }
+
+    fn raw(&self) -> *mut c_void {
+        self.handle.0
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        let &(call, release) = self.release;
+        // SAFETY: `self` owns the reference.
+        self.deferred.keep(unsafe { release(self.raw()) }.of(call));
+    }
+}

@@ -24,7 +24,7 @@ pub use constant::Constant;
 pub use function::{Function, Node, Parts};
 pub(crate) use piece::shared;
 pub use program::{Kernel, Program};
-pub(crate) use program::{Report, describe_fault};
+pub(crate) use program::{Record, describe_fault};
 pub use template::{Expr, Form, Piece, Slot, Snippet, Template};
 pub use types::{Class, Field, Kind, Type, Variant};
 

@@ -133,37 +133,40 @@ impl Linker<'_> {
     }
 }
 
-/// The first fault on a queue, as `cl_fault` writes it.
-#[derive(Clone, Copy, Default)]
+/// A launch's first fault, as `cl_fault` writes it.
+#[derive(Clone, Copy)]
 #[repr(C)]
-pub(crate) struct Report {
-    /// The kernel's number on its queue, from 1; 0 if nothing has faulted.
-    pub kernel: u32,
+pub(crate) struct Record {
+    is_taken: u32,
     site: u32,
     message: u32,
     values: [u64; 2],
 }
 
-impl Report {
+impl Record {
     pub fn from_words(words: [u64; 4]) -> Self {
-        let [kernel, site, message, _] = bytemuck::cast([words[0], words[1]]);
-        Self { kernel, site, message, values: [words[2], words[3]] }
+        let [is_taken, site, message, _] = bytemuck::cast([words[0], words[1]]);
+        Self { is_taken, site, message, values: [words[2], words[3]] }
+    }
+
+    pub fn is_fault(&self) -> bool {
+        self.is_taken != 0
     }
 }
 
-pub(crate) fn describe_fault(program: &Program, report: Report) -> Fault {
+pub(crate) fn describe_fault(program: &Program, record: Record) -> Fault {
     let mut linker = Linker::new(Text::measuring());
-    linker.files = Numbered::wanting((report.site >> LINE_BITS) % (1 << FILE_BITS));
-    linker.messages = Numbered::wanting(report.message);
+    linker.files = Numbered::wanting((record.site >> LINE_BITS) % (1 << FILE_BITS));
+    linker.messages = Numbered::wanting(record.message);
     linker.kernel(program.function);
 
     let mut message = String::new();
     for (index, part) in linker.messages.found.unwrap_or_default().iter().enumerate() {
         if index > 0 {
-            message += &report.values[index - 1].to_string();
+            message += &record.values[index - 1].to_string();
         }
         message += part;
     }
     let file = linker.files.found.unwrap_or_default().to_owned();
-    Fault { kernel: program.name, file, line: report.site % (1 << LINE_BITS), message }
+    Fault { kernel: program.name, file, line: record.site % (1 << LINE_BITS), message }
 }

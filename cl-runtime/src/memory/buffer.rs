@@ -1,21 +1,22 @@
-//! Typed memory on a queue's device.
+//! Typed memory on a device.
 
 use std::fmt;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::Arc;
 
-use super::Block;
-use crate::driver::{Memory, is_out_of_memory};
-use crate::{Element, Error, Queue, Result};
+use super::{Access, Allocation, Use};
 
-/// Elements in the memory of a device, made by [`Queue::upload`] or [`Queue::zeros`].
+/// Elements in the memory of a device, made by [`Queue::upload`](crate::Queue::upload) or
+/// [`Queue::zeros`](crate::Queue::zeros).
 ///
-/// It belongs to that queue and its clones. It can be dropped while kernels that use it are still to run.
+/// Every queue of that device can use it. It can be dropped while kernels that use it are still to run.
 pub struct Buffer<T> {
-    len: usize,
-    queue: Queue,
-    /// The elements, if the queue is the host's.
-    host: Vec<T>,
-    /// `None` on the host, and for no bytes.
-    block: Option<Block>,
+    pub(crate) allocation: Arc<Allocation>,
+    /// In bytes, and a multiple of the element's alignment. A view's is not 0.
+    pub(super) start: usize,
+    pub(super) len: usize,
+    element: PhantomData<T>,
 }
 
 impl<T> Buffer<T> {
@@ -29,87 +30,43 @@ impl<T> Buffer<T> {
         self.len == 0
     }
 
-    pub(crate) fn queue(&self) -> &Queue {
-        &self.queue
+    /// The elements must lie within the allocation.
+    pub(crate) fn new(allocation: Arc<Allocation>, start: usize, len: usize) -> Self {
+        Self { allocation, start, len, element: PhantomData }
     }
 
-    pub(crate) fn memory(&self) -> Option<&Memory> {
-        self.block.as_ref().map(|block| &block.memory)
-    }
-}
-
-impl<T: Element> Buffer<T> {
-    /// Zeroed, unless there are `contents`.
-    pub(crate) fn new(queue: &Queue, len: usize, contents: Option<&[T]>) -> Result<Self> {
-        let limit = queue.device().max_allocation;
-        let bytes = len.checked_mul(size_of::<T>()).filter(|bytes| *bytes <= limit);
-        let bytes = bytes.ok_or_else(|| {
-            no_room::<T>(queue.device().name(), len, format!("one buffer is at most {limit} bytes there"))
-        })?;
-        let mut buffer = Self { len, queue: queue.clone(), host: Vec::new(), block: None };
-        match queue.stream() {
-            None => {
-                buffer.host = host_zeros(len)?;
-                contents.inspect(|contents| buffer.host.copy_from_slice(contents));
-            }
-            Some(_) if bytes == 0 => {}
-            Some(stream) => {
-                let block = stream.pool.take(bytes, |memory| match contents {
-                    Some(contents) => stream.commands.write(memory, bytemuck::cast_slice(contents)),
-                    None => stream.commands.zero(memory, bytes),
-                });
-                let explain = |error| {
-                    if is_out_of_memory(&error) {
-                        no_room::<T>(queue.device().name(), len, error.to_string())
-                    } else {
-                        error
-                    }
-                };
-                buffer.block = Some(block.map_err(explain)?);
-            }
-        }
-        Ok(buffer)
+    pub(crate) fn used(&self, name: &'static str, access: Access) -> Use<'_> {
+        Use { name, allocation: &self.allocation, bytes: self.start..self.start + self.len * size_of::<T>(), access }
     }
 
-    pub(crate) fn to_vec(&self) -> Result<Vec<T>> {
-        let mut elements = host_zeros(self.len)?;
-        match (self.queue.stream(), self.memory()) {
-            (Some(stream), Some(memory)) => stream.commands.read(memory, bytemuck::cast_slice_mut(&mut elements))?,
-            (Some(_), None) => {}
-            (None, _) => elements.copy_from_slice(&self.host),
-        }
-        Ok(elements)
-    }
-}
-
-fn host_zeros<T: Element>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| no_room::<T>("host", len, "the system has no room".to_owned()))
-}
-
-fn no_room<T>(device: &str, len: usize, reason: String) -> Error {
-    Error::Allocation { len, element_size: size_of::<T>(), device: device.to_owned(), reason }
-}
-
-impl<T> Drop for Buffer<T> {
-    fn drop(&mut self) {
-        if let (Some(block), Some(stream)) = (self.block.take(), self.queue.stream()) {
-            stream.pool.give_back(block);
-        }
+    /// For a buffer in the host's memory.
+    pub(crate) fn elements(&self) -> *mut [T] {
+        let used = self.used("", Access::Read);
+        assert!(used.memory().is_none(), "a device's buffer has no address on the host");
+        std::ptr::slice_from_raw_parts_mut(
+            used.on_host().map_or(NonNull::dangling().as_ptr(), <*mut _>::cast),
+            self.len,
+        )
     }
 }
 
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "Buffer<{}> of {} on {}", std::any::type_name::<T>(), self.len, self.queue.device().name())
+        let (element, device) = (std::any::type_name::<T>(), self.allocation.home.device().name());
+        write!(formatter, "Buffer<{element}> of {} on {device}", self.len)
     }
 }
 
+/// Only for a launch on the host, which has claimed its buffers. It is not `unsafe`, so that kernels can be written
+/// in crates that forbid that.
 #[doc(hidden)]
 pub fn on_host<T>(buffer: &Buffer<T>) -> &[T] {
-    &buffer.host
+    // SAFETY: the bytes are initialised, aligned and valid for any element, and the claim keeps writers away.
+    unsafe { &*buffer.elements() }
 }
 
 #[doc(hidden)]
 pub fn on_host_mut<T>(buffer: &mut Buffer<T>) -> &mut [T] {
-    &mut buffer.host
+    // SAFETY: as above, and the claim keeps readers away too.
+    unsafe { &mut *buffer.elements() }
 }

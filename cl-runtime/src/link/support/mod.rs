@@ -44,6 +44,17 @@ snippets! {
 #define CL_FAULT_EXITS
 #endif
 #define CL_OVERHANGS (cl_launch.w >> 32)
+#ifdef CL_STARTS /* the build for views, whose starts are multiples of so many bytes */
+#define CL_VIEW(start) ulong start,
+#define CL_START(start) (start & -(ulong)CL_STARTS)
+#else
+#define CL_VIEW(start)
+#define CL_START(start) 0
+#endif
+#ifdef CL_WIDE /* the build for a grid past 31 bits */
+#undef get_global_id
+#define get_global_id(d) ((ulong)get_group_id(d) * get_local_size(d) + get_local_id(d))
+#endif
 #ifdef CL_GROUP_X
 #define CL_GROUP_ATTRIBUTE __attribute__((reqd_work_group_size(CL_GROUP_X, CL_GROUP_Y, CL_GROUP_Z)))
 #else
@@ -53,7 +64,7 @@ snippets! {
 /* One per group, if a branch decides who reaches a barrier. */
 typedef struct { ulong boxes[2][2], count, deserted; } cl_ballots;
 
-/* One per work-item. `launch` is the grid, then the kernel's number and whether the last groups overhang the grid. */
+/* One per work-item. `launch` is the grid, then the record's index in the report and whether the last groups overhang the grid. */
 typedef struct {
     ulong4 launch;
     __global uint* report;
@@ -87,13 +98,14 @@ CL_INLINE void cl_give_up(cl_state* cl) {
 #endif
 }
 
-/* The first fault on a queue is kept. */
+/* The first fault of a launch is kept. */
 CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b) {
-    if (!cl->faulted && atomic_cmpxchg(cl->report, 0u, (uint)cl->launch.w) == 0) {
-        cl->report[1] = site;
-        cl->report[2] = message;
-        ((__global ulong*)cl->report)[2] = a;
-        ((__global ulong*)cl->report)[3] = b;
+    __global uint* record = cl->report + 8 * (uint)cl->launch.w;
+    if (!cl->faulted && atomic_cmpxchg(record, 0u, 1u) == 0) {
+        record[1] = site;
+        record[2] = message;
+        ((__global ulong*)record)[2] = a;
+        ((__global ulong*)record)[3] = b;
         if (cl->alarm) *cl->alarm = 1;
     }
     cl_give_up(cl);

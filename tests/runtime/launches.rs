@@ -1,27 +1,12 @@
-//! Queues, buffers and launches.
-
-mod common;
+//! Typed launches, and what they refuse.
 
 use std::thread;
 
+use cl_runtime::Error;
 use cl_runtime::prelude::*;
-use cl_runtime::{DeviceKind, Error};
-use common::queues;
 
-#[cl_kernel(grid = y.len(), requires = x.len() == y.len(), requires = a.is_finite())]
-fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
-    let i = global_id(0);
-    y[i] += a * x[i];
-}
-
-#[cl_kernel]
-fn copy(out: &mut u64, x: &u64) {
-    *out = *x;
-}
-
-fn refusal<T: std::fmt::Debug>(outcome: cl_runtime::Result<T>) -> String {
-    outcome.unwrap_err().to_string()
-}
+use crate::common::{self, queues};
+use crate::{copy, refusal, saxpy};
 
 #[test]
 fn one_kernel_from_many_threads() {
@@ -126,30 +111,40 @@ fn bad_arguments_are_refused_by_name() {
 }
 
 #[test]
-fn a_buffer_of_another_queue_is_refused() {
-    let ([host, device], other) = (queues(), common::device());
-    for (user, owner) in [(&host, &device), (&device, &host), (&device, &other)] {
-        let foreign = owner.zeros(1).unwrap();
-        assert!(refusal(user.read(&foreign)).contains("belongs to another queue"));
-        assert!(
-            refusal(copy.launch(user, &mut user.zeros(1).unwrap(), &foreign)).contains("`x` belongs to another queue")
-        );
+fn a_buffer_of_another_context_is_refused() {
+    let (host, device) = (Queue::host(), common::device());
+    for (user, owner) in [(&host, &device), (&device, &host)] {
+        let (mut foreign, mut own) = (owner.zeros(1).unwrap(), user.zeros(1).unwrap());
+        assert!(refusal(copy.launch(user, &mut own, &foreign)).contains("`x` belongs to another queue's context"));
+        let others = [
+            user.read(&foreign).map(drop),
+            user.map(&foreign).map(drop),
+            user.write(&mut foreign, &[1]),
+            user.fill(&mut foreign, 1),
+            user.copy(&own, &mut foreign),
+            user.copy_ranges(&foreign, &mut own, []),
+            user.write_async(&mut own, &owner.pinned(1).unwrap()).map(drop),
+        ];
+        assert!(others.into_iter().map(refusal).all(|text| text.contains("belongs to another queue's context")));
     }
 }
 
 #[test]
-fn devices_are_selected_by_kind_position_or_name() {
-    let device = common::device();
-    let listed = device.device().to_string();
-    let position = listed.split(' ').next().unwrap();
-    let kind = listed.rsplit(['(', ')']).nth(1).unwrap();
-    for selector in [position, &device.device().name().to_uppercase()] {
-        assert_eq!(Queue::select(selector).unwrap().device().name(), device.device().name());
+fn sizes_past_a_limit_are_refused_with_the_limit() {
+    #[cl_kernel]
+    fn idle(_unused: u32) {}
+
+    #[cl_kernel]
+    fn laden(out: &mut u32, table: [u32; 4096]) {
+        *out = table[7];
     }
-    assert_eq!(Queue::select(kind).unwrap().device().kind(), device.device().kind());
-    assert_eq!(Queue::select(" Host ").unwrap().device().kind(), DeviceKind::Host);
-    for selector in ["no such thing", "99:0"] {
-        let message = refusal(Queue::select(selector));
-        assert!(message.contains(selector) && message.contains(&listed) && message.ends_with("host"), "{message}");
+    for q in queues() {
+        assert!(refusal(idle.launch(&q, [1usize << 40, 1 << 40], 0)).contains("more than 2^63 work-items"));
+        assert!(refusal(idle.launch(&q, 1usize << 40, 0)).contains("2^31 or more groups"));
+        let limit = q.device().max_allocation();
+        assert!(refusal(q.zeros::<u8>(limit + 1)).contains(&format!("at most {limit} bytes")));
+        assert!(refusal(q.pinned::<u16>(usize::MAX)).contains(&format!("at most {limit} bytes")));
     }
+    let q = common::device();
+    assert!(refusal(laden.launch(&q, &mut q.zeros(1).unwrap(), [0; 4096])).contains("bytes of arguments, but"));
 }

@@ -1,0 +1,123 @@
+//! The kernels that a context has built.
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::sync::{Arc, Mutex};
+
+use super::{Context, needs};
+use crate::driver::Kernel;
+use crate::link::Program;
+use crate::memory::lock;
+use crate::{Device, DeviceKind, Error, Result, cache};
+
+/// A launch that a kernel's usual build cannot serve gets another, so that the usual one stays fast.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub starts: Starts,
+    /// Whether the grid passes 32 bits, where some drivers' `get_global_id` wraps.
+    pub wide: bool,
+}
+
+/// Where in their memory the buffers start.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Starts {
+    AtZero,
+    /// At multiples of 16 bytes, which keeps wide loads.
+    Aligned,
+    Anywhere,
+}
+
+/// Each has a lock of its own, so that one build does not hold up another.
+type Slot = Arc<Mutex<Option<Arc<Mutex<Kernel>>>>>;
+
+#[derive(Default)]
+pub struct Kernels {
+    /// By the program's address, of which a kernel can have several.
+    quick: Mutex<HashMap<(usize, Variant), Arc<Mutex<Kernel>>>>,
+    by_source: Mutex<HashMap<(&'static str, Variant), Slot>>,
+}
+
+impl Starts {
+    pub fn of(byte: usize) -> Self {
+        match byte {
+            0 => Self::AtZero,
+            _ if byte.is_multiple_of(16) => Self::Aligned,
+            _ => Self::Anywhere,
+        }
+    }
+}
+
+impl Context {
+    pub(super) fn kernel(&self, program: &'static Program, variant: Variant) -> Result<Arc<Mutex<Kernel>>> {
+        let key = (std::ptr::from_ref(program).addr(), variant);
+        if let Some(kernel) = lock(&self.kernels.quick).get(&key) {
+            return Ok(kernel.clone());
+        }
+        let slot = lock(&self.kernels.by_source).entry((program.source, variant)).or_default().clone();
+        let mut slot = lock(&slot);
+        let kernel = slot.clone().map_or_else(|| self.build(program, variant).map(Mutex::new).map(Arc::new), Ok)?;
+        lock(&self.kernels.quick).insert(key, kernel.clone());
+        Ok(slot.insert(kernel).clone())
+    }
+
+    fn build(&self, program: &Program, variant: Variant) -> Result<Kernel> {
+        let _span = tracing::debug_span!("build", kernel = program.name).entered();
+        needs::check(program, self.device)?;
+        let options = options(self.device, program, variant);
+        let entry = CString::new(program.entry_point()).expect("an identifier has no NUL");
+        let key = cache::Key::new(self.device, &options, program.source);
+        // SAFETY: the cache gives back only whole binaries, stored under this device, driver, options and source.
+        let from_binary = |binary: Vec<u8>| unsafe { crate::driver::Program::from_binary(&self.driver, &binary) };
+        let stored = key.load().map(|binary| {
+            let built = from_binary(binary)?;
+            built.build(&options).and_then(|()| built.kernel(&entry))
+        });
+        // A binary that the driver refuses is replaced.
+        if let Some(Ok(kernel)) = stored {
+            cache::count_load();
+            return Ok(kernel);
+        }
+        let built = crate::driver::Program::from_source(&self.driver, program.source)?;
+        built
+            .build(&options)
+            .map_err(|failure| built.log().map_or(failure.into(), |log| Error::Build { kernel: program.name, log }))?;
+        cache::count_build();
+        key.store(|| built.binary().ok());
+        Ok(built.kernel(&entry)?)
+    }
+}
+
+fn options(device: &Device, program: &Program, variant: Variant) -> CString {
+    let options = [
+        (true, "-cl-std=CL1.2 -w"),
+        (device.rounds_correctly && !program.fast_math, " -cl-fp32-correctly-rounded-divide-sqrt"),
+        (program.fast_math, " -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations"),
+        (device.kind == DeviceKind::Cpu, " -DCL_ANY_ALIGNMENT"),
+        (variant.starts == Starts::Aligned, " -DCL_STARTS=16"),
+        (variant.starts == Starts::Anywhere, " -DCL_STARTS=1"),
+        (variant.wide, " -DCL_WIDE"),
+    ];
+    let options: String = options.into_iter().filter_map(|(wanted, option)| wanted.then_some(option)).collect();
+    CString::new(options).expect("the options have no NUL")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::link::support::NO_FUNCTION;
+
+    #[test]
+    fn a_build_error_holds_the_drivers_log() {
+        static BROKEN: Program = Program {
+            source: "__kernel void _kernel(void) { no_such_name; }",
+            name: "broken",
+            function: NO_FUNCTION,
+            fast_math: false,
+            local_bytes: 0,
+        };
+        let queue = crate::Queue::auto().unwrap();
+        let context = &queue.stream().expect("an OpenCL device").context;
+        let text = context.kernel(&BROKEN, Variant { starts: Starts::AtZero, wide: false }).err().unwrap().to_string();
+        assert!(text.contains("kernel `broken`") && text.contains("no_such_name"), "{text}");
+    }
+}

@@ -1,0 +1,54 @@
+//! A command queue, and the news of its failed commands that is still to be delivered.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+use crate::Result;
+use crate::driver::CommandQueue;
+use crate::memory::{Cause, Notice, Spoil, lock};
+
+/// A thread that has ended never collects its notice, so only this many are kept once another has seen them.
+const MOST_NOTICES: usize = 1024;
+
+pub struct Lane {
+    pub id: u64,
+    pub commands: CommandQueue,
+    /// Oldest first.
+    notices: Mutex<Vec<Arc<Notice>>>,
+}
+
+impl Lane {
+    pub fn new(commands: CommandQueue) -> Arc<Self> {
+        static LANES: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self { id: LANES.fetch_add(1, Ordering::Relaxed), commands, notices: Mutex::default() })
+    }
+
+    /// Notes that a command of this thread failed.
+    pub fn post(&self, thread: ThreadId, cause: Cause) -> Arc<Spoil> {
+        let mut notices = lock(&self.notices);
+        if notices.len() > MOST_NOTICES {
+            notices.retain(|notice| notice.is_unheard());
+        }
+        let waiting = notices.iter().find(|notice| notice.thread == thread && notice.is_unheard()).cloned();
+        let notice = waiting.unwrap_or_else(|| notices.push_mut(Notice::new(thread, cause.clone())).clone());
+        Arc::new(Spoil { cause, notice })
+    }
+
+    /// The current thread's first failure since it was last told of one.
+    pub fn deliver_own(&self) -> Result<()> {
+        self.deliver(|notice| notice.thread == thread::current().id())
+    }
+
+    /// The same, or else another thread's that nobody has seen. That thread is still told in its turn.
+    pub fn deliver_any(&self) -> Result<()> {
+        self.deliver_own().and_then(|()| self.deliver(Notice::is_unheard))
+    }
+
+    fn deliver(&self, is_due: impl Fn(&Notice) -> bool) -> Result<()> {
+        let mut notices = lock(&self.notices);
+        notices.retain(|notice| !notice.has_reached_its_thread());
+        let errors = Vec::from_iter(notices.iter().filter(|notice| is_due(notice)).map(|notice| notice.tell()));
+        errors.into_iter().next().map_or(Ok(()), Err)
+    }
+}

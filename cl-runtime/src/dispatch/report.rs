@@ -1,0 +1,40 @@
+//! The memory that a batch of launches writes its faults to: a record for each launch.
+
+use super::Context;
+use crate::driver::{Alarm, CommandQueue, Memory, Outcome};
+use crate::link::Record;
+
+pub const RECORDS: usize = 256;
+const BYTES: usize = RECORDS * size_of::<Record>();
+
+pub struct Report {
+    pub records: Memory,
+    pub alarm: Option<Alarm>,
+}
+
+impl Report {
+    /// Zeroed by the time that `commands` runs its next command.
+    pub fn new(context: &Context, commands: &CommandQueue) -> Outcome<Self> {
+        let records = context.driver.allocate(BYTES)?;
+        commands.zero(&records, BYTES)?;
+        Ok(Self { records, alarm: Alarm::new(context.device, &context.driver, &context.service)? })
+    }
+
+    /// The first `count` records, or none if all are blank. Afterwards it is blank.
+    ///
+    /// # Safety
+    /// Every launch that has this report must be complete.
+    pub unsafe fn take(&mut self, context: &Context, count: usize) -> Outcome<Vec<Record>> {
+        // SAFETY: the caller's promise, and `self` is borrowed mutably.
+        if self.alarm.as_ref().is_some_and(|alarm| unsafe { !alarm.take() }) {
+            return Ok(Vec::new());
+        }
+        let mut words = vec![[0u64; 4]; count.max(1)];
+        context.service.read(&self.records, 0, bytemuck::cast_slice_mut(&mut words))?;
+        if words.iter().all(|record| *record == [0; 4]) {
+            return Ok(Vec::new());
+        }
+        context.service.zero(&self.records, BYTES).and_then(|()| context.service.finish())?;
+        Ok(words.into_iter().map(Record::from_words).collect())
+    }
+}

@@ -1,0 +1,161 @@
+//! An OpenCL library for tests, loaded through `OPENCL_DYLIB_PATH`. It passes calls on to the real one.
+//!
+//! Its device is a plain card: without `f64` or unified memory, and finding only at a buffer's first use that it is full.
+
+#![allow(non_snake_case, clippy::missing_safety_doc, reason = "these are OpenCL's functions")]
+
+mod script;
+
+use std::ffi::{CStr, c_char};
+use std::sync::LazyLock;
+
+use libloading::Library;
+use script::script;
+
+const CL_MEM_OBJECT_ALLOCATION_FAILURE: i32 = -4;
+const CL_DEVICE_EXTENSIONS: u32 = 0x1030;
+const CL_DEVICE_HOST_UNIFIED_MEMORY: u32 = 0x1035;
+
+// SAFETY: it is the system's OpenCL library.
+static REAL: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libOpenCL.so.1") }.unwrap());
+
+/// Every argument of these functions is a pointer or an integer, which takes one word.
+macro_rules! real {
+    ($name:ident($($argument:ident)*) -> $result:ty) => {
+        // SAFETY: the caller's arguments go to the function of the same name.
+        unsafe {
+            REAL.get::<unsafe extern "C" fn($($argument: usize),*) -> $result>(stringify!($name)).unwrap()($($argument),*)
+        }
+    };
+}
+
+/// Functions that return a status, each with what else it does after the real one has succeeded.
+macro_rules! statuses {
+    ($($name:ident($($argument:ident)*) $(=> $then:expr)?;)*) => {$(
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name($($argument: usize),*) -> i32 {
+            let failure = script().call(stringify!($name));
+            if let Some(code) = failure {
+                return code;
+            }
+            let status = real!($name($($argument)*) -> i32);
+            if status == 0 {
+                $(let () = $then;)?
+            }
+            status
+        }
+    )*};
+}
+
+/// Functions that return an object or an address, and write their status to their last argument.
+macro_rules! makers {
+    ($($name:ident($($argument:ident)*; $status:ident) |$made:ident| $then:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name($($argument: usize,)* $status: usize) -> usize {
+            let failure = script().call(stringify!($name));
+            if let Some(code) = failure {
+                // SAFETY: the runtime always asks for the status.
+                unsafe { *($status as *mut i32) = code };
+                return 0;
+            }
+            let $made = real!($name($($argument)* $status) -> usize);
+            if $made != 0 {
+                $then;
+            }
+            $made
+        }
+    )*};
+}
+
+statuses! {
+    clGetPlatformIDs(a b c);
+    clGetPlatformInfo(a b c d e);
+    clGetDeviceIDs(a b c d e);
+    clGetDeviceInfo(a which size value e) => disguise(which as u32, value);
+    clBuildProgram(a b c d e f);
+    clGetProgramInfo(a b c d e);
+    clGetProgramBuildInfo(a b c d e f);
+    clGetKernelWorkGroupInfo(a b c d e f);
+    clSetKernelArg(a b c d);
+    clGetEventInfo(a b c d e);
+    clGetEventProfilingInfo(a b c d e);
+    clWaitForEvents(a b);
+    clFlush(a);
+    clFinish(a);
+    clEnqueueReadBuffer(a b c d e f g h event) => hold_event(event);
+    clEnqueueWriteBuffer(a b c d e f g h event) => hold_event(event);
+    clEnqueueCopyBuffer(a b c d e f g h event) => hold_event(event);
+    clEnqueueNDRangeKernel(a b c d e f g h event) => hold_event(event);
+    clEnqueueUnmapMemObject(a b c d e event) => hold_event(event);
+    clEnqueueMarkerWithWaitList(a b c event) => hold_event(event);
+    clEnqueueBarrierWithWaitList(a b c event) => hold_event(event);
+}
+
+makers! {
+    clCreateContext(a b c d e; status) |made| script().hold(made, 0);
+    clCreateCommandQueue(a b c; status) |made| script().hold(made, 0);
+    clCreateBuffer(a b size d; status) |made| script().hold(made, size);
+    clCreateProgramWithSource(a b c d; status) |made| script().hold(made, 0);
+    clCreateProgramWithBinary(a b c d e f; status) |made| script().hold(made, 0);
+    clCreateKernel(a b; status) |made| script().hold(made, 0);
+    clEnqueueMapBuffer(a b c d e f g h event; status) |mapped| hold_event(event);
+}
+
+/// One that fails takes effect all the same. The books are done first, before another object can get the address.
+macro_rules! releases {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(object: usize) -> i32 {
+            script().release(object);
+            let status = real!($name(object) -> i32);
+            script().call(stringify!($name)).unwrap_or(status)
+        }
+    )*};
+}
+
+releases!(clReleaseContext clReleaseCommandQueue clReleaseMemObject clReleaseProgram clReleaseKernel clReleaseEvent);
+
+#[unsafe(no_mangle)]
+#[allow(clippy::too_many_arguments)]
+pub unsafe extern "C" fn clEnqueueFillBuffer(
+    a: usize,
+    b: usize,
+    c: usize,
+    d: usize,
+    e: usize,
+    f: usize,
+    g: usize,
+    h: usize,
+    event: usize,
+) -> i32 {
+    let failure = script().call("clEnqueueFillBuffer");
+    if let Some(code) = failure.or_else(|| script().is_full().then_some(CL_MEM_OBJECT_ALLOCATION_FAILURE)) {
+        return code;
+    }
+    let status = real!(clEnqueueFillBuffer(a b c d e f g h event) -> i32);
+    hold_event(if status == 0 { event } else { 0 });
+    status
+}
+
+fn hold_event(slot: usize) {
+    // SAFETY: the slot is null, or the real function has written an event to it.
+    if let Some(&event) = unsafe { (slot as *const usize).as_ref() } {
+        script().hold(event, 0);
+    }
+}
+
+fn disguise(which: u32, value: usize) {
+    // SAFETY: the real function has just written a value of the type that `which` has.
+    unsafe {
+        match which {
+            _ if value == 0 => {}
+            CL_DEVICE_HOST_UNIFIED_MEMORY => *(value as *mut u32) = 0,
+            CL_DEVICE_EXTENSIONS => {
+                let listed =
+                    CStr::from_ptr(value as *const c_char).to_str().unwrap().replace("cl_khr_fp64", "cl_khr_none");
+                (value as *mut u8).copy_from(listed.as_ptr(), listed.len());
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Timing a queue's commands.
+
+use std::time::Duration;
+
+use cl_runtime::prelude::*;
+
+use crate::common::queues;
+use crate::{add, copy, refusal};
+
+#[test]
+fn the_table_and_the_trace_have_every_launch() {
+    for plain in queues() {
+        assert!(refusal(plain.profile()).contains("`profiled`"));
+        let (q, mut x) = (plain.profiled().unwrap(), plain.zeros(1 << 16).unwrap());
+        (0..3).for_each(|_| add.launch(&q, &mut x, 1).unwrap());
+        copy.launch(&q, &mut q.zeros(1 << 16).unwrap(), &x).unwrap();
+        q.read(&x).unwrap();
+
+        let profile = q.profile().unwrap();
+        let rows = profile.rows();
+        let count = |name| rows.iter().find(|row| row.name == name).map_or(0, |row| row.count);
+        assert_eq!([count("add"), count("copy"), count("read")], [3, 1, usize::from(!q.is_host())]);
+        assert!(rows.is_sorted_by(|a, b| a.total >= b.total) && rows[0].total > Duration::ZERO);
+        assert!(rows.iter().all(|row| row.least <= row.most && row.most <= row.total));
+        let table = profile.to_string();
+        assert!(table.starts_with(q.device().name()) && table.lines().count() == 1 + rows.len(), "{table}");
+        assert!(q.profile().unwrap().rows().is_empty());
+
+        let file = tempfile::NamedTempFile::new().unwrap();
+        profile.write_trace(&file).unwrap();
+        let trace: serde_json::Value = serde_json::from_reader(&file).unwrap();
+        let runs = Vec::from_iter(trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X"));
+        assert_eq!(
+            Vec::from_iter(runs.iter().map(|run| run["name"].as_str().unwrap()))[..4],
+            ["add", "add", "add", "copy"]
+        );
+        assert!(runs.is_sorted_by_key(|run| run["ts"].as_f64()) && runs.iter().all(|run| run["dur"].is_f64()));
+        assert!(refusal(profile.write_trace(file.path().join("below"))).starts_with("cannot write"));
+    }
+}
