@@ -4,3 +4,14 @@
 mod common;
 
 mod closures;
+mod elementwise;
+mod reduce;
+mod scan;
+mod transpose;
+
+/// The text of the error that refuses an argument.
+fn refusal<T: std::fmt::Debug>(result: cl_runtime::Result<T>) -> String {
+    let error = result.unwrap_err();
+    assert!(matches!(error, cl_runtime::Error::InvalidArgument { .. }), "{error}");
+    error.to_string()
+}

@@ -4,15 +4,23 @@
 
 mod adam;
 mod clear;
+mod elementwise;
 mod gemm;
 mod gemv;
 mod neural;
+mod reduce;
+mod scan;
 mod sparse;
+mod transpose;
 
 pub use adam::{AdamConfig, adam, adamw};
 pub use clear::clear;
+pub use elementwise::*;
 pub use gemm::{MatrixLayout, gemm, gemm_strided};
 pub use gemv::gemv;
 pub use neural::{AttentionConfig, AttentionMask, attention, elementwise_attention, softmax};
 pub use neural::{batch_norm, batch_norm_inference, layer_norm, normalize};
+pub use reduce::*;
+pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
 pub use sparse::{Csr, SpmvVariant, spmv};
+pub use transpose::transpose;

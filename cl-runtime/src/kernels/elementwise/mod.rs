@@ -1,0 +1,75 @@
+//! Kernels that work on each element by itself.
+
+mod arithmetic;
+mod update;
+
+pub use arithmetic::{add, add_in_place, axpy, div, div_in_place, mul, mul_in_place, scale, scale_in_place};
+pub use arithmetic::{sub, sub_in_place};
+use update::{update, update_from_one, update_from_two};
+
+use crate::prelude::*;
+use crate::{Error, Result};
+
+/// `out[i] = f(x[i])`.
+///
+/// # Errors
+/// [`Error::InvalidArgument`] if the lengths differ, as for every element-wise kernel.
+pub fn map<T: Element, U: Element>(
+    queue: &Queue,
+    x: &Buffer<T>,
+    out: &mut Buffer<U>,
+    f: impl Closure<Target: Fn(T) -> U>,
+) -> Result<()> {
+    same_lengths("map", &[("x", x.len()), ("out", out.len())])?;
+    update_from_one(queue, out, x, cl_closure!(|_, x| (f)(x)))
+}
+
+/// `x[i] = f(x[i])`.
+pub fn map_in_place<T: Element>(queue: &Queue, x: &mut Buffer<T>, f: impl Closure<Target: Fn(T) -> T>) -> Result<()> {
+    update(queue, x, f)
+}
+
+/// `out[i] = f(x[i], y[i])`.
+pub fn zip_map<T: Element, U: Element, V: Element>(
+    queue: &Queue,
+    x: &Buffer<T>,
+    y: &Buffer<U>,
+    out: &mut Buffer<V>,
+    f: impl Closure<Target: Fn(T, U) -> V>,
+) -> Result<()> {
+    same_lengths("zip_map", &[("x", x.len()), ("y", y.len()), ("out", out.len())])?;
+    update_from_two(queue, out, x, y, cl_closure!(|_, x, y| (f)(x, y)))
+}
+
+/// `x[i] = f(x[i], y[i])`.
+pub fn zip_map_in_place<T: Element, U: Element>(
+    queue: &Queue,
+    x: &mut Buffer<T>,
+    y: &Buffer<U>,
+    f: impl Closure<Target: Fn(T, U) -> T>,
+) -> Result<()> {
+    same_lengths("zip_map_in_place", &[("x", x.len()), ("y", y.len())])?;
+    update_from_one(queue, x, y, f)
+}
+
+/// The backward step of a [`map`]: `lhs_grad[i] += out_grad[i] * derivative(lhs[i])`.
+pub fn map_gradient<T: Num>(
+    queue: &Queue,
+    lhs: &Buffer<T>,
+    lhs_grad: &mut Buffer<T>,
+    out_grad: &Buffer<T>,
+    derivative: impl Closure<Target: Fn(T) -> T>,
+) -> Result<()> {
+    same_lengths("map_gradient", &[("lhs", lhs.len()), ("lhs_grad", lhs_grad.len()), ("out_grad", out_grad.len())])?;
+    update_from_two(queue, lhs_grad, lhs, out_grad, cl_closure!(|sum, x, gradient| sum + gradient * (derivative)(x)))
+}
+
+pub(super) fn same_lengths(call: &'static str, buffers: &[(&str, usize)]) -> Result<()> {
+    let (first, len) = buffers[0];
+    match buffers.iter().find(|(_, other)| *other != len) {
+        Some((name, other)) => {
+            Err(Error::invalid_argument(call, format!("`{name}` has {other} elements, but `{first}` has {len}")))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,108 @@
+//! The kernels behind every reduction. The order in which they combine depends only on the shape and the kind of device.
+
+use super::Chunk;
+use super::plan::{GROUP, Pass, Runs};
+use crate::Result;
+use crate::prelude::*;
+
+/// `summarise` makes a part of each chunk, `combine` joins parts in any order, and `finish` makes a run's result.
+#[expect(clippy::too_many_arguments)]
+pub(super) fn run<T: Element, P: Element, O: Element>(
+    queue: &Queue,
+    (x, y): (&Buffer<T>, &Buffer<T>),
+    out: &mut Buffer<O>,
+    runs: Runs,
+    identity: P,
+    summarise: impl Closure<Target: Fn(Chunk<T>) -> P>,
+    combine: impl Closure<Target: Fn(P, P) -> P>,
+    finish: impl Closure<Target: Fn(P) -> O>,
+) -> Result<()> {
+    let (mut runs, mut earlier) = (runs, queue.zeros(0)?);
+    loop {
+        let pass = Pass::new(runs);
+        let mut parts = queue.zeros(if pass.segments > 1 { pass.jobs() } else { 0 })?;
+        if pass.team == 1 {
+            reduce_alone(queue, x, y, &earlier, &mut parts, out, pass, identity, summarise, combine, finish)?;
+        } else {
+            let reach = pass.team.next_power_of_two() / 2;
+            reduce_in_teams(queue, x, y, &earlier, &mut parts, out, pass, reach, identity, summarise, combine, finish)?;
+        }
+        if pass.segments == 1 {
+            return Ok(());
+        }
+        (runs.len, earlier) = (pass.segments, parts);
+    }
+}
+
+/// Writes each segment's part, or the result where a segment is a whole run. It reads `x` and `y` in the first pass,
+/// and the `earlier` parts after that.
+#[cl_kernel(grid = pass.jobs())]
+fn reduce_alone<T: Element, P: Element, O: Element>(
+    x: &[T],
+    y: &[T],
+    earlier: &[P],
+    parts: &mut [P],
+    out: &mut [O],
+    pass: Pass,
+    identity: P,
+    summarise: impl Fn(Chunk<T>) -> P,
+    combine: impl Fn(P, P) -> P + Copy,
+    finish: impl Fn(P) -> O,
+) {
+    let job = global_id(0);
+    let own = pass.share(job, 0).reduce(x, y, earlier, identity, summarise, combine);
+    if pass.segments == 1 {
+        out[job] = finish(own);
+    } else {
+        parts[job] = own;
+    }
+}
+
+/// The same with a team for each segment, whose members combine at distances from `reach` down.
+#[cl_kernel(grid = pass.jobs().div_ceil(pass.teams as usize) * GROUP, group = GROUP)]
+fn reduce_in_teams<T: Element, P: Element, O: Element>(
+    g: Group,
+    x: &[T],
+    y: &[T],
+    earlier: &[P],
+    parts: &mut [P],
+    out: &mut [O],
+    pass: Pass,
+    reach: u32,
+    identity: P,
+    summarise: impl Fn(Chunk<T>) -> P,
+    combine: impl Fn(P, P) -> P + Copy,
+    finish: impl Fn(P) -> O,
+) {
+    let shared = g.local::<[P; GROUP]>();
+    // Neighbouring work-items take neighbouring elements: those of one row, or of several columns.
+    let rank = g.local_id(0) as u32;
+    let (team, member, gap) = match pass.interleaved {
+        true => (rank % pass.teams, rank / pass.teams, pass.teams),
+        false => (rank >> pass.team.trailing_zeros(), rank & (pass.team - 1), 1),
+    };
+    let job = g.id(0) * pass.teams as usize + team as usize;
+    let has_work = job < pass.runs * pass.segments && member < pass.team;
+
+    let mut own = identity;
+    if has_work {
+        own = pass.share(job, member).reduce(x, y, earlier, identity, summarise, combine);
+    }
+    shared[g.local_id(0)] = own;
+    let mut distance = reach;
+    while distance > 0 {
+        g.barrier();
+        if member < distance && member + distance < pass.team {
+            own = combine(own, shared[(rank + distance * gap) as usize % GROUP]);
+            shared[g.local_id(0)] = own;
+        }
+        distance /= 2;
+    }
+    if has_work && member == 0 {
+        if pass.segments == 1 {
+            out[job] = finish(own);
+        } else {
+            parts[job] = own;
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! One level of a scan on a GPU.
+
+use std::array;
+
+use super::{Output, Scan};
+use crate::Result;
+use crate::prelude::*;
+
+/// A group scans its work-items' totals as a square of this side.
+const SIDE: usize = 16;
+const GROUP: usize = SIDE * SIDE;
+
+/// In bytes. A tile of larger ones would not fit 32 KiB of local memory.
+pub(super) const LARGEST_ELEMENT: usize = 56;
+
+/// The elements for each work-item.
+const fn each<T>() -> usize {
+    match size_of::<T>() {
+        ..=4 => 23,
+        5..=8 => 13,
+        9..=24 => 3,
+        _ => 1,
+    }
+}
+
+/// So many tiles that the segments' totals fill at most one.
+pub(super) fn span<T>(len: usize) -> usize {
+    let tile = each::<T>() * GROUP;
+    len.div_ceil(tile * tile).max(1) * tile
+}
+
+pub(super) fn launch<T: Element, F: Closure<Target: Fn(T, T) -> T>>(
+    queue: &Queue,
+    x: &Buffer<T>,
+    starts: &Buffer<T>,
+    out: &mut Buffer<T>,
+    span: usize,
+    scan: Scan<T, F>,
+) -> Result<()> {
+    // Chosen in a constant, so that only that kernel is linked.
+    let kernel = const {
+        match each::<T>() {
+            23 => scan_tiles::<T, F, 23, { 23 * GROUP }>,
+            13 => scan_tiles::<T, F, 13, { 13 * GROUP }>,
+            3 => scan_tiles::<T, F, 3, { 3 * GROUP }>,
+            _ => scan_tiles::<T, F, 1, GROUP>,
+        }
+    };
+    kernel(queue, x, starts, out, span / (each::<T>() * GROUP), scan.output, scan.identity, scan.combine)
+}
+
+/// A group goes through a segment of `tiles` tiles. `starts` has the total before each segment but the first.
+///
+/// A work-item combines `EACH` neighbours. That is odd, so that work-items use different banks of local memory.
+#[cl_kernel(grid = output.segments(x.len(), tiles * TILE) * GROUP, group = GROUP)]
+fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize>(
+    g: Group,
+    x: &[T],
+    starts: &[T],
+    out: &mut [T],
+    tiles: usize,
+    output: Output,
+    identity: T,
+    combine: F,
+) {
+    let tile = g.local::<[T; TILE]>();
+    // A row of totals for each `SIDE` work-items, and at its end the row's own total.
+    let square = g.local::<[[T; SIDE + 1]; SIDE]>();
+    let (rank, row, column) = (g.local_id(0), g.local_id(0) / SIDE, g.local_id(0) % SIDE);
+    // The totals are made backwards, so that the scan starts with what is still in the cache.
+    let segment = if output == Output::Totals { g.count(0) - 1 - g.id(0) } else { g.id(0) };
+    // No exclusive total has the last element, so it must not overflow one.
+    let x = &x[..x.len() - usize::from(output == Output::Exclusive)];
+    let mut carried = if segment == 0 || output == Output::Totals { identity } else { starts[segment - 1] };
+
+    for turn in 0..tiles {
+        let first = (segment * tiles + turn) * TILE + rank;
+        let loaded: [T; EACH] = array::from_fn(|k| x.get(first + k * GROUP).copied().unwrap_or(identity));
+        #[unroll]
+        for k in 0..EACH {
+            tile[k * GROUP + rank] = loaded[k];
+        }
+        g.barrier();
+        let mut own = tile[rank * EACH];
+        #[unroll]
+        for k in 1..EACH {
+            own = combine(own, tile[rank * EACH + k]);
+        }
+        square[row][column] = own;
+        g.barrier();
+        if rank < SIDE {
+            let mut running = identity;
+            #[unroll]
+            for k in 0..SIDE {
+                let next = combine(running, square[rank][k]);
+                (square[rank][k], running) = (running, next);
+            }
+            square[rank][SIDE] = running;
+        }
+        g.barrier();
+        let (mut above, mut whole) = (identity, identity);
+        #[unroll]
+        for k in 0..SIDE {
+            above = if k == row { whole } else { above };
+            whole = combine(whole, square[k][SIDE]);
+        }
+        if output != Output::Totals {
+            let mut running = combine(carried, combine(above, square[row][column]));
+            #[unroll]
+            for k in 0..EACH {
+                let next = combine(running, tile[rank * EACH + k]);
+                tile[rank * EACH + k] = if output == Output::Exclusive { running } else { next };
+                running = next;
+            }
+        }
+        carried = combine(carried, whole);
+        g.barrier();
+        if output != Output::Totals {
+            #[unroll]
+            for k in 0..EACH {
+                if let Some(place) = out.get_mut(first + k * GROUP) {
+                    *place = tile[k * GROUP + rank];
+                }
+            }
+        }
+    }
+    if output == Output::Totals && rank == 0 {
+        out[segment] = carried;
+    }
+}
