@@ -1,5 +1,6 @@
 //! What the launch function that `#[cl_kernel]` writes calls.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::time::Instant;
 
@@ -15,6 +16,15 @@ use crate::{Buffer, ClType, Element, Error, Queue, Result};
 
 /// The grid, the report and the alarm.
 const HIDDEN_ARGUMENT_BYTES: usize = 48;
+
+thread_local! {
+    static STARTED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// The launches that this thread has started. It tells a call that was refused from one that failed half way.
+pub fn launches_started() -> u64 {
+    STARTED.get()
+}
 
 pub struct Argument<'a> {
     content: Content<'a>,
@@ -92,7 +102,7 @@ impl<'a> Launch<'a> {
         self.check_fits("local memory", program.local_bytes, device.local_memory)?;
         let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
         self.check_fits("arguments", argument_bytes, device.max_argument_bytes)?;
-        match queue.stream() {
+        let started = match queue.stream() {
             _ if sizes.grid.contains(&0) => Ok(None),
             Some(stream) => self.enqueue(stream, sizes, arguments, &uses).map(|()| None),
             None => {
@@ -100,7 +110,8 @@ impl<'a> Launch<'a> {
                 let claims = HostClaims { launch: self, effect, started, _claims: claims, _span: span };
                 Ok(Some((HostLaunch { program, grid: sizes.grid, group: sizes.group }, claims)))
             }
-        }
+        };
+        started.inspect(|_| STARTED.set(STARTED.get() + 1))
     }
 
     fn check_fits(&self, what: &str, needed: usize, limit: usize) -> Result<()> {
