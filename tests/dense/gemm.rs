@@ -108,7 +108,7 @@ fn the_same_input_gives_the_same_bits() {
 fn a_huge_size_of_an_empty_product_costs_nothing() {
     for q in queues() {
         for shape in [(usize::MAX, 0, 0), (0, usize::MAX, 0), (0, 0, usize::MAX)] {
-            assert_eq!(multiply::<f32>(&q, &[], &[], &[], shape, 1.0, 1.0), []);
+            assert!(multiply::<f32>(&q, &[], &[], &[], shape, 1.0, 1.0).is_empty());
         }
     }
 }

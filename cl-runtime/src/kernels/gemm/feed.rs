@@ -1,126 +1,122 @@
 //! The way of A and B from global to local memory, for any strides.
 //!
-//! A slab holds `depth` lines of an operand, one for each `k`, whichever way the operand is stored. Each work-item moves
-//! a few runs of four elements that are neighbours in global memory.
+//! A slab holds `DEPTH` lines, one for each `k`, whichever way the operands are stored. Each work-item moves
+//! a few runs of four elements that are neighbours in global memory. The last slab goes first, element by element. The
+//! others are whole and end before the operand does, so they need no test of their own.
 
-use super::edges::load_or_zeros;
 use super::problem::Operand;
+use super::schedule::Task;
 use crate::prelude::*;
 
-/// Elements added to each line of a slab, so that transposing stores fall in different banks.
-pub(super) const PADDING: usize = 4;
-/// The most runs that a work-item moves for one slab.
-const MOST_RUNS: usize = 4;
-
 pub(super) type Quad<T> = Vector<T, 4>;
-/// A work-item's part of a slab, on its way.
-pub(super) type Share<T> = [Quad<T>; MOST_RUNS];
 
-/// The constant sizes of one operand's slab, and the work-items that fill it.
-#[derive(Clone, Copy, ClType)]
-pub(super) struct Slab {
-    pub side: usize,
-    pub depth: usize,
-    pub items: usize,
+/// The slabs before the last, for so much of `k`.
+#[cl_fn]
+pub(super) fn whole_slabs<const DEPTH: usize>(depth: usize) -> usize {
+    depth.saturating_sub(1) / DEPTH
 }
 
-/// A work-item's place in an operand.
+/// One work-item's runs in an operand. The `ITEMS` work-items fill a slab with `RUNS` runs each.
 #[derive(Clone, Copy, ClType)]
-pub(super) struct Feed {
+pub(super) struct Feed<const ITEMS: usize, const RUNS: usize, const DEPTH: usize> {
     operand: Operand,
-    at: [usize; MOST_RUNS],
+    item: usize,
+    /// In the first slab.
+    starts: [usize; RUNS],
 }
 
 #[cl_fn]
-impl Slab {
-    pub fn line(self) -> usize {
-        self.side + PADDING
-    }
-
-    fn runs(self) -> usize {
-        self.side * self.depth / 4 / self.items
+impl<const ITEMS: usize, const RUNS: usize, const DEPTH: usize> Feed<ITEMS, RUNS, DEPTH> {
+    /// Its elements in a line of a slab.
+    fn side() -> usize {
+        4 * ITEMS * RUNS / DEPTH
     }
 
     /// Where a run starts, along the side and along `k`.
-    fn place(self, along_depth: bool, item: usize, run: usize) -> (usize, usize) {
-        let first = 4 * item;
+    fn place(along_depth: bool, item: usize, run: usize) -> (usize, usize) {
+        let (first, side) = (4 * item, Self::side());
         if along_depth {
-            (first / self.depth + run * 4 * self.items / self.depth, first % self.depth)
+            (first / DEPTH + run * side / RUNS, first % DEPTH)
         } else {
-            (first % self.side, first / self.side + run * 4 * self.items / self.side)
+            (first % side, first / side + run * DEPTH / RUNS)
         }
     }
-}
 
-#[cl_fn]
-impl Feed {
-    /// Past the operand's side its last elements stand in, and those sums are not stored.
-    pub fn new(operand: Operand, slab: Slab, item: usize, batch: usize, corner: (usize, usize)) -> Self {
+    /// `corner` is where the tile starts along the side. Past the side's end other elements stand in, and those sums
+    /// are not stored.
+    pub fn new(operand: Operand, item: usize, task: Task, corner: usize) -> Self {
         let along_depth = operand.runs_along_depth();
         let last = if along_depth { operand.side - 1 } else { (operand.side - 1) & !3 };
-        let mut at = [0; MOST_RUNS];
+        let mut starts = [0; RUNS];
         #[unroll]
-        for run in 0..slab.runs() {
-            let (side, depth) = slab.place(along_depth, item, run);
-            at[run] = operand.position(batch, (corner.0 + side).min(last), corner.1 + depth);
+        for run in 0..RUNS {
+            let (side, depth) = Self::place(along_depth, item, run);
+            starts[run] = operand.position(task.tile.batch, (corner + side).min(last), task.start + depth);
         }
-        Self { operand, at }
+        Self { operand, item, starts }
     }
 
-    /// The next share of a whole slab of an aligned operand.
-    pub fn fetch_wide<T: Float>(self, elements: &[T], slab: Slab) -> Share<T> {
-        let mut share = [Quad::<T>::splat(T::ZERO); MOST_RUNS];
+    /// Whether each run of the first `slabs` slabs lies within `len` elements. Later runs start no earlier.
+    pub fn is_within(self, len: usize, slabs: usize) -> bool {
+        slabs == 0 || self.starts[RUNS - 1] + (slabs - 1) * DEPTH * self.operand.depth_stride + 4 <= len
+    }
+
+    /// With `aligned`, 4 must divide the operand's steps, or the share is of other elements.
+    ///
+    /// # Safety
+    /// `self.is_within(elements.len(), index + 1)`.
+    pub unsafe fn whole_share<T: Float>(self, elements: &[T], index: usize, aligned: bool) -> [Quad<T>; RUNS] {
+        let (offset, mut share) = (index * (DEPTH * self.operand.depth_stride), [Quad::<T>::splat(T::ZERO); RUNS]);
         #[unroll]
-        for run in 0..slab.runs() {
-            share[run] = load_or_zeros(elements, self.at[run] & !3);
+        for run in 0..RUNS {
+            let start = if aligned { self.starts[run] & !3 } else { self.starts[run] };
+            // SAFETY: the caller vouches for the run, and rounding down keeps it inside.
+            share[run] = unsafe { Quad::<T>::load_unchecked(elements, start + offset) };
         }
         share
     }
 
-    /// The next share of any slab, with zeros after `depth_left` lines.
-    pub fn fetch<T: Float>(self, elements: &[T], slab: Slab, item: usize, depth_left: usize) -> Share<T> {
-        let (along_depth, mut share) = (self.operand.runs_along_depth(), [Quad::<T>::splat(T::ZERO); MOST_RUNS]);
+    /// Has zeros past `depth`.
+    pub fn last_share<T: Float>(self, elements: &[T], depth: usize) -> [Quad<T>; RUNS] {
+        let (along_depth, top) = (self.operand.runs_along_depth(), whole_slabs::<DEPTH>(depth) * DEPTH);
+        let mut share = [Quad::<T>::splat(T::ZERO); RUNS];
         #[unroll]
-        for run in 0..slab.runs() {
-            let lines = (depth_left.min(slab.depth) as u32).saturating_sub(slab.place(along_depth, item, run).1 as u32);
-            let wanted = if along_depth { lines } else { 4 * lines };
-            let count = (elements.len().saturating_sub(self.at[run]).min(4) as u32).min(wanted);
+        for run in 0..RUNS {
+            let at = self.starts[run] + top * self.operand.depth_stride;
+            let lines = (depth - top).saturating_sub(Self::place(along_depth, self.item, run).1);
+            let count = elements.len().saturating_sub(at).min(if along_depth { lines } else { 4 * lines }) as u32;
             #[unroll]
             for lane in 0..4 {
                 if (lane as u32) < count {
-                    // SAFETY: `count` is at most the elements from `self.at[run]` to the end.
-                    share[run][lane] = unsafe { *elements.get_unchecked(self.at[run] + lane) };
+                    // SAFETY: `count` is at most the elements from `at` to the end.
+                    share[run][lane] = unsafe { *elements.get_unchecked(at + lane) };
                 }
             }
         }
         share
     }
 
-    pub fn advanced(self, slab: Slab) -> Self {
-        let mut at = self.at;
-        #[unroll]
-        for run in 0..slab.runs() {
-            at[run] += slab.depth * self.operand.depth_stride;
-        }
-        Self { operand: self.operand, at }
-    }
-
-    /// Puts a share in the slab that starts at `origin`.
-    pub fn stash<T: Float>(self, local: &mut [T], origin: usize, slab: Slab, item: usize, share: Share<T>) {
+    /// Puts a share in a slab, whose lines have this operand from `origin` on.
+    pub fn stash<T: Float, const LINE: usize>(
+        self,
+        slab: &mut [[T; LINE]; DEPTH],
+        origin: usize,
+        share: [Quad<T>; RUNS],
+    ) {
         if self.operand.runs_along_depth() {
             #[unroll]
-            for run in 0..slab.runs() {
-                let (side, depth) = slab.place(true, item, run);
+            for run in 0..RUNS {
+                let (side, depth) = Self::place(true, self.item, run);
                 #[unroll]
                 for lane in 0..4 {
-                    local[origin + (depth + lane) * slab.line() + side] = share[run][lane];
+                    slab[depth + lane][origin + side] = share[run][lane];
                 }
             }
         } else {
             #[unroll]
-            for run in 0..slab.runs() {
-                let (side, depth) = slab.place(false, item, run);
-                share[run].store(local, 4 * ((origin + depth * slab.line() + side) / 4));
+            for run in 0..RUNS {
+                let (side, depth) = Self::place(false, self.item, run);
+                share[run].store(&mut slab[depth], origin + side);
             }
         }
     }

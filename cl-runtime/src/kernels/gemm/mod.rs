@@ -15,7 +15,9 @@ mod tests;
 mod tiles;
 mod variants;
 
+use super::gemv;
 use crate::prelude::*;
+use crate::tuning::Tuner;
 use crate::{Error, Result};
 pub use layout::MatrixLayout;
 use plan::Plan;
@@ -26,7 +28,8 @@ use variants::Limits;
 /// `C = alpha A B + beta C`, for row-major `A` (`m` x `k`), `B` (`k` x `n`) and `C` (`m` x `n`).
 ///
 /// Any size works, 0 included. As in BLAS, `C` is not read when `beta` is 0, nor `A` and `B` when `alpha` is 0, so a
-/// NaN there does not reach the result. On one device, the same input gives the same bits.
+/// NaN there does not reach the result. On one device, the same input gives the same bits, until it is
+/// [tuned](crate::tuning) to another variant.
 ///
 /// # Errors
 /// [`Error::InvalidArgument`] if a buffer's length is not the product of its matrix's sizes.
@@ -84,6 +87,12 @@ pub fn gemm_strided<T: Float>(
     if c_layout.is_empty() {
         return Ok(());
     }
+    let flipped = [b_layout, a_layout, c_layout].map(MatrixLayout::transposed);
+    if c_layout.cols() == 1 || c_layout.rows() == 1 {
+        let (operands, layouts) =
+            if c_layout.cols() == 1 { ((a, b), [a_layout, b_layout, c_layout]) } else { ((b, a), flipped) };
+        return gemv::multiply(queue, gemv::Style::of(queue.device()), operands, c, layouts, (alpha, beta));
+    }
     let (a_layout, b_layout, alpha) = if a_layout.is_empty() || alpha == T::ZERO {
         (MatrixLayout::new(c_layout.rows(), 0), MatrixLayout::new(0, c_layout.cols()), T::ZERO)
     } else {
@@ -95,8 +104,11 @@ pub fn gemm_strided<T: Float>(
     } else {
         ((b, a), Problem::new(b_layout.transposed(), a_layout.transposed(), c_layout.transposed()))
     };
-    let device = queue.device();
-    Plan::best(Profile::of(device), Limits::of(device), &problem)?.launch(queue, operands, c, problem, (alpha, beta))
+    let (profile, limits) = (Profile::of::<T>(queue.device()), Limits::of(queue.device()));
+    let tuner = Tuner::new("gemm", profile.variants).default_to(Plan::<T>::best(profile, limits, &problem));
+    tuner.launch(queue, &problem.sizes(), c, |&variant, queue, c| {
+        Plan::new(profile, variant, limits, &problem)?.launch(queue, operands, c, problem, (alpha, beta))
+    })
 }
 
 fn check_length(name: &str, len: usize, rows: usize, cols: usize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::panels::PASS_ROWS;
 use super::problem::Problem;
-use super::profiles::{Profile, Speed};
+use super::profiles::{Profile, Variant};
 use super::schedule::{Schedule, add_parts};
 use super::variants::{Kernel, Limits};
 use crate::prelude::*;
@@ -12,7 +12,9 @@ use crate::{Error, Result};
 const MOST_PANEL_ROWS: usize = 96 * PASS_ROWS;
 /// The least of `k` that is worth a group of its own.
 const LEAST_PART: usize = 64;
+/// The kernels count tiles and steps along `k` in 32 bits.
 const MOST_TILES: usize = 1 << 31;
+const MOST_DEPTH: usize = 1 << 35;
 
 #[derive(Clone, Copy)]
 pub(super) struct Plan<T> {
@@ -23,8 +25,8 @@ pub(super) struct Plan<T> {
 
 impl<T: Float> Plan<T> {
     /// With `may_cut`, the tiles that do not make up a full round of the device are cut along `k`, if it is long enough.
-    pub fn new(profile: &Profile, speed: Speed, may_cut: bool, limits: Limits, problem: &Problem) -> Result<Self> {
-        let (kernel, units, k) = (Kernel::of(speed.shape), limits.compute_units, problem.k);
+    pub fn new(profile: &Profile, variant: Variant, limits: Limits, problem: &Problem) -> Result<Self> {
+        let (kernel, units, k) = (Kernel::of(variant.shape), limits.compute_units, problem.k);
         if !kernel.fits(limits) {
             return Err(Error::invalid_argument("gemm", "the variant needs a larger group or more local memory"));
         }
@@ -32,26 +34,26 @@ impl<T: Float> Plan<T> {
         let tile_rows = kernel.tile_rows.unwrap_or_else(|| panel_rows(problem.a.side, across * problem.count, units));
         let down = problem.a.side.div_ceil(tile_rows);
         let tiles = down * across * problem.count;
-        if tiles > MOST_TILES {
-            return Err(Error::invalid_argument("gemm", format!("`c` has {tiles} tiles, and the limit is 2^31")));
+        if tiles > MOST_TILES || k > MOST_DEPTH {
+            let reason = format!("`c` has {tiles} tiles and k is {k}, but the limits are 2^31 and 2^35");
+            return Err(Error::invalid_argument("gemm", reason));
         }
 
-        let slots = units * speed.resident;
-        let part_depth = if may_cut { part_depth(tiles % slots, slots, k).next_multiple_of(kernel.step) } else { k };
+        let slots = units * variant.resident;
+        let part_depth =
+            if variant.may_cut { part_depth(tiles % slots, slots, k).next_multiple_of(kernel.step) } else { k };
         let (cut, parts) = if part_depth < k { (tiles % slots, k.div_ceil(part_depth)) } else { (0, 1) };
         let [down, across, whole, cut] = [down, across, tiles - cut, cut].map(|count| count as u32);
         let schedule = Schedule { tile_rows, tile_cols, part_depth, parts, down, across, whole, cut };
-        Ok(Self { kernel, schedule, nanoseconds: estimate(profile, speed, units, &schedule, k) })
+        Ok(Self { kernel, schedule, nanoseconds: estimate(profile, variant, units, &schedule, k) })
     }
 
-    /// The fastest by the profile.
-    pub fn best(profile: &Profile, limits: Limits, problem: &Problem) -> Result<Self> {
-        let plans = profile.kernels.iter().filter(|speed| Kernel::<T>::of(speed.shape).fits(limits));
-        let plans = plans.flat_map(|&speed| [false, true].map(|cut| Self::new(profile, speed, cut, limits, problem)));
-        let time = |plan: &Result<Self>| plan.as_ref().map_or(f64::INFINITY, |plan| plan.nanoseconds);
-        plans
-            .min_by(|one, other| time(one).total_cmp(&time(other)))
-            .expect("each profile has a kernel that always fits")
+    /// The variant with the least estimate, by name.
+    pub fn best(profile: &Profile, limits: Limits, problem: &Problem) -> &'static str {
+        let plans =
+            profile.variants.iter().map(|&(name, variant)| (name, Self::new(profile, variant, limits, problem)));
+        let times = plans.filter_map(|(name, plan)| Some((name, plan.ok()?.nanoseconds)));
+        times.min_by(|one, other| one.1.total_cmp(&other.1)).map_or(profile.variants[0].0, |(name, _)| name)
     }
 
     pub fn launch(
@@ -63,7 +65,8 @@ impl<T: Float> Plan<T> {
         (alpha, beta): (T, T),
     ) -> Result<()> {
         let mut scratch = queue.zeros(self.schedule.scratch_len())?;
-        (self.kernel.launch)(queue, a, b, c, &mut scratch, problem, self.schedule, alpha, beta)?;
+        let kernel = self.kernel.plain.filter(|_| problem.is_plain()).unwrap_or(self.kernel.launch);
+        kernel(queue, a, b, c, &mut scratch, problem, self.schedule, alpha, beta)?;
         if scratch.is_empty() { Ok(()) } else { add_parts(queue, &scratch, c, problem, self.schedule) }
     }
 }
@@ -87,15 +90,15 @@ fn part_depth(tiles: usize, slots: usize, k: usize) -> usize {
     (k - if remainder < LEAST_PART { 0 } else { remainder }).div_ceil(each).max(LEAST_PART)
 }
 
-fn estimate(profile: &Profile, speed: Speed, units: usize, schedule: &Schedule, k: usize) -> f64 {
+fn estimate(profile: &Profile, variant: Variant, units: usize, schedule: &Schedule, k: usize) -> f64 {
     let area = (schedule.tile_rows * schedule.tile_cols) as f64;
     let round = |groups: usize, depth: usize| {
-        let products = area * (depth + speed.overhead) as f64;
-        let shared = groups.div_ceil(units) as f64 / speed.full_rate;
-        if groups == 0 { 0.0 } else { products * shared.max(1.0 / speed.lone_rate) }
+        let products = area * (depth + variant.overhead) as f64;
+        let shared = groups.div_ceil(units) as f64 / variant.full_rate;
+        if groups == 0 { 0.0 } else { products * shared.max(1.0 / variant.lone_rate) }
     };
     let (whole, cut) = (schedule.whole as usize, schedule.cut as usize);
-    let last = whole % (units * speed.resident);
+    let last = whole % (units * variant.resident);
     let uncut = round(whole - last, k) + round(last, k);
     if cut == 0 {
         return uncut;

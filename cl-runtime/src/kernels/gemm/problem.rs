@@ -4,7 +4,7 @@ use super::layout::MatrixLayout;
 use crate::prelude::*;
 
 /// A or B, described alike: its side is the size that it shares with C, and its depth is `k`. One of the two strides
-/// is 1.
+/// is 1, and the side is at least 2.
 #[derive(Clone, Copy, Debug, ClType)]
 pub(super) struct Operand {
     pub side: usize,
@@ -48,14 +48,27 @@ impl Operand {
         self.depth_stride == 1
     }
 
-    /// Whether the lines are made of whole, aligned runs of four, but for the end of `k`.
+    /// Whether every line starts at a multiple of 4.
     pub fn is_aligned(self) -> bool {
-        let steps = if self.runs_along_depth() { self.side_stride } else { self.depth_stride | self.side };
-        (steps | self.batch_stride).is_multiple_of(4)
+        let leading = if self.runs_along_depth() { self.side_stride } else { self.depth_stride };
+        (leading | self.batch_stride).is_multiple_of(4)
     }
 }
 
 impl Problem {
+    /// What the best variant depends on: `m`, `n`, `k`, the batch, and three facts of the layout as 0 or 1.
+    pub fn sizes(&self) -> [usize; 7] {
+        let Self { a, b, .. } = self;
+        let [a_is_transposed, b_is_transposed, is_aligned] =
+            [!a.runs_along_depth(), b.runs_along_depth(), a.is_aligned() && b.is_aligned()].map(usize::from);
+        [a.side, b.side, self.k, self.count, a_is_transposed, b_is_transposed, is_aligned]
+    }
+
+    /// Whether A and B are both row-major and aligned.
+    pub fn is_plain(&self) -> bool {
+        self.a.runs_along_depth() && !self.b.runs_along_depth() && self.a.is_aligned() && self.b.is_aligned()
+    }
+
     /// From checked layouts, of which `c` has a column stride of 1.
     pub fn new(a: MatrixLayout, b: MatrixLayout, c: MatrixLayout) -> Self {
         Self {

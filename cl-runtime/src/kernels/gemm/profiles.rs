@@ -1,20 +1,23 @@
-//! What each device is known to do, as data. The plan estimates times from it.
+//! What each device is known to do, as data. The plan estimates times from it, so that nothing need be timed.
 
 use super::variants::Shape::{self, *};
-use crate::{Device, DeviceKind};
+use super::variants::{Kernel, Limits};
+use crate::tuning::for_device;
+use crate::{Device, Float};
 
 pub(super) struct Profile {
-    pub kernels: &'static [Speed],
+    pub variants: &'static [(&'static str, Variant)],
     /// Nanoseconds for the extra launches that cutting tiles takes.
     pub cut_latency: f64,
     /// Scratch elements that are zeroed, written and added in a nanosecond.
     pub scratch_rate: f64,
 }
 
-/// How one kernel runs in `f32`.
+/// One kernel, with or without cutting tiles, and how it runs in `f32`.
 #[derive(Clone, Copy)]
-pub(super) struct Speed {
+pub(super) struct Variant {
     pub shape: Shape,
+    pub may_cut: bool,
     /// Groups that a compute unit holds at once.
     pub resident: usize,
     /// Products added in a nanosecond by a compute unit that is full, and by one that has a single group.
@@ -24,38 +27,57 @@ pub(super) struct Speed {
     pub overhead: usize,
 }
 
-const fn speed(shape: Shape, resident: usize, full_rate: f64, lone_rate: f64, overhead: usize) -> Speed {
-    Speed { shape, resident, full_rate, lone_rate, overhead }
+macro_rules! both_ways {
+    ($($name:literal $shape:ident: resident $resident:literal, rates $full:literal $lone:literal, overhead $overhead:literal;)*) => {
+        &[$(
+            ($name, Variant { shape: $shape, may_cut: false, resident: $resident, full_rate: $full, lone_rate: $lone, overhead: $overhead }),
+            (concat!($name, ", cut"), Variant { shape: $shape, may_cut: true, resident: $resident, full_rate: $full, lone_rate: $lone, overhead: $overhead }),
+        )*]
+    };
 }
 
 /// Measured on an H100.
 pub(super) const GPU: Profile = Profile {
-    kernels: &[
-        speed(LargeTiles, 2, 190.0, 160.0, 48),
-        speed(MediumTiles, 6, 160.0, 65.0, 48),
-        speed(SmallTiles, 12, 100.0, 35.0, 48),
-        // Only for a device that is too small for any tile.
-        speed(HostPanels, 1, 0.001, 0.001, 0),
-    ],
+    variants: both_ways! {
+        "large tiles" LargeTiles: resident 2, rates 200.0 160.0, overhead 48;
+        "medium tiles" MediumTiles: resident 6, rates 160.0 65.0, overhead 48;
+        "small tiles" SmallTiles: resident 12, rates 100.0 35.0, overhead 48;
+    },
     cut_latency: 8000.0,
     scratch_rate: 250.0,
 };
 
-const fn cpu(kernels: &'static [Speed]) -> Profile {
-    Profile { kernels, cut_latency: 40_000.0, scratch_rate: 0.5 }
-}
+const CPU: Profile = Profile {
+    variants: both_ways! {
+        "panels" Panels: resident 1, rates 18.0 18.0, overhead 16;
+        "wide panels" WidePanels: resident 1, rates 4.0 4.0, overhead 16;
+    },
+    cut_latency: 40_000.0,
+    scratch_rate: 0.5,
+};
 
-const AVX512: Profile = cpu(&[speed(WidePanels, 1, 25.0, 25.0, 16), speed(Panels, 1, 18.0, 18.0, 16)]);
-const CPU: Profile = cpu(&[speed(Panels, 1, 18.0, 18.0, 16), speed(WidePanels, 1, 4.0, 4.0, 16)]);
-const HOST: Profile = cpu(&[speed(HostPanels, 1, 5.0, 5.0, 16)]);
+const AVX512: Profile = Profile {
+    variants: both_ways! {
+        "panels" Panels: resident 1, rates 18.0 18.0, overhead 16;
+        "wide panels" WidePanels: resident 1, rates 25.0 25.0, overhead 16;
+    },
+    ..CPU
+};
+
+/// Its kernel needs so little that it also serves a device too small for any tile.
+const HOST: Profile =
+    Profile { variants: both_ways! { "narrow panels" HostPanels: resident 1, rates 5.0 5.0, overhead 16; }, ..CPU };
+
+const PROFILES: &[(&str, Profile)] = &[("host", HOST), ("avx512", AVX512), ("cpu", CPU), ("", GPU)];
 
 impl Profile {
-    pub fn of(device: &Device) -> &'static Self {
-        match device.kind() {
-            DeviceKind::Host => &HOST,
-            DeviceKind::Cpu if device.name().contains("avx512") => &AVX512,
-            DeviceKind::Cpu => &CPU,
-            _ => &GPU,
-        }
+    pub fn of<T: Float>(device: &Device) -> &'static Self {
+        for_device(device, PROFILES).map_or(&HOST, |profile| profile.within::<T>(Limits::of(device)))
+    }
+
+    /// One with a variant that fits.
+    pub fn within<T: Float>(&'static self, limits: Limits) -> &'static Self {
+        let fits = self.variants.iter().any(|(_, variant)| Kernel::<T>::of(variant.shape).fits(limits));
+        if fits { self } else { &HOST }
     }
 }

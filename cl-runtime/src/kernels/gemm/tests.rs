@@ -3,7 +3,7 @@
 use super::MatrixLayout;
 use super::plan::Plan;
 use super::problem::Problem;
-use super::profiles::{GPU, Speed};
+use super::profiles::{GPU, Variant};
 use super::variants::{Kernel, Limits, Shape};
 use crate::prelude::*;
 
@@ -35,8 +35,8 @@ fn check(queue: &Queue, shape: Shape, (m, n, k): (usize, usize, usize), transpos
     }
 
     let problem = Problem::new(a_layout, b_layout, c_layout);
-    let (speed, limits) = (Speed { shape, resident: 1, ..GPU.kernels[0] }, Limits { compute_units: 3, ..LARGE_GPU });
-    let plan = Plan::<f32>::new(&GPU, speed, true, limits, &problem).unwrap();
+    let variant = Variant { shape, may_cut: true, resident: 1, ..GPU.variants[0].1 };
+    let plan = Plan::<f32>::new(&GPU, variant, Limits { compute_units: 3, ..LARGE_GPU }, &problem).unwrap();
     let [a, b, mut c] = [a, b, c].map(|elements| queue.upload(&elements).unwrap());
     plan.launch(queue, (&a, &b), &mut c, problem, (2.0, -3.0)).unwrap();
     assert!(queue.read(&c).unwrap() == want, "{shape:?}, {m} x {n} x {k}, {transposed:?}, gap {gap}, {queue:?}");
@@ -82,23 +82,25 @@ fn panels() {
     check_kernel(Shape::WidePanels);
 }
 
-fn choice(limits: Limits, m: usize, n: usize, k: usize) -> (usize, bool) {
+fn choice(limits: Limits, m: usize, n: usize, k: usize) -> &'static str {
     let problem = Problem::new(MatrixLayout::new(m, k), MatrixLayout::new(k, n), MatrixLayout::new(m, n));
-    let schedule = Plan::<f32>::best(&GPU, limits, &problem).unwrap().schedule;
-    (schedule.tile_cols, schedule.cut > 0)
+    Plan::<f32>::best(GPU.within::<f32>(limits), limits, &problem)
 }
 
 #[test]
 fn the_plan_follows_the_sizes() {
-    assert_eq!(choice(LARGE_GPU, 8192, 8192, 8192).0, 128);
-    assert_eq!(choice(LARGE_GPU, 100, 100, 100), (32, false));
-    assert_eq!(choice(LARGE_GPU, 1 << 20, 8, 64), (32, false));
-    assert!(choice(LARGE_GPU, 64, 64, 1 << 20).1);
+    assert_eq!(choice(LARGE_GPU, 8192, 8192, 8192), "large tiles, cut");
+    assert_eq!(choice(LARGE_GPU, 100, 100, 100), "small tiles");
+    assert_eq!(choice(LARGE_GPU, 1 << 20, 8, 64), "small tiles");
+    assert!(choice(LARGE_GPU, 64, 64, 1 << 20).ends_with("cut"));
 }
 
 #[test]
 fn a_small_device_gets_a_kernel_that_fits() {
-    for (group_size, local_bytes) in [(64, 48 << 10), (256, 16 << 10), (16, 48 << 10), (256, 1 << 10), (1, 0)] {
-        assert!(choice(Limits { group_size, local_bytes, ..LARGE_GPU }, 4096, 4096, 4096).0 < 128);
+    for (group_size, local_bytes, kernel) in
+        [(256, 16 << 10, "medium"), (16, 48 << 10, "narrow"), (256, 1 << 10, "narrow"), (1, 0, "narrow")]
+    {
+        let name = choice(Limits { group_size, local_bytes, ..LARGE_GPU }, 4096, 4096, 4096);
+        assert!(name.starts_with(kernel), "{name} for groups of {group_size} and {local_bytes} bytes");
     }
 }

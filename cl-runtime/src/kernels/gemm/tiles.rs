@@ -2,18 +2,16 @@
 //! A and B pass through local memory in slabs, two in turn, so a slab costs one barrier.
 
 use super::edges::update;
-use super::feed::{Feed, PADDING, Quad, Share, Slab};
-use super::problem::Problem;
+use super::feed::{Feed, Quad, whole_slabs};
+use super::problem::{Operand, Problem};
 use super::schedule::Schedule;
 use crate::prelude::*;
 
 /// Work-items side by side in a tile.
 const ACROSS: usize = 8;
 
-/// The kernel's `LOCAL`, which stable Rust cannot derive from the other constants in a type.
-pub(super) const fn local_elements(rows: usize, cols: usize, depth: usize) -> usize {
-    2 * depth * (rows + cols + 2 * PADDING)
-}
+/// Elements added to each line of a slab, so that transposing stores fall in different banks.
+pub(super) const PADDING: usize = 4;
 
 /// A tile's rows and columns, for `items` work-items with so many blocks each.
 #[cl_fn]
@@ -23,10 +21,11 @@ pub(super) const fn tile_sides(items: usize, blocks_down: usize, blocks_across: 
 
 /// What a work-item multiplies for one `k`: part of a column of A, and part of a row of B.
 type Factors<T, const DOWN: usize, const WIDE: usize> = ([Quad<T>; DOWN], [Quad<T>; WIDE]);
-/// Blocks of 4 x 4, by their column and their row. Each vector is a column of its block.
+/// Blocks of 4 x 4, by their column and their row. Each vector is a row of its block.
 type Sums<T, const DOWN: usize, const WIDE: usize> = [[[Quad<T>; 4]; DOWN]; WIDE];
 
-/// Each of the `ITEMS` work-items has `DOWN` x `WIDE` blocks, and a slab covers `DEPTH` of `k`.
+/// Each of the `ITEMS` work-items has `DOWN` x `WIDE` blocks, and a slab covers `DEPTH` of `k`. `PLAIN`
+/// promises [`Problem::is_plain`], which takes the tests of the layout out of the loop.
 #[cl_kernel(grid = schedule.groups() * ITEMS, group = ITEMS)]
 pub(super) fn gemm_tiles<
     T: Float,
@@ -34,7 +33,10 @@ pub(super) fn gemm_tiles<
     const DOWN: usize,
     const WIDE: usize,
     const DEPTH: usize,
-    const LOCAL: usize,
+    const A_RUNS: usize,
+    const B_RUNS: usize,
+    const LINE: usize,
+    const PLAIN: bool,
 >(
     g: Group,
     a: &[T],
@@ -46,83 +48,77 @@ pub(super) fn gemm_tiles<
     alpha: T,
     beta: T,
 ) {
-    let local = g.local::<[T; LOCAL]>();
+    let slabs = g.local::<[[[T; LINE]; DEPTH]; 2]>();
     let (item, task) = (g.local_id(0), schedule.task(problem, g.id(0) as u32));
-    let (tile, (rows, cols)) = (task.tile, tile_sides(ITEMS, DOWN, WIDE));
-    let slabs = (Slab { side: rows, depth: DEPTH, items: ITEMS }, Slab { side: cols, depth: DEPTH, items: ITEMS });
-    let b_origin = DEPTH * slabs.0.line();
+    let (tile, rows) = (task.tile, tile_sides(ITEMS, DOWN, WIDE).0);
     // Neighbours in both directions are close in id, so they read the same addresses, which is one access.
     let (x, y) = (item / 2 % ACROSS, item / (2 * ACROSS) * 2 + item % 2);
-    let aligned = problem.a.is_aligned() && problem.b.is_aligned();
+    let (a_operand, b_operand) = if PLAIN {
+        (Operand { depth_stride: 1, ..problem.a }, Operand { depth_stride: problem.b.depth_stride & !3, ..problem.b })
+    } else {
+        (problem.a, problem.b)
+    };
+    let a_feed = Feed::<ITEMS, A_RUNS, DEPTH>::new(a_operand, item, task, tile.top);
+    let b_feed = Feed::<ITEMS, B_RUNS, DEPTH>::new(b_operand, item, task, tile.left);
+    let (whole, aligned) =
+        (whole_slabs::<DEPTH>(task.depth), PLAIN || problem.a.is_aligned() && problem.b.is_aligned());
+    assert!(a_feed.is_within(a.len(), whole) && b_feed.is_within(b.len(), whole));
 
-    let mut feeds = (
-        Feed::new(problem.a, slabs.0, item, tile.batch, (tile.top, task.start)),
-        Feed::new(problem.b, slabs.1, item, tile.batch, (tile.left, task.start)),
-    );
-    let mut depth_left = task.depth;
-    let first = fetch(a, b, feeds, slabs, item, depth_left, aligned);
-    feeds.0.stash(local, 0, slabs.0, item, first.0);
-    feeds.1.stash(local, b_origin, slabs.1, item, first.1);
+    a_feed.stash(&mut slabs[0], 0, a_feed.last_share(a, task.depth));
+    b_feed.stash(&mut slabs[0], rows, b_feed.last_share(b, task.depth));
     g.barrier();
 
     // Loads from global memory are issued a slab ahead, and a slab's last products hide the wait after its barrier.
     let mut sums = [[[Quad::<T>::splat(T::ZERO); 4]; DOWN]; WIDE];
-    let mut factors = read::<T, DOWN, WIDE>(local, 0, slabs, 0, x, y);
-    for step in 0..task.depth.div_ceil(DEPTH) {
-        let (this, next) = (step % 2 * (LOCAL / 2), (step + 1) % 2 * (LOCAL / 2));
-        feeds = (feeds.0.advanced(slabs.0), feeds.1.advanced(slabs.1));
-        depth_left = depth_left.saturating_sub(DEPTH);
-        let shares = fetch(a, b, feeds, slabs, item, depth_left, aligned);
+    let mut factors = read::<T, DOWN, WIDE>(&slabs[0][0], rows, x, y);
+    for step in 0..whole as u32 {
+        let (step, this, next) = (step as usize, step as usize % 2, 1 - step as usize % 2);
+        // SAFETY: `is_within` holds of `whole` slabs. Checks here would cost several percent.
+        let shares = unsafe {
+            if aligned {
+                (a_feed.whole_share(a, step, true), b_feed.whole_share(b, step, true))
+            } else {
+                (a_feed.whole_share(a, step, false), b_feed.whole_share(b, step, false))
+            }
+        };
         #[unroll]
         for depth in 1..DEPTH {
             accumulate(&mut sums, factors);
-            factors = read::<T, DOWN, WIDE>(local, this, slabs, depth, x, y);
+            factors = read::<T, DOWN, WIDE>(&slabs[this][depth], rows, x, y);
         }
-        feeds.0.stash(local, next, slabs.0, item, shares.0);
-        feeds.1.stash(local, next + b_origin, slabs.1, item, shares.1);
+        a_feed.stash(&mut slabs[next], 0, shares.0);
+        b_feed.stash(&mut slabs[next], rows, shares.1);
         g.barrier();
-        let upcoming = read::<T, DOWN, WIDE>(local, next, slabs, 0, x, y);
+        let upcoming = read::<T, DOWN, WIDE>(&slabs[next][0], rows, x, y);
         accumulate(&mut sums, factors);
         factors = upcoming;
     }
+    #[unroll(1)]
+    for depth in 0..DEPTH {
+        accumulate(&mut sums, read::<T, DOWN, WIDE>(&slabs[whole % 2][depth], rows, x, y));
+    }
 
+    // Unrolled, the stores with their edges would be most of the kernel's code and of the time to build it.
+    let terms = scaled(sums, alpha);
     let (out, beta) = if task.start == 0 { (c, beta) } else { (scratch, T::ZERO) };
-    #[unroll]
+    #[unroll(1)]
     for i in 0..4 * DOWN {
         let row = i / 4 * (rows / DOWN) + 4 * y + i % 4;
         if row < tile.rows {
             let line = &mut out[task.origin + row * task.row_stride..][..tile.cols];
             #[unroll]
             for j in 0..WIDE {
-                update(line, 4 * (j * ACROSS + x), block_row(sums[j][i / 4], i % 4) * alpha, beta);
+                update(line, 4 * (j * ACROSS + x), terms[j][i / 4][i % 4], beta);
             }
         }
     }
 }
 
-#[cl_fn]
-fn fetch<T: Float>(
-    a: &[T],
-    b: &[T],
-    feeds: (Feed, Feed),
-    slabs: (Slab, Slab),
-    item: usize,
-    depth_left: usize,
-    aligned: bool,
-) -> (Share<T>, Share<T>) {
-    if aligned && depth_left >= slabs.0.depth {
-        (feeds.0.fetch_wide(a, slabs.0), feeds.1.fetch_wide(b, slabs.1))
-    } else {
-        (feeds.0.fetch(a, slabs.0, item, depth_left), feeds.1.fetch(b, slabs.1, item, depth_left))
-    }
-}
-
+/// `line` holds `rows` elements of A, then those of B.
 #[cl_fn]
 fn read<T: Float, const DOWN: usize, const WIDE: usize>(
-    local: &[T],
-    origin: usize,
-    (a, b): (Slab, Slab),
-    depth: usize,
+    line: &[T],
+    rows: usize,
     x: usize,
     y: usize,
 ) -> Factors<T, DOWN, WIDE> {
@@ -130,35 +126,40 @@ fn read<T: Float, const DOWN: usize, const WIDE: usize>(
     let (mut column, mut row) = ([zero; DOWN], [zero; WIDE]);
     #[unroll]
     for i in 0..DOWN {
-        column[i] = Quad::<T>::load(local, origin + 4 * y + (depth * a.line() + i * a.side / DOWN));
+        column[i] = Quad::<T>::load(line, i * rows / DOWN + 4 * y);
     }
     #[unroll]
     for j in 0..WIDE {
-        row[j] = Quad::<T>::load(local, origin + 4 * x + (a.depth * a.line() + depth * b.line() + j * b.side / WIDE));
+        row[j] = Quad::<T>::load(line, rows + 4 * ACROSS * j + 4 * x);
     }
     (column, row)
 }
 
+/// Goes down one column and up the next, so that each product shares a factor with the one before. A GPU then reads
+/// two registers for it and not three, which is worth 3%.
 #[cl_fn]
 fn accumulate<T: Float, const DOWN: usize, const WIDE: usize>(
     sums: &mut Sums<T, DOWN, WIDE>,
     (column, row): Factors<T, DOWN, WIDE>,
 ) {
     #[unroll]
-    for j in 0..WIDE {
+    for j in 0..4 * WIDE {
         #[unroll]
-        for lane in 0..4 {
-            let factor = Quad::<T>::splat(row[j][lane]);
-            #[unroll]
-            for i in 0..DOWN {
-                let sum = &mut sums[j][i][lane];
-                *sum = column[i].mul_add(factor, *sum);
-            }
+        for turn in 0..4 * DOWN {
+            let i = if j % 2 == 0 { turn } else { 4 * DOWN - 1 - turn };
+            let sum = sums[j / 4][i / 4][i % 4][j % 4];
+            sums[j / 4][i / 4][i % 4][j % 4] = column[i / 4][i % 4].mul_add(row[j / 4][j % 4], sum);
         }
     }
 }
 
+/// A copy, which may go to memory to be indexed while the sums stay in registers.
 #[cl_fn]
-fn block_row<T: Float>(block: [Quad<T>; 4], row: usize) -> Quad<T> {
-    Quad::<T>::from_array([block[0][row], block[1][row], block[2][row], block[3][row]])
+fn scaled<T: Float, const DOWN: usize, const WIDE: usize>(sums: Sums<T, DOWN, WIDE>, alpha: T) -> Sums<T, DOWN, WIDE> {
+    let mut terms = sums;
+    #[unroll]
+    for index in 0..4 * DOWN * WIDE {
+        terms[index / 4 / DOWN][index / 4 % DOWN][index % 4] *= alpha;
+    }
+    terms
 }

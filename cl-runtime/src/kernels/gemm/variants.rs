@@ -3,7 +3,7 @@
 use super::panels::{self, gemm_panels};
 use super::problem::Problem;
 use super::schedule::Schedule;
-use super::tiles::{gemm_tiles, local_elements, tile_sides};
+use super::tiles::{PADDING, gemm_tiles, tile_sides};
 use crate::prelude::*;
 use crate::{Device, Result};
 
@@ -28,6 +28,8 @@ pub(super) enum Shape {
 #[derive(Clone, Copy)]
 pub(super) struct Kernel<T> {
     pub launch: Launch<T>,
+    /// A faster form for a plain problem.
+    pub plain: Option<Launch<T>>,
     /// `None` if a tile can have any number of rows.
     pub tile_rows: Option<usize>,
     pub tile_cols: usize,
@@ -38,16 +40,22 @@ pub(super) struct Kernel<T> {
 }
 
 macro_rules! tiles {
-    (items $items:literal, blocks $down:literal x $wide:literal, depth $depth:literal) => {{
+    (items $items:literal, blocks $down:literal x $wide:literal, depth $depth:literal, plain $plain:literal) => {{
         const SIDES: (usize, usize) = tile_sides($items, $down, $wide);
-        const LOCAL: usize = local_elements(SIDES.0, SIDES.1, $depth);
+        const LINE: usize = SIDES.0 + SIDES.1 + PADDING;
+        const RUNS: (usize, usize) = (SIDES.0 * $depth / (4 * $items), SIDES.1 * $depth / (4 * $items));
         Kernel {
-            launch: gemm_tiles::<T, $items, $down, $wide, $depth, LOCAL>,
+            launch: gemm_tiles::<T, $items, $down, $wide, $depth, { RUNS.0 }, { RUNS.1 }, LINE, false>,
+            plain: if $plain {
+                Some(gemm_tiles::<T, $items, $down, $wide, $depth, { RUNS.0 }, { RUNS.1 }, LINE, true>)
+            } else {
+                None
+            },
             tile_rows: Some(SIDES.0),
             tile_cols: SIDES.1,
             step: $depth,
             items: $items,
-            local_bytes: LOCAL * size_of::<T>(),
+            local_bytes: 2 * $depth * LINE * size_of::<T>(),
         }
     }};
 }
@@ -56,6 +64,7 @@ macro_rules! panels {
     (lanes $lanes:literal, vectors $vectors:literal, panels $panels:literal, fused $fused:tt) => {
         Kernel {
             launch: gemm_panels::<T, $lanes, $vectors, $panels, $fused>,
+            plain: None,
             tile_rows: None,
             tile_cols: $lanes * $vectors * $panels,
             step: panels::DEPTH,
@@ -69,18 +78,18 @@ impl<T: Float> Kernel<T> {
     /// In the order of [`Shape`]. Being a constant, it links only the kernels of the branch that it takes.
     const ALL: [Self; 6] = if size_of::<T>() == 4 {
         [
-            tiles!(items 128, blocks 2 x 4, depth 8),
-            tiles!(items 64, blocks 2 x 2, depth 8),
-            tiles!(items 64, blocks 1 x 1, depth 16),
+            tiles!(items 128, blocks 2 x 4, depth 8, plain true),
+            tiles!(items 64, blocks 2 x 2, depth 8, plain false),
+            tiles!(items 64, blocks 1 x 1, depth 16, plain false),
             panels!(lanes 16, vectors 4, panels 2, fused true),
             panels!(lanes 8, vectors 2, panels 4, fused true),
             panels!(lanes 4, vectors 2, panels 4, fused HOST_HAS_MUL_ADD),
         ]
     } else {
         [
-            tiles!(items 64, blocks 2 x 2, depth 8),
-            tiles!(items 64, blocks 2 x 2, depth 8),
-            tiles!(items 64, blocks 1 x 1, depth 8),
+            tiles!(items 64, blocks 2 x 2, depth 8, plain false),
+            tiles!(items 64, blocks 2 x 2, depth 8, plain false),
+            tiles!(items 64, blocks 1 x 1, depth 8, plain false),
             panels!(lanes 8, vectors 4, panels 2, fused true),
             panels!(lanes 4, vectors 2, panels 4, fused true),
             panels!(lanes 2, vectors 2, panels 4, fused HOST_HAS_MUL_ADD),

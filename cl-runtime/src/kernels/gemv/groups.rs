@@ -25,7 +25,8 @@ pub(super) fn gemv_groups<T: Float>(g: Group, a: &[T], x: &[T], y: &mut [T], sum
     let mut sum = T::ZERO;
     if row < task.rows {
         let mut left = (task.cols + sharers - 1 - sharer) >> sharer_bits;
-        let (mut in_a, mut in_x) = (task.in_a + row * sums.row_stride + sharer * sums.col_stride, task.in_x + sharer);
+        let (mut in_a, mut in_x) =
+            (task.in_a + row * sums.row_stride + sharer * sums.col_stride, task.in_x + sharer * sums.x_stride);
         while left > 0 {
             let round = left.min(LOADS) as u32;
             let (mut elements, mut factors) = ([T::ZERO; LOADS], [T::ONE; LOADS]);
@@ -36,7 +37,7 @@ pub(super) fn gemv_groups<T: Float>(g: Group, a: &[T], x: &[T], y: &mut [T], sum
                     factors[i] = x.get(in_x).copied().unwrap_or(T::ONE);
                 }
                 in_a += sharers * sums.col_stride;
-                in_x += sharers;
+                in_x += sharers * sums.x_stride;
             }
             let mut subtotal = T::ZERO;
             #[unroll]
@@ -58,6 +59,6 @@ pub(super) fn gemv_groups<T: Float>(g: Group, a: &[T], x: &[T], y: &mut [T], sum
         }
     }
     if sharer == 0 && row < task.rows {
-        update(&mut y[task.in_y + row], alpha * sum, beta);
+        update(&mut y[task.in_y + row * sums.y_stride], alpha * sum, beta);
     }
 }

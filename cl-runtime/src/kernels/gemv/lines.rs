@@ -13,27 +13,26 @@ type Wide<T> = Vector<T, LANES>;
 #[cl_kernel(grid = sums.groups(), group = 1)]
 pub(super) fn gemv_lines<T: Float>(a: &[T], x: &[T], y: &mut [T], sums: Sums, alpha: T, beta: T) {
     let task = sums.task(global_id(0) as u32);
-    let out = &mut y[task.in_y..][..task.rows];
     if sums.col_stride == 1 && task.cols > 0 && !x.is_empty() {
-        let x = &x[task.in_x..][..task.cols];
         for row in 0..task.rows {
-            update(&mut out[row], alpha * dot(&a[task.in_a + row * sums.row_stride..][..task.cols], x), beta);
+            let sum = dot(&a[task.in_a + row * sums.row_stride..][..task.cols], &x[task.in_x..], sums.x_stride);
+            update(&mut y[task.in_y + row * sums.y_stride], alpha * sum, beta);
         }
     } else {
         let mut totals = [T::ZERO; BLOCK];
         for col in 0..task.cols {
-            let factor = x.get(task.in_x + col).copied().unwrap_or(T::ONE);
+            let factor = x.get(task.in_x + col * sums.x_stride).copied().unwrap_or(T::ONE);
             add_scaled(&mut totals[..task.rows], &a[task.in_a + col * sums.col_stride..][..task.rows], factor);
         }
         for row in 0..task.rows {
-            update(&mut out[row], alpha * totals[row], beta);
+            update(&mut y[task.in_y + row * sums.y_stride], alpha * totals[row], beta);
         }
     }
 }
 
 #[cl_fn]
-fn dot<T: Float>(line: &[T], x: &[T]) -> T {
-    let (vectors, mut sum) = (line.len() / LANES, T::ZERO);
+fn dot<T: Float>(line: &[T], x: &[T], x_stride: usize) -> T {
+    let (vectors, mut sum) = (if x_stride == 1 { line.len() / LANES } else { 0 }, T::ZERO);
     if vectors > 0 {
         let mut lanes = Wide::<T>::splat(T::ZERO);
         for i in 0..vectors {
@@ -42,7 +41,7 @@ fn dot<T: Float>(line: &[T], x: &[T]) -> T {
         sum = lanes.sum();
     }
     for i in vectors * LANES..line.len() {
-        sum += line[i] * x[i];
+        sum += line[i] * x[i * x_stride];
     }
     sum
 }

@@ -1,7 +1,5 @@
 //! A dense matrix times a vector.
 
-#![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
-
 mod groups;
 mod lines;
 mod plan;
@@ -9,7 +7,8 @@ mod plan;
 use super::MatrixLayout;
 use crate::prelude::*;
 use crate::{Error, Result};
-use plan::{Style, Sums};
+pub(super) use plan::Style;
+use plan::Sums;
 
 /// `y = alpha A x + beta y`. For `Aᵀ x`, pass `layout.transposed()`.
 ///
@@ -33,35 +32,38 @@ pub fn gemv<T: Float>(
     if y.is_empty() {
         return Ok(());
     }
-    let (layout, alpha) =
-        if layout.is_empty() || alpha == T::ZERO { (MatrixLayout::new(y.len(), 0), T::ZERO) } else { (layout, alpha) };
-    run(queue, Style::of(queue.device()), a, layout, x, y, alpha, beta)
+    let vectors = |len| MatrixLayout::new(len, 1).batch(layout.count(), len);
+    let layouts = [layout, vectors(layout.cols()), vectors(layout.rows())];
+    multiply(queue, Style::of(queue.device()), (a, x), y, layouts, (alpha, beta))
 }
 
+/// For the checked layouts of `a`, `x` and `y`, of which the last two have one column and `y` is not empty.
+///
 /// Long sums are cut into parts. A second launch adds those, as the rows of a matrix with no vector.
-#[expect(clippy::too_many_arguments, reason = "those of BLAS")]
-fn run<T: Float>(
+pub(super) fn multiply<T: Float>(
     queue: &Queue,
     style: Style,
-    a: &Buffer<T>,
-    layout: MatrixLayout,
-    x: &Buffer<T>,
+    (a, x): (&Buffer<T>, &Buffer<T>),
     y: &mut Buffer<T>,
-    alpha: T,
-    beta: T,
+    [a_layout, x_layout, y_layout]: [MatrixLayout; 3],
+    (alpha, beta): (T, T),
 ) -> Result<()> {
     let kernel = match style {
         Style::Groups => groups::gemv_groups::<T>,
         Style::Lines => lines::gemv_lines::<T>,
     };
-    let sums = Sums::plan(style, layout, queue.device().compute_units())?;
+    let (rows, count) = (y_layout.rows(), y_layout.count());
+    let (a_layout, alpha) =
+        if a_layout.is_empty() || alpha == T::ZERO { (MatrixLayout::new(rows, 0), T::ZERO) } else { (a_layout, alpha) };
+    let sums = Sums::plan(style, [a_layout, x_layout, y_layout], queue.device().compute_units())?;
     if sums.parts == 1 {
         return kernel(queue, a, x, y, sums, alpha, beta);
     }
-    let mut partial = queue.zeros(y.len() * sums.parts)?;
-    kernel(queue, a, x, &mut partial, sums, T::ONE, T::ZERO)?;
-    let parts = MatrixLayout::new(sums.parts, sums.rows).transposed().batch(sums.count, sums.parts * sums.rows);
-    kernel(queue, &partial, &queue.zeros(0)?, y, Sums::plan(style, parts, 0)?, alpha, beta)
+    let mut partial = queue.zeros(count * sums.parts * rows)?;
+    kernel(queue, a, x, &mut partial, Sums { y_stride: 1, y_batch_stride: rows, ..sums }, T::ONE, T::ZERO)?;
+    let parts = MatrixLayout::new(sums.parts, rows).transposed().batch(count, sums.parts * rows);
+    let total = Sums::plan(style, [parts, MatrixLayout::new(0, 1), y_layout], 0)?;
+    kernel(queue, &partial, &queue.zeros(0)?, y, total, alpha, beta)
 }
 
 fn check_vectors(name: &str, len: usize, count: usize, each: usize, unit: &str) -> Result<()> {
@@ -96,7 +98,9 @@ mod tests {
                         2.0 * terms.sum::<f32>() - 3.0 * old
                     });
                     let [a, x, mut y] = [&a, &x, &y].map(|elements| queue.upload(elements).unwrap());
-                    run(&queue, Style::Groups, &a, layout, &x, &mut y, 2.0, -3.0).unwrap();
+                    let [x_layout, y_layout] = [cols, rows].map(|len| MatrixLayout::new(len, 1).batch(2, len));
+                    multiply(&queue, Style::Groups, (&a, &x), &mut y, [layout, x_layout, y_layout], (2.0, -3.0))
+                        .unwrap();
                     assert_eq!(queue.read(&y).unwrap(), want.collect::<Vec<_>>(), "{layout:?} on {queue:?}");
                 }
             }

@@ -13,7 +13,7 @@ const LEAST_PART: usize = 8192;
 const COALESCED: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Style {
+pub(in crate::kernels) enum Style {
     Groups,
     Lines,
 }
@@ -35,6 +35,10 @@ pub(super) struct Sums {
     pub row_stride: usize,
     pub col_stride: usize,
     pub batch_stride: usize,
+    pub x_stride: usize,
+    pub x_batch_stride: usize,
+    pub y_stride: usize,
+    pub y_batch_stride: usize,
     /// A power of two.
     pub block: usize,
     pub blocks: usize,
@@ -54,10 +58,10 @@ pub(super) struct Task {
 
 impl Sums {
     /// The columns are cut into parts if the rows alone cannot fill `compute_units`.
-    pub fn plan(style: Style, layout: MatrixLayout, compute_units: usize) -> Result<Self> {
-        let layout = layout.tidy();
-        let (rows, cols, count) = (layout.rows(), layout.cols(), layout.count());
-        let block = block_rows(style, rows, cols, layout.col_stride() == 1);
+    pub fn plan(style: Style, layouts: [MatrixLayout; 3], compute_units: usize) -> Result<Self> {
+        let [a, x, y] = layouts.map(MatrixLayout::tidy);
+        let (rows, cols, count) = (a.rows(), a.cols(), y.count());
+        let block = block_rows(style, rows, cols, a.col_stride() == 1);
         let blocks = rows.div_ceil(block);
         if blocks * count > u32::MAX as usize {
             return Err(Error::invalid_argument("gemv", format!("it needs more than {} groups", u32::MAX)));
@@ -65,9 +69,23 @@ impl Sums {
         let room = compute_units * GROUPS_PER_UNIT / (blocks * count);
         let wanted = room.min(cols * block.min(rows) / LEAST_PART).max(1);
         let part_cols = cols.div_ceil(wanted).next_multiple_of(COALESCED).max(1);
-        let (row_stride, col_stride, batch_stride) = (layout.row_stride(), layout.col_stride(), layout.batch_stride());
         let parts = cols.div_ceil(part_cols).max(1);
-        Ok(Self { rows, cols, count, row_stride, col_stride, batch_stride, block, blocks, part_cols, parts })
+        Ok(Self {
+            rows,
+            cols,
+            count,
+            row_stride: a.row_stride(),
+            col_stride: a.col_stride(),
+            batch_stride: a.batch_stride(),
+            x_stride: x.row_stride(),
+            x_batch_stride: x.batch_stride(),
+            y_stride: y.row_stride(),
+            y_batch_stride: y.batch_stride(),
+            block,
+            blocks,
+            part_cols,
+            parts,
+        })
     }
 
     pub fn groups(&self) -> usize {
@@ -97,8 +115,8 @@ impl Sums {
             rows: (self.rows - top).min(self.block),
             cols: (self.cols - left).min(self.part_cols),
             in_a: batch * self.batch_stride + top * self.row_stride + left * self.col_stride,
-            in_x: batch * self.cols + left,
-            in_y: vector as usize * self.rows + top,
+            in_x: batch * self.x_batch_stride + left * self.x_stride,
+            in_y: vector as usize * self.y_batch_stride + top * self.y_stride,
         }
     }
 }
