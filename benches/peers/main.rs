@@ -7,14 +7,17 @@ mod jobs;
 mod measure;
 mod peers;
 mod report;
+mod results;
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use cl_runtime::prelude::*;
 use clap::{Parser, ValueEnum};
 
 use jobs::{Bench, Job};
+use results::Results;
 
 #[derive(Parser)]
 #[command(about = "Times the standard kernels beside their peers, on the device that CL_DEVICE names or the best one")]
@@ -30,6 +33,12 @@ struct Options {
     /// Where to write the results
     #[arg(long, default_value = "target/peers.json")]
     json: PathBuf,
+    /// Where to draw the chart of the cases that have a target
+    #[arg(long, default_value = "target/peers.svg")]
+    chart: PathBuf,
+    /// Run nothing, and sum up these stored results; of equal cases on one device, the last counts
+    #[arg(long, num_args = 1.., value_name = "JSON", conflicts_with = "jobs")]
+    from: Vec<PathBuf>,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -39,6 +48,15 @@ fn main() -> Result<()> {
     // SAFETY: no other thread exists yet.
     unsafe { peers::openblas::unset_overrides() };
     let options = Options::parse();
+    let mut results = Results::default();
+    if !options.from.is_empty() {
+        for path in &options.from {
+            results.add_file(path).with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        print!("{}", results.table());
+        return sum_up(&results, &options);
+    }
+
     let bench = Bench {
         queue: Queue::auto()?,
         quick: options.quick || cfg!(debug_assertions),
@@ -55,9 +73,23 @@ fn main() -> Result<()> {
         }
     }
 
-    report::write_json(&options.json, device, &outcomes)
-        .with_context(|| format!("cannot write {}", options.json.display()))?;
-    println!("\nWrote {}", options.json.display());
+    let document = report::to_json(device, &outcomes);
+    println!();
+    write(&options.json, &format!("{document:#}\n"))?;
+    results.add(&document)?;
+    sum_up(&results, &options)?;
     ensure!(outcomes.iter().all(measure::Outcome::is_sound), "a result is wrong or a peer failed: see the table");
+    Ok(())
+}
+
+fn sum_up(results: &Results, options: &Options) -> Result<()> {
+    print!("{}", results.summary());
+    results.chart().map_or(Ok(()), |chart| write(&options.chart, &chart))
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
+    written.with_context(|| format!("cannot write {}", path.display()))?;
+    println!("Wrote {}", path.display());
     Ok(())
 }

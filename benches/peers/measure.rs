@@ -119,8 +119,17 @@ impl Timing {
     }
 }
 
+/// Cases whose ratios to one peer are summed up by their geometric mean and their least.
+#[derive(Clone, Copy)]
+pub struct Family {
+    pub name: &'static str,
+    pub peer: &'static str,
+    pub mean_at_least: Option<f64>,
+}
+
 pub struct Outcome {
     pub case: Case,
+    pub family: Option<Family>,
     /// Ours comes first.
     pub rows: Vec<(&'static str, Result<Timing>)>,
 }
@@ -145,11 +154,15 @@ impl Case {
             Timing { detail: contender.detail, error: contender.error, seconds }
         };
         let rows = entrants.into_iter().map(|(library, entrant)| (library, entrant.map(timing))).collect();
-        Ok(Outcome { case: self, rows })
+        Ok(Outcome { case: self, family: None, rows })
     }
 }
 
 impl Outcome {
+    pub fn in_family(self, family: Family) -> Self {
+        Self { family: Some(family), ..self }
+    }
+
     pub fn is_right(&self, timing: &Timing) -> bool {
         timing.error <= self.case.tolerance
     }

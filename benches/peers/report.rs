@@ -1,13 +1,11 @@
-//! The table and the JSON file.
-
-use std::fs;
-use std::path::Path;
+//! A run's table, and its results as JSON.
 
 use anyhow::Result;
 use cl_runtime::Device;
 use serde_json::{Value, json};
 
-use crate::measure::{Absent, Outcome, Target, Timing, Work};
+use crate::measure::{Absent, Family, Outcome, Target, Timing, Work};
+use crate::results;
 
 pub fn print_header(device: &Device) {
     println!("Device: {} ({:?}, {} compute units)", device.name(), device.kind(), device.compute_units());
@@ -68,21 +66,21 @@ fn verdict(outcome: &Outcome, library: &str, timing: &Timing) -> String {
     }
 }
 
-pub fn write_json(path: &Path, device: &Device, outcomes: &[Outcome]) -> Result<()> {
+pub fn to_json(device: &Device, outcomes: &[Outcome]) -> Value {
     let cases = outcomes.iter().map(|outcome| {
         let rows: Vec<_> = outcome.rows.iter().map(|(library, row)| json_row(outcome, library, row)).collect();
-        json!({ "name": outcome.case.name, "tolerance": outcome.case.tolerance, "rows": rows })
+        let family = outcome.family.map(
+            |Family { name, peer, mean_at_least }| json!({ "name": name, "peer": peer, "mean_at_least": mean_at_least }),
+        );
+        json!({ "name": outcome.case.name, "tolerance": outcome.case.tolerance, "family": family, "rows": rows })
     });
-    let document = json!({
+    json!({
+        "version": results::VERSION,
         "device": device.name(),
         "kind": format!("{:?}", device.kind()),
         "compute_units": device.compute_units(),
         "cases": cases.collect::<Vec<_>>(),
-    });
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder)?;
-    }
-    Ok(fs::write(path, format!("{document:#}\n"))?)
+    })
 }
 
 fn json_row(outcome: &Outcome, library: &str, row: &Result<Timing>) -> Value {

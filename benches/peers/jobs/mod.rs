@@ -3,6 +3,7 @@
 mod adam;
 mod clear;
 mod gemm;
+mod gemv;
 mod launch;
 mod matrices;
 mod spmv;
@@ -17,6 +18,7 @@ use crate::peers::Hardware;
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Job {
     Gemm,
+    Gemv,
     Adam,
     Clear,
     Spmv,
@@ -27,6 +29,7 @@ impl Job {
     pub fn run(self, bench: &Bench) -> Result<Vec<Outcome>> {
         match self {
             Self::Gemm => gemm::run(bench),
+            Self::Gemv => gemv::run(bench),
             Self::Adam => adam::run(bench),
             Self::Clear => clear::run(bench),
             Self::Spmv => spmv::run(bench),

@@ -8,10 +8,11 @@ mod library;
 pub mod openblas;
 mod opencl;
 mod problems;
+pub mod product;
 pub mod pytorch;
 pub mod raw_launch;
 
-pub use problems::{Product, Saxpy, SparseProduct};
+pub use problems::{Saxpy, SparseProduct};
 
 /// Where our kernels run, with the device's name. A peer runs on the same or is absent.
 #[derive(Clone, Copy)]

@@ -1,31 +1,6 @@
 //! The inputs that we and the peers share, each with its check against f64.
 
-use crate::data::{Real, relative_error};
-
-/// C = A B, square and row-major.
-pub struct Product<T> {
-    pub size: usize,
-    pub a: Vec<T>,
-    pub b: Vec<T>,
-    probe: Vec<f64>,
-    reference: Vec<f64>,
-}
-
-impl<T: Real> Product<T> {
-    /// `probe` is a random vector. Comparing C probe with A (B probe) covers all of C in quadratic time.
-    pub fn new(size: usize, a: Vec<T>, b: Vec<T>, probe: Vec<f64>) -> Self {
-        let reference = times_vector(&a, &times_vector(&b, &probe));
-        Self { size, a, b, probe, reference }
-    }
-
-    pub fn error(&self, c: &[T]) -> f64 {
-        relative_error(&times_vector(c, &self.probe), &self.reference)
-    }
-}
-
-fn times_vector<T: Real>(matrix: &[T], vector: &[f64]) -> Vec<f64> {
-    matrix.chunks(vector.len()).map(|row| row.iter().zip(vector).map(|(&a, x)| a.into() * x).sum()).collect()
-}
+use crate::data::relative_error;
 
 /// y = A x, with A square and in CSR form.
 pub struct SparseProduct {
