@@ -45,7 +45,7 @@ fn check<T: Float>(
 #[test]
 fn every_mask_with_unequal_lengths_and_shared_heads() {
     for mask in [AttentionMask::None, Causal, CausalFromEnd] {
-        for sizes in [[1, 1, 1], [1, 200, 8], [37, 70, 3], [70, 5, 17], [4, 0, 4], [0, 4, 4], [4, 4, 0]] {
+        for sizes in [[1, 1, 1], [1, 200, 8], [2, 1300, 5], [37, 70, 3], [70, 5, 17], [4, 0, 4], [0, 4, 4], [4, 4, 0]] {
             check::<f32>(&queues(), [2, 4, 2], sizes, mask);
         }
         check::<f64>(&queues(), [1, 2, 2], [9, 67, 131], mask);
@@ -69,7 +69,7 @@ fn many_heads_of_every_size() {
 fn a_query_whose_scores_are_all_masked_gives_zeros() {
     let config = AttentionConfig::new(1, 1, 1, 1);
     for q in queues() {
-        for len in [1, 200] {
+        for len in [1, 200, 2000] {
             let (mut key, mut value) = (vec![f64::NEG_INFINITY; len], vec![5.0; len]);
             assert_eq!(run::<f32>(&q, [&[1.0], &key, &value], &config.key_len(len)), [0.0]);
             key.extend([0.0, 0.0]);

@@ -11,18 +11,20 @@ mod softmax;
 use cl_runtime::prelude::*;
 
 /// Each side of every size at which a device changes its kernel or its teams.
-const SHAPES: [(usize, usize); 14] = [
+const SHAPES: [(usize, usize); 16] = [
     (0, 5),
     (5, 0),
     (3, 1),
-    (300, 3),
+    (1400, 3),
     (131, 5),
-    (17, 64),
+    (70, 64),
     (33, 65),
     (9, 512),
     (5, 513),
     (3, 4096),
     (5, 4097),
+    (2, 8193),
+    (1, 16385),
     (2, 32768),
     (2, 32769),
     (1, 140_001),

@@ -1,7 +1,7 @@
 //! Batch norm, in training and in inference.
 
 use super::arguments::{check_eps, check_lengths};
-use super::scaling::{Layout, Moments, Normalize, Scaling, Summary, apply, inverse_deviation, summarize};
+use super::scaling::{Layout, Moments, Normalize, Scaling, Summary, apply, inverse_deviation, summarize_channels};
 use crate::prelude::*;
 use crate::{Error, Result};
 
@@ -40,7 +40,7 @@ pub fn batch_norm<T: Float>(
     if x.len() == channels {
         return Err(Error::invalid_argument(CALL, "training needs at least 2 elements in each channel, not 1"));
     }
-    let mut table = summarize::<T, Normalize>(queue, [x; 2], layout, None)?;
+    let mut table = summarize_channels::<T, Normalize>(queue, [x; 2], layout)?;
     learn_channels(queue, &mut table, scale, shift, running_mean, running_variance, momentum, eps)?;
     apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
 }
@@ -87,7 +87,7 @@ fn check<T: Float>(
 /// Turns each channel's summary into its scaling.
 #[cl_kernel]
 fn learn_channels<T: Float>(
-    entry: &mut Vector<T, 4>,
+    table: &mut [Vector<T, 4>],
     scale: &T,
     shift: &T,
     running_mean: &mut T,
@@ -95,6 +95,7 @@ fn learn_channels<T: Float>(
     momentum: T,
     eps: T,
 ) {
+    let entry = &mut table[global_id(0)];
     let summary = Summary::<T>::unpack(*entry);
     let (offset, variance) = Moments::offset_and_variance(summary);
     let unbiased = variance * (summary.count / (summary.count - T::ONE));

@@ -4,6 +4,7 @@
 mod config;
 mod serial;
 mod slabs;
+mod splits;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -16,7 +17,7 @@ use config::Problem;
 pub use config::{AttentionConfig, AttentionMask};
 use slabs::PADDING;
 
-/// `softmax(scale * query * key^T) * value` for each head of each batch, in no memory beyond its arguments.
+/// `softmax(scale * query * key^T) * value` for each head of each batch, without ever storing the scores.
 ///
 /// `query` and `out` are `batch` x `heads` x `query_len` x `head_size`, and `key` and `value` are `batch` x `key_heads`
 /// x `key_len` x `head_size`. A query that sees no key, or whose scores are all `-inf`, gives zeros.

@@ -31,7 +31,13 @@ fn wide_tiles() {
 #[test]
 fn small_tiles() {
     let masked = AttentionConfig::new(1, 2, 37, 3).key_heads(1).mask(AttentionMask::CausalFromEnd);
-    for config in [masked.key_len(70), masked.key_len(2), masked.key_len(0), AttentionConfig::new(1, 1, 5, 67)] {
+    for config in [
+        masked.key_len(70),
+        masked.key_len(2),
+        masked.key_len(0),
+        AttentionConfig::new(1, 2, 2, 3).key_len(530),
+        AttentionConfig::new(1, 1, 5, 67),
+    ] {
         check(&queues(), Plan::Small, config);
     }
 }

@@ -7,6 +7,7 @@
 use super::config::Problem;
 use super::slabs::{COLUMNS, DEPTH, PADDING, Quad, Slab, add_products, read, run_start, write};
 use super::slabs::{fetch_rows, fetch_values, rows_to_fetch, stash_transposed, stash_values, value_position};
+use super::splits::{self, Norm};
 use super::weights::{combine, mask, powers, raise_peaks, rescale, store};
 use crate::Result;
 use crate::prelude::*;
@@ -36,10 +37,19 @@ pub(super) fn launch<T: Float, const QUADS: usize, const LEFT: usize, const RIGH
     problem: Problem<T>,
 ) -> Result<()> {
     let (height, width, slabs) = (LEFT - PADDING, RIGHT - PADDING, problem.head_size.div_ceil(DEPTH));
-    let grid = groups(&problem, height, width) * items(QUADS, height, width);
-    attend_in_tiles::<T, QUADS, LEFT, RIGHT, ALIGNED>(queue, grid, query, key, value, out, problem, slabs)
+    let groups = groups(&problem, height, width);
+    let splits = if QUADS == 1 {
+        splits::count(queue.device(), groups, problem.seen_by(problem.query_len - 1).div_ceil(width))
+    } else {
+        1
+    };
+    let grid = [groups * items(QUADS, height, width), splits];
+    splits::run(queue, out, problem.head_size, splits, |out, norms| {
+        attend_in_tiles::<T, QUADS, LEFT, RIGHT, ALIGNED>(queue, grid, query, key, value, out, norms, problem, slabs)
+    })
 }
 
+/// The groups along dimension 1 split the keys among them, and each has its own part of `out` and of `norms`.
 #[cl_kernel(group = items(QUADS, LEFT - PADDING, RIGHT - PADDING))]
 pub(super) fn attend_in_tiles<
     T: Float,
@@ -53,6 +63,7 @@ pub(super) fn attend_in_tiles<
     key: &[T],
     value: &[T],
     out: &mut [T],
+    norms: &mut [Norm<T>],
     problem: Problem<T>,
     slabs: usize,
 ) {
@@ -68,15 +79,17 @@ pub(super) fn attend_in_tiles<
     let (head, part, bands) = (g.id(0) % problem.heads, g.id(0) / problem.heads, size.div_ceil(width));
     let (top, first_col) = ((problem.query_len.div_ceil(height) - 1 - part / bands) * height, part % bands * width);
     let tiles = problem.seen_by((top + height).min(problem.query_len) - 1).div_ceil(width);
+    let (split, splits) = if QUADS == 1 { (g.id(1), g.count(1)) } else { (0, 1) };
+    let tiles = tiles * split / splits..tiles * (split + 1) / splits;
     let queries =
         rows_to_fetch::<T, ALIGNED>(problem.queries(query, head), (problem.query_len, size), top, (item, items));
     let (key, value) = (problem.keys(key, head), problem.keys(value, head));
     let (value_row, value_col) = value_position::<RIGHT>(0, (item, items));
-    let mut value_at = value_row * size + first_col + value_col;
+    let mut value_at = (tiles.start * width + value_row) * size + first_col + value_col;
 
     let zeros = [Quad::<T>::splat(T::ZERO); QUADS];
     let (mut sums, mut totals, mut peaks) = ([zeros; COLUMNS], zeros, [Quad::<T>::splat(T::MIN); QUADS]);
-    for tile in 0..tiles {
+    for tile in tiles.start..tiles.end {
         let keys = rows_to_fetch::<T, ALIGNED>(key, (problem.key_len, size), tile * width, (item, items));
         stash_transposed(&mut left[0], fetch_rows::<T, ALIGNED>(queries, 0, item), (item, items));
         stash_transposed(&mut right[0], fetch_rows::<T, ALIGNED>(keys, 0, item), (item, items));
@@ -167,8 +180,11 @@ pub(super) fn attend_in_tiles<
     for i in 0..4 * QUADS {
         let row = top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4;
         if row < problem.query_len {
-            let line = &mut out[(head * problem.query_len + row) * size..][first_col..size];
-            store::<T, QUADS, RIGHT>(line, &sums, i, totals[i / 4][i % 4], x);
+            let (at, total) = ((split * problem.heads + head) * problem.query_len + row, totals[i / 4][i % 4]);
+            store::<T, QUADS, RIGHT>(&mut out[at * size..][first_col..size], &sums, i, total, x);
+            if splits > 1 && x == 0 && first_col == 0 {
+                norms[at] = [peaks[i / 4][i % 4], total];
+            }
         }
     }
 }

@@ -3,14 +3,14 @@
 use super::statistic::{Exponentials, Moments, Statistic};
 use crate::prelude::*;
 
-/// Its functions get one row of each buffer and take any index, so that a work-item can start all its loads before it waits for one.
+/// `input` and `output` take any index, so that a work-item can start all its loads before it waits for one.
 #[cl_fn]
 pub trait Layer: ClType {
     type Statistic: Statistic;
 
-    /// The part of `a` or `b` that belongs to the row at `start`.
-    fn row_of<T: Float>(operand: &[T], start: usize, len: usize) -> &[T] {
-        &operand[start..][..len]
+    /// The part of `a` or `b` for `len` elements, of which the first is at `start` in the buffer and `col` in its row.
+    fn part_of<T: Float>(operand: &[T], _start: usize, _col: usize, _len: usize) -> &[T] {
+        operand
     }
 
     /// The element that the statistic sees.
@@ -21,6 +21,13 @@ pub trait Layer: ClType {
     fn output<T: Float>(scaled: T, _a: &[T], _b: &[T], _at: usize) -> T {
         scaled
     }
+}
+
+/// As much of `x[start..start + len]` as there is. `len` fits 16 bits, and saying so keeps the indices narrow.
+#[cl_fn]
+fn window<T: Float>(x: &[T], start: usize, len: usize) -> &[T] {
+    let start = start.min(x.len());
+    &x[start..][..usize::from(len.min(x.len() - start) as u16)]
 }
 
 #[cl_fn]
@@ -42,6 +49,10 @@ pub struct ElementwiseAttention;
 #[cl_fn]
 impl Layer for ElementwiseAttention {
     type Statistic = Exponentials;
+
+    fn part_of<T: Float>(per_element: &[T], start: usize, _col: usize, len: usize) -> &[T] {
+        window(per_element, start, len)
+    }
 
     fn input<T: Float>(query: &[T], key: &[T], at: usize) -> T {
         padded(query, at) * padded(key, at)
@@ -67,8 +78,8 @@ pub struct LayerNorm;
 impl Layer for LayerNorm {
     type Statistic = Moments;
 
-    fn row_of<T: Float>(per_column: &[T], _start: usize, len: usize) -> &[T] {
-        &per_column[..len]
+    fn part_of<T: Float>(per_column: &[T], _start: usize, col: usize, len: usize) -> &[T] {
+        window(per_column, col, len)
     }
 
     fn output<T: Float>(normal: T, scale: &[T], shift: &[T], at: usize) -> T {
@@ -79,10 +90,11 @@ impl Layer for LayerNorm {
 /// The inputs at `first`, `first + stride` and so on.
 #[cl_fn]
 pub fn gather<T: Float, L: Layer, const N: usize>(x: &[T], a: &[T], first: usize, stride: usize) -> [T; N] {
-    let mut values = [T::ZERO; N];
+    let (mut values, mut at) = ([T::ZERO; N], first);
     #[unroll]
     for i in 0..N {
-        values[i] = L::input(x, a, first + i * stride);
+        values[i] = L::input(x, a, at);
+        at += stride;
     }
     values
 }

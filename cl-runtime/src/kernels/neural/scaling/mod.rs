@@ -1,12 +1,13 @@
 //! What softmax and the norms share: each sums up a run of elements, and then scales them all by what it found.
 //!
-//! A row that fits a group's registers or a core's cache is read once, by `resident` or `serial`. Longer rows, and the
-//! channels of batch norm, are read twice: by `summarize` and by `apply`. Every sum has a fixed order.
+//! A row that fits local memory, registers or a core's cache is read once: by `staged`, `resident` or `serial`. Longer
+//! rows, and the channels of batch norm, are read twice: by `summarize` and by `apply`. Every sum has a fixed order.
 
 mod apply;
 mod layer;
 mod resident;
 mod serial;
+mod staged;
 mod statistic;
 mod summarize;
 #[cfg(test)]
@@ -18,7 +19,10 @@ pub(super) use apply::apply;
 use layer::Layer;
 pub(super) use layer::{ElementwiseAttention, LayerNorm, Normalize, Softmax};
 pub(super) use statistic::{Moments, Scaling, Summary, inverse_deviation};
-pub(super) use summarize::summarize;
+pub(super) use summarize::summarize_channels;
+
+/// Four numbers for each channel, and possibly more entries that mean nothing.
+type Table<T> = Buffer<Vector<T, 4>>;
 
 /// The sides of an array whose statistics are those of each channel. None is 0.
 #[derive(Clone, Copy, Debug)]
@@ -42,31 +46,32 @@ pub(super) fn scale_rows<T: Float, L: Layer>(
     Plan::choose(queue.device(), size_of::<T>(), cols).run::<T, L>(queue, inputs, y, cols, eps)
 }
 
-/// Whether neighbouring work-items run at once, and so should touch neighbouring elements.
-fn runs_in_step(device: &Device) -> bool {
-    !matches!(device.kind(), DeviceKind::Cpu | DeviceKind::Host)
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Plan {
-    /// In registers: 4 elements for each work-item,
+    Staged,
+    /// In registers, with 16 elements for each work-item of up to a subgroup.
     Short,
-    /// 16,
-    Medium,
-    /// or 32 in the largest group.
-    Long,
+    /// With 32 for each work-item of up to a group. The smaller the group, the more of them overlap their waits.
+    Long {
+        group: usize,
+    },
     Serial,
     TwoPasses,
 }
 
 impl Plan {
     fn choose(device: &Device, element_bytes: usize, cols: usize) -> Self {
-        let group = if runs_in_step(device) { device.max_group_size() } else { 1 };
+        let group =
+            if matches!(device.kind(), DeviceKind::Cpu | DeviceKind::Host) { 1 } else { device.max_group_size() };
         match cols {
-            ..=64 if group >= 256 => Self::Short,
-            ..=4096 if group >= 256 => Self::Medium,
+            ..=staged::MOST_COLS if group >= 256 && staged::TILE * element_bytes < device.local_memory() => {
+                Self::Staged
+            }
+            ..=512 if group >= 256 => Self::Short,
+            ..=8192 if group >= 256 => Self::Long { group: 256 },
             ..=4096 => Self::Serial,
-            ..=32768 if group >= 1024 && element_bytes == 4 => Self::Long,
+            ..=16384 if group >= 512 => Self::Long { group: 512 },
+            ..=32768 if group >= 1024 && element_bytes == 4 => Self::Long { group: 1024 },
             _ => Self::TwoPasses,
         }
     }
@@ -80,13 +85,15 @@ impl Plan {
         eps: T,
     ) -> Result<()> {
         match self {
-            Self::Short => resident::launch::<T, L, 4, 256>(queue, [x, a, b], y, cols, eps),
-            Self::Medium => resident::launch::<T, L, 16, 256>(queue, [x, a, b], y, cols, eps),
-            Self::Long => resident::launch::<T, L, 32, 1024>(queue, [x, a, b], y, cols, eps),
+            Self::Staged => staged::launch::<T, L>(queue, [x, a, b], y, cols, eps),
+            Self::Short => resident::launch::<T, L, 8, 16, 256>(queue, [x, a, b], y, cols, eps),
+            Self::Long { group: 256 } => resident::launch::<T, L, 32, 32, 256>(queue, [x, a, b], y, cols, eps),
+            Self::Long { group: 512 } => resident::launch::<T, L, 32, 32, 512>(queue, [x, a, b], y, cols, eps),
+            Self::Long { .. } => resident::launch::<T, L, 32, 32, 1024>(queue, [x, a, b], y, cols, eps),
             Self::Serial => serial::scale_rows_serially::<T, L>(queue, x, a, b, y, cols, eps),
             Self::TwoPasses => {
                 let layout = Layout { batch: 1, channels: y.len() / cols, spatial: cols };
-                let table = summarize::<T, L>(queue, [x, a], layout, Some(eps))?;
+                let table = summarize::summarize_rows::<T, L>(queue, [x, a], layout, Some(eps))?;
                 apply::<T, L>(queue, [x, a, b], &table, y, layout)
             }
         }

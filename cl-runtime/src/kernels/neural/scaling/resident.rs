@@ -1,5 +1,6 @@
-//! Rows that stay in a GPU's registers. A *team* of neighbouring work-items holds one, dealt out element by element,
-//! so that its accesses are contiguous whatever the row's length and alignment.
+//! Rows that stay in a GPU's registers. A *team* of neighbouring work-items holds one. Each `ABREAST` of them share a
+//! piece of it, dealt out element by element, so their accesses are contiguous whatever the row's length and alignment,
+//! and a work-item's lie a constant distance apart.
 
 use super::layer::{Layer, gather};
 use super::statistic::{Statistic, Summary, center_of, sum_terms};
@@ -12,20 +13,31 @@ const LANES: usize = 32;
 const BURST: usize = 4;
 
 /// A work-item holds up to `HELD` elements, so a row has at most `HELD * GROUP`.
-pub(super) fn launch<T: Float, L: Layer, const HELD: usize, const GROUP: usize>(
+pub(super) fn launch<T: Float, L: Layer, const ABREAST: usize, const HELD: usize, const GROUP: usize>(
     queue: &Queue,
     [x, a, b]: [&Buffer<T>; 3],
     y: &mut Buffer<T>,
     cols: usize,
     eps: T,
 ) -> Result<()> {
-    let (rows, team) = (y.len() / cols, cols.div_ceil(HELD).next_power_of_two());
+    let (rows, team) = (y.len() / cols, cols.div_ceil(HELD).next_power_of_two().max(ABREAST));
     let weight = cols.cast::<T>().recip();
-    scale_resident_rows::<T, L, HELD, GROUP>(queue, rows * team, x, a, b, y, cols as u16, team.ilog2(), weight, eps)
+    scale_resident_rows::<T, L, ABREAST, HELD, GROUP>(
+        queue,
+        rows * team,
+        x,
+        a,
+        b,
+        y,
+        cols as u16,
+        team.ilog2(),
+        weight,
+        eps,
+    )
 }
 
 #[cl_kernel(group = GROUP)]
-pub(super) fn scale_resident_rows<T: Float, L: Layer, const HELD: usize, const GROUP: usize>(
+pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, const HELD: usize, const GROUP: usize>(
     g: Group,
     x: &[T],
     a: &[T],
@@ -37,41 +49,50 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const HELD: usize, const G
     eps: T,
 ) {
     let posts = g.local::<[[[T; 2]; LANES]; 2]>();
-    let team_bits = team_bits % 16;
     let team = 1 << team_bits;
-    let cols = usize::from(cols);
-    let (start, lane) = ((global_id(0) >> team_bits) * cols, g.local_id(0) & (team - 1));
-    let start = start.min(y.len());
-    let len = (y.len() - start).min(cols);
-    let count = ((len + team - 1 - lane) >> team_bits) as u32;
-    let (x, a) = (&x[start..][..len], L::row_of(a, start, len));
-    let (pivot, mut values) = (L::Statistic::pivot(L::input(x, a, 0)), gather::<T, L, HELD>(x, a, lane, team));
+    let start = ((global_id(0) >> team_bits) * usize::from(cols)).min(y.len());
+    let row_len = if start < y.len() { u32::from(cols) } else { 0 };
+    let member = g.local_id(0) as u32 & (team - 1);
+    let col = (member / ABREAST as u32 * (ABREAST * HELD) as u32 + member % ABREAST as u32).min(row_len);
+    let (at, len, count) =
+        (start + col as usize, usize::from((row_len - col) as u16), (row_len - col).div_ceil(ABREAST as u32));
+    let pivot = L::Statistic::pivot(L::input(x, a, start));
+    let a = L::part_of(a, at, col as usize, len);
 
-    let own = center_of::<T, L::Statistic, HELD>(&values, count, pivot, weight);
+    // Up to half of a team has no elements, and only takes part in the exchanges.
+    let (mut values, mut own) = ([T::ZERO; HELD], L::Statistic::no_center::<T>());
+    if len > 0 {
+        values = gather::<T, L, HELD>(&x[at..][..len], a, 0, ABREAST);
+        own = center_of::<T, L::Statistic, HELD>(&values, count, pivot, weight);
+    }
     let mut center = across_lanes::<T, L::Statistic, true>(g, [own; 2], team);
-    if team > LANES {
-        center = across_subgroups::<T, L::Statistic, true>(g, posts, center, team);
+    if team > LANES as u32 {
+        center = across_subgroups::<T, L::Statistic, true, GROUP>(g, posts, center, team);
     }
     let center = pivot + center[0];
-    let own = sum_terms::<T, L::Statistic, HELD>(&mut values, count, center);
+    let own = if len > 0 { sum_terms::<T, L::Statistic, HELD>(&mut values, count, center) } else { (T::ZERO, T::ZERO) };
     let mut sums = across_lanes::<T, L::Statistic, false>(g, [own.0, own.1], team);
-    if team > LANES {
-        sums = across_subgroups::<T, L::Statistic, false>(g, posts, sums, team);
+    if team > LANES as u32 {
+        sums = across_subgroups::<T, L::Statistic, false, GROUP>(g, posts, sums, team);
     }
-    let [sum, squares] = sums;
-    let scaling = L::Statistic::scaling(Summary { center, count: (cols as u32).cast(), sum, squares }, eps);
+    if len == 0 {
+        return;
+    }
 
-    let (b, y) = (L::row_of(b, start, len), &mut y[start..][..len]);
+    let [sum, squares] = sums;
+    let scaling = L::Statistic::scaling(Summary { center, count: cols.cast(), sum, squares }, eps);
+
+    let (b, y) = (L::part_of(b, at, col as usize, len), &mut y[at..][..len]);
     #[unroll]
     for burst in 0..HELD / BURST {
         #[unroll]
         for i in burst * BURST..(burst + 1) * BURST {
-            values[i] = L::output(scaling.of_term(values[i]), a, b, lane + i * team);
+            values[i] = L::output(scaling.of_term(values[i]), a, b, i * ABREAST);
         }
         #[unroll]
         for i in burst * BURST..(burst + 1) * BURST {
-            if let Some(result) = y.get_mut(lane + i * team) {
-                *result = values[i];
+            if i * ABREAST < len {
+                y[i * ABREAST] = values[i];
             }
         }
     }
@@ -80,16 +101,17 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const HELD: usize, const G
 /// Gives each run of `team` lanes the center of its centers, which are first in their pairs, or else the sums of its
 /// pairs.
 #[cl_fn]
-fn across_lanes<T: Float, S: Statistic, const CENTER: bool>(g: Group, mut pair: [T; 2], team: usize) -> [T; 2] {
+fn across_lanes<T: Float, S: Statistic, const CENTER: bool>(g: Group, mut pair: [T; 2], team: u32) -> [T; 2] {
     #[unroll]
     for step in 0..5 {
-        let other = g.shuffle_xor(pair[0], 1 << step);
-        if 1 << step < team {
-            pair[0] = if CENTER { S::include(pair[0], other, T::ONE) } else { pair[0] + other };
+        let mut other = pair;
+        if CENTER || !S::SQUARES {
+            other[0] = g.shuffle_xor(pair[0], 1 << step);
+        } else {
+            other = g.shuffle_xor(pair, 1 << step);
         }
-        if !CENTER && S::SQUARES {
-            let other = g.shuffle_xor(pair[1], 1 << step);
-            pair[1] += if 1 << step < team { other } else { T::ZERO };
+        if 1 << step < team {
+            pair = combine::<T, S, CENTER>(pair, other);
         }
     }
     pair
@@ -97,18 +119,34 @@ fn across_lanes<T: Float, S: Statistic, const CENTER: bool>(g: Group, mut pair: 
 
 /// The same for a team of several subgroups, each of which has agreed on its `pair`.
 #[cl_fn]
-fn across_subgroups<T: Float, S: Statistic, const CENTER: bool>(
+fn across_subgroups<T: Float, S: Statistic, const CENTER: bool, const GROUP: usize>(
     g: Group,
     posts: &mut [[[T; 2]; LANES]; 2],
     pair: [T; 2],
-    team: usize,
+    team: u32,
 ) -> [T; 2] {
     if g.lane() == 0 {
         posts[usize::from(CENTER)][g.subgroup_id()] = pair;
     }
     g.barrier();
-    let subgroups = team / LANES;
-    let member = g.subgroup_id() ^ (g.lane() & (subgroups - 1));
-    let pair = posts[usize::from(CENTER)][member];
-    across_lanes::<T, S, CENTER>(g, pair, subgroups)
+    let (posts, subgroups) = (&posts[usize::from(CENTER)], team / LANES as u32);
+    let first = g.subgroup_id() & !(subgroups as usize - 1);
+    let mut all = posts[first];
+    #[unroll]
+    for member in 1..GROUP / LANES {
+        if member as u32 >= subgroups {
+            break;
+        }
+        all = combine::<T, S, CENTER>(all, posts[first | member]);
+    }
+    all
+}
+
+#[cl_fn]
+fn combine<T: Float, S: Statistic, const CENTER: bool>(a: [T; 2], b: [T; 2]) -> [T; 2] {
+    if CENTER {
+        [S::include(a[0], b[0], T::ONE), T::ZERO]
+    } else {
+        [a[0] + b[0], if S::SQUARES { a[1] + b[1] } else { T::ZERO }]
+    }
 }

@@ -11,26 +11,34 @@ const BLOCK: usize = 64;
 pub(super) fn scale_rows_serially<T: Float, L: Layer>(x: &[T], a: &[T], b: &[T], y: &mut [T], cols: usize, eps: T) {
     let start = global_id(0) * cols;
     let (x, y) = (&x[start..][..cols], &mut y[start..][..cols]);
-    let (a, b) = (L::row_of(a, start, cols), L::row_of(b, start, cols));
-    let (count, pivot) = (cols.cast::<T>(), L::Statistic::pivot(L::input(x, a, 0)));
-    let mut center = L::Statistic::no_center::<T>();
+    let (a, b) = (L::part_of(a, start, 0, cols), L::part_of(b, start, 0, cols));
     for at in 0..cols {
         y[at] = L::input(x, a, at);
-        center = L::Statistic::include(center, y[at] - pivot, count.recip());
+    }
+    scale_in_place::<T, L>(y, a, b, eps);
+}
+
+/// Turns a row's inputs into its results.
+#[cl_fn]
+pub(super) fn scale_in_place<T: Float, L: Layer>(row: &mut [T], a: &[T], b: &[T], eps: T) {
+    let (count, pivot) = ((row.len() as u32).cast::<T>(), L::Statistic::pivot(row[0]));
+    let (weight, mut center) = (count.recip(), L::Statistic::no_center::<T>());
+    for at in 0..row.len() {
+        center = L::Statistic::include(center, row[at] - pivot, weight);
     }
     center += pivot;
     let mut summary = Summary { center, count, sum: T::ZERO, squares: T::ZERO };
-    for block in y.chunks_mut(BLOCK) {
+    for block in 0..row.len().div_ceil(BLOCK) {
         let (mut sum, mut squares) = (T::ZERO, T::ZERO);
-        for element in block {
-            let term = L::Statistic::term(*element, center);
-            (*element, sum, squares) = (term, sum + term, squares + term * term);
+        for at in block * BLOCK..row.len().min((block + 1) * BLOCK) {
+            let term = L::Statistic::term(row[at], center);
+            (row[at], sum, squares) = (term, sum + term, squares + term * term);
         }
         summary.sum += sum;
         summary.squares += squares;
     }
     let scaling = L::Statistic::scaling(summary, eps);
-    for at in 0..cols {
-        y[at] = L::output(scaling.of_term(y[at]), a, b, at);
+    for at in 0..row.len() {
+        row[at] = L::output(scaling.of_term(row[at]), a, b, at);
     }
 }

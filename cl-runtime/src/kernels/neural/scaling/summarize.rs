@@ -5,7 +5,7 @@
 
 use super::layer::{Layer, gather};
 use super::statistic::{Statistic, Summary, center_of, nothing, sum_terms};
-use super::{Layout, runs_in_step};
+use super::{Layout, Table};
 use crate::Result;
 use crate::prelude::*;
 
@@ -18,41 +18,54 @@ const FAN_IN: usize = 16;
 /// The work-items that make one access on a GPU.
 const ABREAST: usize = 32;
 
-/// A packed [`Summary`] for each channel, or with `finish`, which is the layer's epsilon, a packed `Scaling`.
-pub fn summarize<T: Float, L: Layer>(
+/// A table that starts with a packed [`Summary`] for each channel, or with `finish`, which is the layer's epsilon, a
+/// packed `Scaling`. Its strands run along the spatial side.
+pub fn summarize_rows<T: Float, L: Layer>(
     queue: &Queue,
     inputs: [&Buffer<T>; 2],
     layout: Layout,
     finish: Option<T>,
-) -> Result<Buffer<Vector<T, 4>>> {
-    let abreast = if runs_in_step(queue.device()) { ABREAST } else { 1 };
-    summarize_by::<T, L>(queue, inputs, Strands::new(layout, abreast), finish)
+) -> Result<Table<T>> {
+    let Layout { batch, channels, spatial } = layout;
+    let per_line = spatial.div_ceil(DEPTH * ABREAST) * ABREAST;
+    let strands = Strands { line: spatial, stride: ABREAST, per_line, outer: batch, channels, inner: per_line };
+    summarize::<T, L, true>(queue, inputs, strands, finish)
 }
 
-pub(super) fn summarize_by<T: Float, L: Layer>(
+/// The same, with strands along the batch where that makes them longer.
+pub fn summarize_channels<T: Float, L: Layer>(
+    queue: &Queue,
+    inputs: [&Buffer<T>; 2],
+    layout: Layout,
+) -> Result<Table<T>> {
+    let Layout { batch, channels, spatial } = layout;
+    if batch <= (spatial / ABREAST).min(DEPTH) {
+        return summarize_rows::<T, L>(queue, inputs, layout, None);
+    }
+    let sample = channels * spatial;
+    let (line, stride) = (batch * sample, ABREAST.next_multiple_of(sample));
+    let per_line = line.div_ceil(DEPTH * stride) * stride;
+    let strands = Strands { line, stride, per_line, outer: per_line / sample, channels, inner: spatial };
+    summarize::<T, L, false>(queue, inputs, strands, None)
+}
+
+fn summarize<T: Float, L: Layer, const NEAR: bool>(
     queue: &Queue,
     [x, a]: [&Buffer<T>; 2],
     strands: Strands,
     finish: Option<T>,
-) -> Result<Buffer<Vector<T, 4>>> {
-    let mut each = strands.outer * strands.inner;
-    let mut summaries = queue.zeros(strands.channels * each)?;
-    summarize_strands::<T, L>(queue, x, a, &mut summaries, strands)?;
+) -> Result<Table<T>> {
+    let (channels, mut each) = (strands.channels, strands.outer * strands.inner);
+    let (mut summaries, mut joined) = (queue.zeros(channels * each)?, queue.zeros(channels * each.div_ceil(FAN_IN))?);
+    summarize_strands::<T, L, NEAR>(queue, x, a, &mut summaries, strands)?;
     loop {
-        let mut joined = queue.zeros(strands.channels * each.div_ceil(FAN_IN))?;
-        let finish = finish.filter(|_| each <= FAN_IN);
-        join_summaries::<T, L::Statistic>(
-            queue,
-            &mut joined,
-            &summaries,
-            each,
-            finish.is_some(),
-            finish.unwrap_or(T::ZERO),
-        )?;
-        if each <= FAN_IN {
+        let remaining = each.div_ceil(FAN_IN);
+        let (finish, eps) = (finish.is_some() && remaining == 1, finish.unwrap_or(T::ZERO));
+        join_summaries::<T, L::Statistic>(queue, channels * remaining, &summaries, &mut joined, each, finish, eps)?;
+        if remaining == 1 {
             return Ok(joined);
         }
-        (summaries, each) = (joined, each.div_ceil(FAN_IN));
+        (summaries, joined, each) = (joined, summaries, remaining);
     }
 }
 
@@ -68,38 +81,29 @@ pub(super) struct Strands {
     inner: usize,
 }
 
-impl Strands {
-    /// Strands run along the batch or along the spatial side, whichever makes them longer.
-    pub fn new(Layout { batch, channels, spatial }: Layout, abreast: usize) -> Self {
-        let sample = channels * spatial;
-        if batch > (spatial / abreast).min(DEPTH) {
-            let stride = abreast.next_multiple_of(sample);
-            let per_line = (batch * sample).div_ceil(DEPTH * stride) * stride;
-            Self { line: batch * sample, stride, per_line, outer: per_line / sample, channels, inner: spatial }
-        } else {
-            let per_line = spatial.div_ceil(DEPTH * abreast) * abreast;
-            Self { line: spatial, stride: abreast, per_line, outer: batch, channels, inner: per_line }
-        }
-    }
-}
-
+/// `NEAR` promises that the stride is `ABREAST`, which makes the distances between loads constants.
 #[cl_kernel(grid = summaries.len())]
-pub(super) fn summarize_strands<T: Float, L: Layer>(
+pub(super) fn summarize_strands<T: Float, L: Layer, const NEAR: bool>(
     x: &[T],
     a: &[T],
     summaries: &mut [Vector<T, 4>],
     strands: Strands,
 ) {
     let (id, Strands { line, stride, per_line, outer, channels, inner }) = (global_id(0), strands);
+    let stride = if NEAR { ABREAST } else { stride };
     let (start, place) = (id / per_line * line, id % per_line);
-    let (x, a) = (&x[start..][..line], L::row_of(a, start, line));
     let first = place / stride * DEPTH * stride + place % stride;
     let len = line.saturating_sub(first).div_ceil(stride).min(DEPTH);
 
     let mut summary = nothing::<T, L::Statistic>();
     for round in 0..len.div_ceil(HELD) {
-        let mut values = gather::<T, L, HELD>(x, a, first + round * HELD * stride, stride);
-        let held = (len - round * HELD).min(HELD) as u32;
+        let (at, held) = (start + first + round * HELD * stride, (len - round * HELD).min(HELD) as u32);
+        let mut values = if NEAR {
+            let span = usize::from((held as u16 - 1) * ABREAST as u16 + 1);
+            gather::<T, L, HELD>(&x[at..][..span], L::part_of(a, at, 0, span), 0, ABREAST)
+        } else {
+            gather::<T, L, HELD>(x, a, at, stride)
+        };
         let count = held.cast::<T>();
         let pivot = L::Statistic::pivot(values[0]);
         let center = pivot + center_of::<T, L::Statistic, HELD>(&values, held, pivot, count.recip());
@@ -113,8 +117,8 @@ pub(super) fn summarize_strands<T: Float, L: Layer>(
 /// `summaries` has `each` for every channel.
 #[cl_kernel]
 pub(super) fn join_summaries<T: Float, S: Statistic>(
-    joined: &mut Vector<T, 4>,
     summaries: &[Vector<T, 4>],
+    joined: &mut [Vector<T, 4>],
     each: usize,
     finish: bool,
     eps: T,
@@ -136,5 +140,5 @@ pub(super) fn join_summaries<T: Float, S: Statistic>(
             summary = S::join(summary, part);
         }
     }
-    *joined = if finish { S::scaling(summary, eps).pack() } else { summary.pack() };
+    joined[global_id(0)] = if finish { S::scaling(summary, eps).pack() } else { summary.pack() };
 }

@@ -1,0 +1,83 @@
+//! Rows too short to share among work-items. A group copies many to local memory with contiguous accesses, a
+//! work-item takes each there, and the group copies them back.
+
+use super::layer::{Layer, gather};
+use super::serial::scale_in_place;
+use crate::Result;
+use crate::prelude::*;
+
+pub(super) const MOST_COLS: usize = 64;
+const GROUP: usize = 128;
+/// The elements that a work-item copies.
+const HELD: usize = 16;
+/// With room for an element after each row of even length, which puts the rows in different banks.
+pub(super) const TILE: usize = GROUP * HELD * 3 / 2;
+/// The fraction bits of a reciprocal that divides any index in a tile exactly.
+const FRACTION: u32 = 20;
+
+pub(super) fn launch<T: Float, L: Layer>(
+    queue: &Queue,
+    [x, a, b]: [&Buffer<T>; 3],
+    y: &mut Buffer<T>,
+    cols: usize,
+    eps: T,
+) -> Result<()> {
+    let fitting = GROUP * HELD / cols;
+    let rows = if fitting > 2 * GROUP { fitting / GROUP * GROUP } else { fitting };
+    let gaps = if cols.is_multiple_of(2) { (1u32 << FRACTION).div_ceil(cols as u32) } else { 0 };
+    let grid = y.len().div_ceil(rows * cols) * GROUP;
+    scale_staged_rows::<T, L>(queue, grid, x, a, b, y, rows as u16, cols as u8, gaps, eps)
+}
+
+/// A group takes `rows` rows. `gaps` is the number of unused elements in the tile for each used one, as a fraction.
+#[cl_kernel(group = GROUP)]
+pub(super) fn scale_staged_rows<T: Float, L: Layer>(
+    g: Group,
+    x: &[T],
+    a: &[T],
+    b: &[T],
+    y: &mut [T],
+    rows: u16,
+    cols: u8,
+    gaps: u32,
+    eps: T,
+) {
+    let (item, rows, cols) = (g.local_id(0), usize::from(rows), usize::from(cols).min(MOST_COLS));
+    let start = g.id(0) * rows * cols;
+    let len = usize::from((y.len() - start).min(rows * cols) as u16);
+    let (first, own) = (start + item.min(len), usize::from(len.saturating_sub(item) as u16));
+    let values = gather::<T, L, HELD>(&x[first..][..own], L::part_of(a, first, 0, own), 0, GROUP);
+    let tile = g.local::<[T; TILE]>();
+    #[unroll]
+    for i in 0..HELD {
+        tile[place(item + i * GROUP, gaps)] = values[i];
+    }
+    g.barrier();
+
+    let mut row = item;
+    while row * cols < len {
+        let at = start + row * cols;
+        scale_in_place::<T, L>(
+            &mut tile[row * (cols | 1)..][..cols],
+            L::part_of(a, at, 0, cols),
+            L::part_of(b, at, 0, cols),
+            eps,
+        );
+        row += GROUP;
+    }
+    g.barrier();
+
+    let y = &mut y[first..][..own];
+    #[unroll]
+    for i in 0..HELD {
+        let result = tile[place(item + i * GROUP, gaps)];
+        if i * GROUP < own {
+            y[i * GROUP] = result;
+        }
+    }
+}
+
+#[cl_fn]
+fn place(at: usize, gaps: u32) -> usize {
+    (at as u32 + ((at as u32 * gaps) >> FRACTION)).min(TILE as u32 - 1) as usize
+}
