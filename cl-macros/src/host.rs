@@ -11,7 +11,7 @@ use syn::{Block, Expr, FnArg, Ident, Item, Pat, Signature, Stmt, Type, UnOp, par
 
 use crate::errors::Errors;
 use crate::syntax::{bare, bare_type, is_collective_method, is_group, same_binding};
-use crate::{hidden, runtime, twin};
+use crate::{hidden, runtime, twin, watch};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Caller {
@@ -80,7 +80,11 @@ pub fn suspendable(
             _ => inputs.push(quote!(#input)),
         }
     }
-    let mut block = if refused { parse_quote!({ ::core::unreachable!() }) } else { block.clone() };
+    let mut block = if refused {
+        parse_quote!({ ::core::unreachable!() })
+    } else {
+        watch::watched(signature, block).unwrap_or_else(|| block.clone())
+    };
     suspender.visit_block_mut(&mut block);
     let (Signature { generics, output, safety, .. }, bounds) = (signature, &signature.generics.where_clause);
     let mut function =
@@ -193,9 +197,10 @@ impl Suspender {
         }
         let (span, rt, generics, loan) =
             (call.method.span(), runtime(call.method.span()), &call.turbofish, loan_name(self.loans));
-        let allocation = self.suspend(quote_spanned!(span=> #rt::allocate_local #generics()), &[], span);
         let (pattern, ty) =
             if let Pat::Type(typed) = &local.pat { (&*typed.pat, Some(&typed.ty)) } else { (&local.pat, None) };
+        let name = quote!(#pattern).to_string();
+        let allocation = self.suspend(quote_spanned!(span=> #rt::allocate_local #generics(#name)), &[], span);
         let (binding, annotation) = (self.lend(pattern, true), ty.map(|ty| quote!(let _: #ty = &mut *#pattern;)));
         Some(parse_quote!({ let mut #loan = #allocation; #binding #annotation }))
     }

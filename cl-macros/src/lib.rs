@@ -7,7 +7,8 @@
 //! 3. `witness` writes a copy of the body that is never run, from which rustc fills in those slots.
 //!
 //! `definition` joins the last two into a constant for the runtime's linker, `flow` traces what decides each barrier,
-//! `host` makes the body runnable without a device, and `item` wraps all this in what each kind of item needs.
+//! `host` makes the body runnable without a device, `watch` lets the host find its races, and `item` wraps all this in
+//! what each kind of item needs.
 
 mod c_body;
 mod c_name;
@@ -22,6 +23,7 @@ mod lower;
 mod slot_names;
 mod syntax;
 mod twin;
+mod watch;
 mod witness;
 
 use proc_macro::TokenStream;

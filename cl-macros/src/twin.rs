@@ -8,7 +8,7 @@ use syn::{ExprPath, PathArguments};
 use crate::runtime;
 use crate::syntax::last_name;
 
-const PRIMITIVES: &str = "bool f16 bf16 f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+pub const PRIMITIVES: &str = "bool f16 bf16 f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
 /// Free functions of the standard library that kernels can call, by their module.
 const STANDARD: [(&str, &str); 6] =

@@ -72,26 +72,33 @@ const KINDS: [(DeviceKind, &str); 4] = [
     (DeviceKind::Host, "host"),
 ];
 
-static HOST: LazyLock<Device> = LazyLock::new(|| Device {
-    name: "host".to_owned(),
-    vendor: String::new(),
-    platform: String::new(),
-    driver: String::new(),
-    extensions: Vec::new(),
-    kind: DeviceKind::Host,
-    compute_units: 1,
-    max_group_size: 1024,
-    max_group_sides: [1024; 3],
-    max_grid_side: isize::MAX as usize,
-    max_argument_bytes: usize::MAX,
-    memory: None,
-    local_memory: 1 << 24,
-    max_allocation: isize::MAX as usize,
-    sub_buffer_alignment: 1,
-    unified_memory: true,
-    rounds_correctly: true,
-    id: None,
-});
+const CHECKED_HOST_NAME: &str = "host-checked";
+
+static HOST: LazyLock<Device> = LazyLock::new(|| host_named("host"));
+static CHECKED_HOST: LazyLock<Device> = LazyLock::new(|| host_named(CHECKED_HOST_NAME));
+
+fn host_named(name: &str) -> Device {
+    Device {
+        name: name.to_owned(),
+        vendor: String::new(),
+        platform: String::new(),
+        driver: String::new(),
+        extensions: Vec::new(),
+        kind: DeviceKind::Host,
+        compute_units: 1,
+        max_group_size: 1024,
+        max_group_sides: [1024; 3],
+        max_grid_side: isize::MAX as usize,
+        max_argument_bytes: usize::MAX,
+        memory: None,
+        local_memory: 1 << 24,
+        max_allocation: isize::MAX as usize,
+        sub_buffer_alignment: 1,
+        unified_memory: true,
+        rounds_correctly: true,
+        id: None,
+    }
+}
 
 /// Listed once, since some drivers fail when several threads do it at the same time.
 static FOUND: LazyLock<Vec<Result<Device, Obstacle>>> = LazyLock::new(driver::devices);
@@ -107,7 +114,7 @@ impl Device {
         FOUND.iter().filter_map(|entry| entry.as_ref().err().map(Obstacle::to_string)).collect()
     }
 
-    /// The driver's name for it, or `host`.
+    /// The driver's name for it, or `host`, or `host-checked`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -183,7 +190,16 @@ impl Device {
     }
 
     pub(crate) fn host() -> &'static Self {
-        &HOST
+        let selector = std::env::var("CL_DEVICE").unwrap_or_default();
+        if selector.trim().eq_ignore_ascii_case(CHECKED_HOST_NAME) { &CHECKED_HOST } else { &HOST }
+    }
+
+    pub(crate) fn checked_host() -> &'static Self {
+        &CHECKED_HOST
+    }
+
+    pub(crate) fn checks_races(&self) -> bool {
+        self.kind == DeviceKind::Host && self.name == CHECKED_HOST_NAME
     }
 
     /// The host only if there is no device, not if a driver is broken.
@@ -199,6 +215,9 @@ impl Device {
         let wanted = selector.trim().to_lowercase();
         if wanted == "host" {
             return Ok(Self::host());
+        }
+        if wanted == CHECKED_HOST_NAME {
+            return Ok(Self::checked_host());
         }
         let position =
             wanted.split_once(':').and_then(|(platform, device)| Some((platform.parse().ok()?, device.parse().ok()?)));

@@ -71,7 +71,7 @@ pub mod __private {
         pub use crate::divergence::*;
     }
     pub use crate::dispatch::{Argument, Launch, Shape};
-    pub use crate::host::{Access, AccessMut, Loan, SubLoan, allocate_local, barrier};
+    pub use crate::host::{Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, barrier, races};
     pub use crate::lang::{
         Castable, Equality, Operator, Order, RangeInclusive, TotalOrder, constraint, methods, mirror, op, standard,
     };

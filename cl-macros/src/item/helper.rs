@@ -11,7 +11,7 @@ use crate::definition::Role;
 use crate::errors::Errors;
 use crate::inline::Inline;
 use crate::syntax::is_group;
-use crate::{host, runtime, twin};
+use crate::{host, runtime, twin, watch};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -36,6 +36,9 @@ pub fn helper(options: TokenStream, item: Item, origin: Origin) -> TokenStream {
     };
     let mut plain = item.clone();
     host::strip_hints(&mut plain);
+    if origin == Origin::User {
+        watch::add_switches(&mut plain);
+    }
     let expansion = match (&item, plain) {
         (Item::Fn(function), plain) => {
             let companion = free_function(function, &inline.as_ref().map_or(origin.role(), Role::Inline), &mut errors);

@@ -1,12 +1,14 @@
 //! `#[cl_kernel]`: the function becomes one that launches it, and a struct of the same name holds its source.
 
+mod on_host;
+
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, FnArg, Ident, Item, ItemFn, Pat, Type};
+use syn::{Expr, FnArg, Ident, ItemFn, Pat, Type};
 
-use super::bounds::{generic_names, marker_struct};
+use super::bounds::marker_struct;
 use super::closure_parameters::ClosureParameters;
 use super::kernel_options::Options;
 use super::signature::{Function, has_impl_trait, twin_attributes};
@@ -15,7 +17,7 @@ use crate::errors::Errors;
 use crate::flow::GroupShape;
 use crate::lower::KernelParameter;
 use crate::syntax::{bare, bare_type, is_group};
-use crate::{hidden, host, runtime};
+use crate::{hidden, runtime};
 
 struct Parameter<'a> {
     name: Ident,
@@ -227,53 +229,5 @@ impl Kernel<'_> {
                 #claims.conclude({ #on_host })
             }
         }
-    }
-
-    /// The body as plain Rust, and the expression that runs it over the grid.
-    fn on_host(&self, launch: &Ident, errors: &mut Errors) -> (TokenStream, TokenStream) {
-        let (rt, plain_name, index) = (runtime(Span::call_site()), format_ident!("cl_body"), hidden("index"));
-        let mut plain = ItemFn { attrs: Vec::new(), vis: syn::Visibility::Inherited, ..self.item.clone() };
-        plain.sig.ident = plain_name.clone();
-        let mut plain = Item::Fn(plain);
-        host::strip_hints(&mut plain);
-        let generics = generic_names(&self.item.sig.generics).into_iter().map(|name| self.closures.on_host(name));
-        let (generics, grouped) = (Vec::from_iter(generics), self.group().is_some());
-        let (mut preparations, mut arguments) = (Vec::new(), Vec::new());
-        for Parameter { name, kind, ty } in &self.parameters {
-            let (preparation, argument) = match *kind {
-                Kind::Group => (quote!(), quote!(#index)),
-                Kind::Value if self.closures.includes(ty) => (quote!(let #name = *#name;), quote!(#name)),
-                Kind::Value => (quote!(), quote!(#name)),
-                Kind::Buffer { mutable: false, one_each, .. } => (
-                    quote!(let #name = #rt::on_host(#name);),
-                    if one_each { quote!(&#name[#index]) } else { quote!(#name) },
-                ),
-                Kind::Buffer { .. } if grouped => {
-                    (quote!(let #name = #rt::Loan::new(#rt::on_host_mut(#name));), quote!(#name.another()))
-                }
-                Kind::Buffer { one_each, .. } => (
-                    quote!(let #name = #rt::on_host_mut(#name);),
-                    if one_each { quote!(&mut #name[#index]) } else { quote!(#name) },
-                ),
-            };
-            preparations.push(preparation);
-            arguments.push(argument);
-        }
-        if errors.count() > 0 {
-            return (quote!(#[allow(dead_code)] #plain), quote!(::core::unreachable!()));
-        }
-        if !grouped {
-            return (
-                quote!(#[inline] #plain),
-                quote!(#(#preparations)* #launch.each(|#index| #plain_name::<#(#generics),*>(#(#arguments),*))),
-            );
-        }
-        // rustc checks the plain copy, where its messages make sense, and the other one runs.
-        let name = format_ident!("cl_suspendable_body");
-        let suspendable =
-            host::suspendable(&name, &self.item.sig, &self.item.block, host::Caller::Launch, false, errors);
-        let attributes = twin_attributes(&[]);
-        let run = quote!(#(#preparations)* #launch.in_groups(|#index| #name::<#(#generics),*>(#(#arguments),*)));
-        (quote!(#[allow(dead_code)] #plain #attributes #suspendable), run)
     }
 }

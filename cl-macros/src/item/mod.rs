@@ -15,3 +15,4 @@ pub use call_site::call_site;
 pub use derive::derive;
 pub use helper::{Origin, helper};
 pub use kernel::kernel;
+pub use signature::allow_all_lints;

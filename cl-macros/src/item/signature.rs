@@ -199,7 +199,12 @@ pub fn twin_signature(name: &Ident, signature: &Signature, extra_bound: Option<T
 /// What a twin has before its visibility.
 pub fn twin_attributes(attributes: &[Attribute]) -> TokenStream {
     let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-    quote!(#(#conditions)* #[doc(hidden)] #[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
+    let allowance = allow_all_lints();
+    quote!(#(#conditions)* #[doc(hidden)] #allowance)
+}
+
+pub fn allow_all_lints() -> TokenStream {
+    quote!(#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
 }
 
 pub fn has_impl_trait(ty: &Type) -> bool {

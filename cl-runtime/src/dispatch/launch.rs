@@ -108,7 +108,7 @@ impl<'a> Launch<'a> {
             None => {
                 let (effect, started) = (Effect::of(&uses), queue.recorder().map(|_| Instant::now()));
                 let claims = HostClaims { launch: self, effect, started, _claims: claims, _span: span };
-                Ok(Some((HostLaunch { program, grid: sizes.grid, group: sizes.group }, claims)))
+                Ok(Some((HostLaunch::new(program, sizes.grid, sizes.group, device.checks_races()), claims)))
             }
         };
         started.inspect(|_| STARTED.set(STARTED.get() + 1))

@@ -33,8 +33,8 @@ impl Queue {
         }
     }
 
-    /// A queue on the best device that matches: `host`, `gpu`, `accelerator`, `cpu`, `PLATFORM:DEVICE` by index, or
-    /// part of a name, in any letter case.
+    /// A queue on the best device that matches: `host`, `host-checked`, `gpu`, `accelerator`, `cpu`,
+    /// `PLATFORM:DEVICE` by index, or part of a name, in any letter case.
     ///
     /// # Errors
     /// [`Error::NoSuchDevice`], which lists the devices, if none matches.
@@ -42,9 +42,16 @@ impl Queue {
         Self::on(Device::select(selector)?)
     }
 
-    /// A queue that runs kernels as plain Rust, with no OpenCL.
+    /// A queue that runs kernels as plain Rust, with no OpenCL. With `CL_DEVICE=host-checked` it is [`Self::host_checked`].
     pub fn host() -> Self {
         Self::new(Device::host(), None, None)
+    }
+
+    /// A queue on the host that also looks for data races, for tests.
+    ///
+    /// A race in a buffer or in local memory is an [`Error::Fault`] that names the element, both work-items and both lines.
+    pub fn host_checked() -> Self {
+        Self::new(Device::checked_host(), None, None)
     }
 
     /// A queue on one of [`Device::all`], or on another queue's device.

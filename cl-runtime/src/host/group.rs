@@ -4,10 +4,12 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
 use std::panic::Location;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
+use super::races::{self, Region};
 use super::{HostLaunch, Loan, for_each_index, panic};
 use crate::link::support::DIVERGED;
 use crate::{Element, Group, Result};
@@ -15,6 +17,8 @@ use crate::{Element, Group, Result};
 thread_local! {
     /// The barrier that the work-item last polled has stopped at.
     static WAITING_AT: Cell<Option<&'static Location<'static>>> = const { Cell::new(None) };
+    /// Whether the group is meeting at a real barrier in this round.
+    static ORDERS_MEMORY: Cell<bool> = const { Cell::new(false) };
     /// The local memory that the group is allocating in this round.
     static ALLOCATION: RefCell<Option<Rc<dyn Any>>> = const { RefCell::new(None) };
 }
@@ -23,18 +27,21 @@ impl HostLaunch {
     pub fn in_groups<F: Future<Output = ()>>(self, mut start: impl FnMut(Group) -> F) -> Result<()> {
         let counts = std::array::from_fn(|dimension| self.grid[dimension].div_ceil(self.group[dimension]));
         let mut context = Context::from_waker(Waker::noop());
-        self.run(|| {
+        self.run(|launch| {
             for_each_index(counts, |group| {
                 let mut items = Vec::new();
-                for_each_index(self.group, |local| {
+                races::enter_group();
+                for_each_index(launch.group, |local| {
                     let global =
-                        std::array::from_fn(|dimension| group[dimension] * self.group[dimension] + local[dimension]);
+                        std::array::from_fn(|dimension| group[dimension] * launch.group[dimension] + local[dimension]);
                     items.push((global, Box::pin(start(Group(PhantomData)))));
                 });
                 loop {
                     ALLOCATION.take();
-                    let mut stops = items.iter_mut().map(|(global, item)| {
-                        self.enter(*global);
+                    ORDERS_MEMORY.set(false);
+                    let mut stops = items.iter_mut().enumerate().map(|(rank, (global, item))| {
+                        races::enter_item(rank);
+                        launch.enter(*global);
                         item.as_mut().poll(&mut context).is_pending().then(|| WAITING_AT.get()).flatten()
                     });
                     let first = stops.next().flatten();
@@ -44,6 +51,9 @@ impl HostLaunch {
                     if first.is_none() {
                         break;
                     }
+                    if ORDERS_MEMORY.get() {
+                        races::pass_barrier();
+                    }
                 }
             });
         })
@@ -52,6 +62,7 @@ impl HostLaunch {
 
 #[track_caller]
 pub fn barrier() -> impl Future<Output = ()> {
+    ORDERS_MEMORY.set(true);
     rendezvous(Location::caller())
 }
 
@@ -65,13 +76,44 @@ pub fn rendezvous(location: &'static Location<'static>) -> impl Future<Output = 
 }
 
 #[track_caller]
-pub fn allocate_local<T: Element>() -> impl Future<Output = Loan<Box<T>>> {
+pub fn allocate_local<T: Element>(name: &'static str) -> impl Future<Output = Loan<LocalMemory<T>>> {
     let (location, together) = (Location::caller(), barrier());
     let shared = ALLOCATION
-        .with_borrow_mut(|first| first.get_or_insert_with(|| Rc::new(Loan::new(bytemuck::zeroed_box::<T>()))).clone());
-    let loan = shared.downcast_ref::<Loan<Box<T>>>().unwrap_or_else(|| panic::fault(location, DIVERGED)).another();
+        .with_borrow_mut(|first| first.get_or_insert_with(|| Rc::new(Loan::new(LocalMemory::<T>::new(name)))).clone());
+    let loan =
+        shared.downcast_ref::<Loan<LocalMemory<T>>>().unwrap_or_else(|| panic::fault(location, DIVERGED)).another();
     async move {
         together.await;
         loan
+    }
+}
+
+pub struct LocalMemory<T>(Box<T>);
+
+impl<T: Element> LocalMemory<T> {
+    fn new(name: &'static str) -> Self {
+        let memory = bytemuck::zeroed_box();
+        races::watch(|| Region::local(name, &*memory));
+        Self(memory)
+    }
+}
+
+impl<T> Drop for LocalMemory<T> {
+    fn drop(&mut self) {
+        races::unwatch(std::ptr::from_ref(&*self.0).addr());
+    }
+}
+
+impl<T> Deref for LocalMemory<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for LocalMemory<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
     }
 }

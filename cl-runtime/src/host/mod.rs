@@ -1,9 +1,11 @@
-//! Runs kernels as plain Rust, one work-item after another.
+//! Runs kernels as plain Rust.
 
 mod exchange;
 mod group;
 mod loan;
 mod panic;
+pub mod races;
+mod threads;
 
 use std::cell::Cell;
 
@@ -11,9 +13,11 @@ pub use exchange::exchange;
 pub use group::{allocate_local, barrier};
 pub use loan::{Access, AccessMut, Loan, SubLoan};
 pub use panic::fault;
+use races::Region;
+pub use threads::PlainData;
 
-use crate::Result;
 use crate::link::Program;
+use crate::{Element, Result};
 
 /// Where the running work-item is.
 #[derive(Clone, Copy)]
@@ -34,19 +38,40 @@ pub fn position(part: impl FnOnce(&Position) -> [usize; 3], dimension: usize) ->
     part(&POSITION.get()).get(dimension).copied()
 }
 
-/// A checked launch that is to run on the host.
+/// A valid launch that is to run on the host.
 pub struct HostLaunch {
-    pub(crate) program: &'static Program,
-    pub(crate) grid: [usize; 3],
-    pub(crate) group: [usize; 3],
+    program: &'static Program,
+    grid: [usize; 3],
+    group: [usize; 3],
+    /// The buffers to look for races in, if that is wanted.
+    watched: Option<Vec<Region>>,
 }
 
 impl HostLaunch {
+    pub(crate) fn new(program: &'static Program, grid: [usize; 3], group: [usize; 3], checks_races: bool) -> Self {
+        Self { program, grid, group, watched: checks_races.then(Vec::new) }
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.watched.is_some()
+    }
+
+    /// Names a buffer that any work-item may write.
+    pub fn watching<T: Element>(mut self, name: &'static str, elements: &[T]) -> Self {
+        self.watched.iter_mut().for_each(|watched| watched.push(Region::buffer(name, elements)));
+        self
+    }
+
     /// `body` gets the work-item's index along the first dimension.
     pub fn each(self, mut body: impl FnMut(usize)) -> Result<()> {
-        self.run(|| {
-            for_each_index(self.grid, |index| {
-                self.enter(index);
+        self.run(|launch| {
+            let (is_checking, mut rank) = (races::is_checking(), 0);
+            for_each_index(launch.grid, |index| {
+                if is_checking {
+                    races::enter_item(rank);
+                    rank += 1;
+                }
+                launch.enter(index);
                 body(index[0]);
             });
         })
@@ -57,7 +82,16 @@ impl HostLaunch {
         POSITION.set(Position { global, grid: self.grid, group: self.group });
     }
 
-    fn run(&self, work: impl FnOnce()) -> Result<()> {
+    fn run(mut self, work: impl FnOnce(&Self)) -> Result<()> {
+        if let Some(watched) = self.watched.take() {
+            races::start(&self, watched);
+        }
+        let outcome = self.catch(|| work(&self));
+        races::stop();
+        outcome
+    }
+
+    fn catch(&self, work: impl FnOnce()) -> Result<()> {
         let outcome = panic::catch(self.program, work);
         POSITION.set(OUTSIDE);
         Ok(outcome?)

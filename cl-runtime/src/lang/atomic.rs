@@ -3,40 +3,59 @@
 use cl_macros::builtin;
 
 use crate::Num;
+use crate::host::races::{Use, note};
 
 /// A number that work-items can change at the same time: `counts[bin].atomic_add(1)`.
 ///
 /// Each method returns the value that was there before. Integers wrap. They order no other memory access.
 pub trait Atomic: Num {
     /// Adds `value`. The order of float additions, and so their rounding, can differ from run to run.
+    #[track_caller]
     fn atomic_add(&mut self, value: Self) -> Self {
-        std::mem::replace(self, self.lane_add(value))
+        let new = self.lane_add(value);
+        update(self, new)
     }
 
     /// Subtracts `value`.
+    #[track_caller]
     fn atomic_sub(&mut self, value: Self) -> Self {
-        std::mem::replace(self, self.lane_sub(value))
+        let new = self.lane_sub(value);
+        update(self, new)
     }
 
     /// Stores `value` if it is less.
+    #[track_caller]
     fn atomic_min(&mut self, value: Self) -> Self {
-        std::mem::replace(self, if value < *self { value } else { *self })
+        let new = if value < *self { value } else { *self };
+        update(self, new)
     }
 
     /// Stores `value` if it is greater.
+    #[track_caller]
     fn atomic_max(&mut self, value: Self) -> Self {
-        std::mem::replace(self, if value > *self { value } else { *self })
+        let new = if value > *self { value } else { *self };
+        update(self, new)
     }
 
     /// Stores `value`.
+    #[track_caller]
     fn atomic_swap(&mut self, value: Self) -> Self {
-        std::mem::replace(self, value)
+        update(self, value)
     }
 
     /// Stores `value` if the bits there are those of `expected`.
+    #[track_caller]
     fn atomic_compare_exchange(&mut self, expected: Self, value: Self) -> Self {
-        std::mem::replace(self, if bytemuck::bytes_of(self) == bytemuck::bytes_of(&expected) { value } else { *self })
+        let new = if bytemuck::bytes_of(self) == bytemuck::bytes_of(&expected) { value } else { *self };
+        update(self, new)
     }
+}
+
+#[inline]
+#[track_caller]
+fn update<T>(place: &mut T, value: T) -> T {
+    note(place, Use::Atomic);
+    std::mem::replace(place, value)
 }
 
 macro_rules! atomics {

@@ -19,8 +19,8 @@ pub fn copy_async<T: Element, const N: usize>(to: &mut [T], to_index: usize, fro
     let len = to.len();
     assert!(len >= N && to_index <= len - N, "copy out of bounds: the len is {len} but the first index is {to_index}");
     let from = from.get(from_index..).unwrap_or_default();
-    let (copied, zeroed) = to[to_index..][..N].split_at_mut(from.len().min(N));
-    copied.copy_from_slice(&from[..copied.len()]);
+    let (copied, zeroed) = host::races::write(&mut to[to_index..][..N]).split_at_mut(from.len().min(N));
+    copied.copy_from_slice(host::races::read(&from[..copied.len()]));
     zeroed.fill(T::zeroed());
 }
 

@@ -7,6 +7,7 @@ use std::ops::{
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::host::races;
 use crate::{Float, Num};
 
 /// `N` numbers that a device loads, stores and computes with together. `N` is 2, 4, 8 or 16.
@@ -65,7 +66,7 @@ where
     /// `slice[index..index + N]`. A GPU loads it in one access where `N` divides its position in the buffer.
     #[track_caller]
     pub fn load(slice: &[T], index: usize) -> Self {
-        let lanes = &slice[lanes_at::<N>(slice.len(), index)];
+        let lanes = races::read(&slice[lanes_at::<N>(slice.len(), index)]);
         Self(from_fn(|lane| lanes[lane]))
     }
 
@@ -73,7 +74,7 @@ where
     #[track_caller]
     pub fn store(self, slice: &mut [T], index: usize) {
         let lanes = lanes_at::<N>(slice.len(), index);
-        slice[lanes].copy_from_slice(&self.0);
+        races::write(&mut slice[lanes]).copy_from_slice(&self.0);
     }
 
     /// [`Self::load`], without the check on a device.

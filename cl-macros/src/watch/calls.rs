@@ -1,0 +1,134 @@
+//! What the standard library's functions read and write, and the receivers that a method call copies.
+
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::visit_mut::VisitMut;
+use syn::{Expr, ExprMethodCall, Ident, parse_quote};
+
+use super::places::{Root, bare_mut};
+use super::{Watcher, span_of};
+use crate::syntax::{bare, last_name};
+use crate::{hidden, twin};
+
+/// Methods that do not read their receiver, if it is in shared memory. The atomic ones report themselves.
+const QUIET: &str = "len is_empty iter iter_mut get get_mut get_unchecked get_unchecked_mut first last chunks chunks_exact \
+    chunks_mut chunks_exact_mut windows split_at split_at_mut unwrap is_some is_none";
+const SLICE_WRITERS: &str = "fill reverse copy_from_slice swap";
+/// What these give may yield references.
+const ADAPTORS: &str = "iter into_iter skip take rev step_by filter chain flat_map map by_ref take_while skip_while";
+
+fn among(name: &Ident, names: &str) -> bool {
+    names.split(' ').any(|known| name == known)
+}
+
+impl Watcher {
+    pub(super) fn function_call(&mut self, call: &mut syn::ExprCall) {
+        self.place(&mut call.func);
+        call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+        let Expr::Path(path) = bare(&call.func) else { return };
+        let targets = match (twin::owner(path).as_str(), last_name(&path.path).to_string().as_str()) {
+            ("mem", "swap") => 2,
+            ("mem", "replace" | "take") => 1,
+            _ => 0,
+        };
+        for target in call.args.iter_mut().take(targets) {
+            *target = Expr::Verbatim(self.call("write", quote!(#target), last_name(&path.path).span()));
+        }
+    }
+
+    /// With its result unused, a call can have its receiver put in a variable.
+    pub(super) fn statement(&mut self, expr: &mut Expr) {
+        if let Expr::MethodCall(call) = expr
+            && among(&call.method, SLICE_WRITERS)
+            && matches!(self.root(&call.receiver), Root::Result)
+        {
+            let (slice, receiver) = (hidden("slice"), &call.receiver);
+            let value = match bare(receiver) {
+                Expr::Index(index) if matches!(bare(&index.index), Expr::Range(_)) => quote!(&mut #receiver),
+                Expr::Call(_) | Expr::MethodCall(_) => quote!(#receiver),
+                _ => return self.visit_expr_mut(expr),
+            };
+            *call.receiver = parse_quote!(#slice);
+            *expr = parse_quote!(match #value { mut #slice => { _ = #call; } });
+        }
+        self.visit_expr_mut(expr);
+    }
+
+    pub(super) fn method_call(&mut self, expr: &mut Expr) {
+        let Expr::MethodCall(call) = expr else { unreachable!() };
+        let (root, name) = (self.root(&call.receiver), call.method.clone());
+        let source = if let Expr::MethodCall(inner) = bare(&call.receiver) { Some(inner.method.clone()) } else { None };
+        if name == "zip" {
+            copy_without_a_wrapper(&mut call.receiver);
+        }
+        self.place(&mut call.receiver);
+        for argument in &mut call.args {
+            if among(&name, "cmp partial_cmp total_cmp") {
+                self.operand(argument)
+            } else {
+                self.visit_expr_mut(argument)
+            }
+        }
+        match (root, source) {
+            (_, Some(source)) if call.args.is_empty() => self.consumer(call, &source),
+            (Root::Variable(_), _) if name == "contains" || among(&name, SLICE_WRITERS) => {
+                *expr = self.slice_method(call)
+            }
+            (Root::Owned, _) if name == "copy_from_slice" => {
+                for source in &mut call.args {
+                    *source = Expr::Verbatim(self.call("read", quote!(#source), name.span()));
+                }
+            }
+            (Root::Variable(_), _) if !among(&name, QUIET) && !name.to_string().starts_with("atomic_") => {
+                let (indices, span) = (self.settle(&mut call.receiver), span_of(&call.receiver));
+                let (receiver, text) = (&call.receiver, name.unraw().to_string());
+                let noted = self.call("receiver", quote!(&#receiver, #text), span);
+                let returned = self.hook("returned", span);
+                *expr = parse_quote!(#returned({ #indices #noted }, #call));
+            }
+            _ => {}
+        }
+    }
+
+    /// A method that reads through the references that its receiver holds or yields.
+    fn consumer(&mut self, call: &mut ExprMethodCall, source: &Ident) {
+        let kind = match call.method.to_string().as_str() {
+            "copied" | "cloned" if among(source, ADAPTORS) => "copied_items",
+            "copied" | "cloned" => "copied_content",
+            "sum" | "product" | "min" | "max" if among(source, ADAPTORS) => "used_items",
+            _ => return,
+        };
+        let (span, receiver) = (call.method.span(), &call.receiver);
+        let (holder, kind) = (self.call("Holder", quote!(#receiver), span), Ident::new(kind, span));
+        *call.receiver = Expr::Verbatim(quote_spanned!(span=> #holder.#kind()));
+    }
+
+    fn slice_method(&mut self, call: &mut ExprMethodCall) -> Expr {
+        let (span, indices, extent) = (call.method.span(), self.settle(&mut call.receiver), self.spare_variable());
+        let (outcome, each) = match call.method.to_string().as_str() {
+            "contains" => ("searched", None),
+            "swap" => ("untouched", Some("swapped")),
+            "copy_from_slice" => ("overwritten", Some("source")),
+            _ => ("overwritten", None),
+        };
+        if let Some(each) = each.map(|each| Ident::new(each, span)) {
+            for argument in &mut call.args {
+                *argument = Expr::Verbatim(quote_spanned!(span=> #extent.#each(#argument)));
+            }
+        }
+        let (receiver, outcome) = (&call.receiver, Ident::new(outcome, span));
+        let probe = self.call("Probe", quote!(&#receiver), span);
+        Expr::Verbatim(quote_spanned!(span=> ({ #indices #extent = #probe.extent(); #extent }).#outcome(#call)))
+    }
+}
+
+/// `zip` would take one more item from an iterator that the standard library does not know, and that would be a read.
+fn copy_without_a_wrapper(left: &mut Expr) {
+    if let Expr::MethodCall(call) = bare_mut(left)
+        && among(&call.method, "copied cloned")
+        && matches!(bare(&call.receiver), Expr::MethodCall(source) if among(&source.method, ADAPTORS))
+    {
+        let (span, receiver, item) = (call.method.span(), &call.receiver, hidden("item"));
+        *left = syn::parse_quote_spanned!(span=> #receiver.map(|&#item| #item));
+    }
+}

@@ -1,0 +1,139 @@
+//! A buffer or a piece of local memory, and its shadow.
+
+use super::{Clock, MOST_SITES, Use};
+use crate::Element;
+use crate::link::{Kind, Type};
+
+/// A stamp and the number of a site. 0 is no access.
+#[derive(Clone, Copy)]
+pub struct Record(u64);
+
+/// An earlier access that the present one races with.
+pub(super) struct Clash {
+    pub offset: usize,
+    pub usage: Use,
+    pub record: Record,
+}
+
+pub(crate) struct Region {
+    name: &'static str,
+    start: usize,
+    bytes: usize,
+    /// Of a buffer's elements, or of all the local memory.
+    ty: &'static Type,
+    is_buffer: bool,
+    /// Each record covers `1 << shift` bytes.
+    shift: u32,
+    /// Each is empty until it is needed, and as [`KINDS`] says.
+    shadows: [Vec<u64>; 5],
+}
+
+/// Reads and atomics keep the first access that is not in order with the latest. Where a subgroup operation lets
+/// that work-item run again before the barrier, it takes a second record to show that another has been there too.
+const KINDS: [Use; 5] = [Use::Write, Use::Read, Use::Read, Use::Atomic, Use::Atomic];
+
+impl Record {
+    #[inline]
+    pub fn new(stamp: u64, site: usize) -> Self {
+        Self(stamp * MOST_SITES as u64 + site as u64)
+    }
+
+    #[inline]
+    pub fn stamp(self) -> u64 {
+        self.0 / MOST_SITES as u64
+    }
+
+    pub fn site(self) -> usize {
+        self.0 as usize % MOST_SITES
+    }
+}
+
+impl Region {
+    pub fn buffer<T: Element>(name: &'static str, elements: &[T]) -> Self {
+        let (start, bytes, shift) = (elements.as_ptr().addr(), size_of_val(elements), align_of::<T>().ilog2());
+        Self { name, start, bytes, ty: T::TYPE, is_buffer: true, shift, shadows: Default::default() }
+    }
+
+    pub fn local<T: Element>(name: &'static str, memory: &T) -> Self {
+        Self { is_buffer: false, ..Self::buffer(name, std::slice::from_ref(memory)) }
+    }
+
+    #[inline]
+    pub fn contains(&self, address: usize) -> bool {
+        address.wrapping_sub(self.start) < self.bytes
+    }
+
+    #[inline]
+    pub(super) fn access(
+        &mut self,
+        address: usize,
+        bytes: usize,
+        usage: Use,
+        record: Record,
+        clock: &Clock,
+    ) -> Option<Clash> {
+        let offset = address - self.start;
+        if (offset | bytes).trailing_zeros() < self.shift {
+            self.refine((offset | bytes).trailing_zeros());
+        }
+        let (mut cell, end) = (offset >> self.shift, (offset + bytes) >> self.shift);
+        let (own, others): (usize, &[usize]) = match usage {
+            Use::Write => (0, &[0, 1, 2, 3, 4]),
+            Use::Read => (1, &[0, 3, 4]),
+            Use::Atomic => (3, &[0, 1, 2]),
+        };
+        while cell < end {
+            let mut rest = others;
+            while let [kind, tail @ ..] = rest {
+                let shadow = self.shadows[*kind].as_slice();
+                if cell < shadow.len() && clock.races_with(Record(shadow[cell]).stamp()) {
+                    return Some(Clash {
+                        offset: cell << self.shift,
+                        usage: KINDS[*kind],
+                        record: Record(shadow[cell]),
+                    });
+                }
+                rest = tail;
+            }
+            let kept = self.cell(own, cell);
+            let stamp = Record(*kept).stamp();
+            if !clock.races_with(stamp) {
+                *kept = record.0;
+            } else if clock.phase > 0 && stamp >= clock.phase {
+                *self.cell(own + 1, cell) = record.0;
+            }
+            cell += 1;
+        }
+        None
+    }
+
+    #[inline]
+    fn cell(&mut self, kind: usize, cell: usize) -> &mut u64 {
+        if self.shadows[kind].is_empty() {
+            self.shadows[kind] = vec![0; self.bytes >> self.shift];
+        }
+        &mut self.shadows[kind].as_mut_slice()[cell]
+    }
+
+    /// Work-items may share an element by its bytes or its fields.
+    #[cold]
+    fn refine(&mut self, shift: u32) {
+        let parts = 1 << (self.shift - shift);
+        for shadow in &mut self.shadows {
+            *shadow = shadow.iter().flat_map(|&record| std::iter::repeat_n(record, parts)).collect();
+        }
+        self.shift = shift;
+    }
+
+    /// As the kernel would spell it.
+    pub fn element_at(&self, mut offset: usize) -> String {
+        let mut text = self.name.to_owned();
+        let inside = |ty: &'static Type| if let Kind::Array(element, _) = ty.kind { Some(element) } else { None };
+        let mut next = if self.is_buffer { Some(self.ty) } else { inside(self.ty) };
+        while let Some(element) = next {
+            text += &format!("[{}]", offset / element.size);
+            (offset, next) = (offset % element.size, inside(element));
+        }
+        text
+    }
+}
