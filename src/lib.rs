@@ -1,8 +1,20 @@
 //! Owns the workspace's examples, tests and benchmarks, and has the examples in its manual tested.
 
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/language.md"), include_str!("../docs/runtime.md"))]
-struct Manual;
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/language.md")]
+struct Language;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/runtime.md")]
+struct Runtime;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/moving.md")]
+struct Moving;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/kernels.md")]

@@ -7,8 +7,6 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
-
 use crate::memory::lock;
 use crate::{Error, Queue, Result};
 
@@ -95,13 +93,16 @@ impl Profile {
     /// Writes every run to a file in the Trace Event Format, which Perfetto opens.
     pub fn write_trace(&self, path: impl AsRef<Path>) -> Result<()> {
         let first = self.runs.iter().map(|(_, span)| span.start).min().unwrap_or(0);
-        let track = json!({ "ph": "M", "pid": 1, "tid": 1, "name": "thread_name", "args": { "name": self.device } });
-        let runs = self.runs.iter().map(|(name, span)| {
+        // By hand: linking serde_json would add `PartialEq` impls to the numbers, and break users' type inference.
+        let device = self.device.replace(|c: char| matches!(c, '"' | '\\') || c.is_control(), " ");
+        let track = format!(r#"{{"ph":"M","pid":1,"tid":1,"name":"thread_name","args":{{"name":"{device}"}}}}"#);
+        let runs = self.runs.iter().map(|(identifier, span)| {
             let (start, time) = ((span.start - first) as f64 / 1e3, duration(span).as_nanos() as f64 / 1e3);
-            json!({ "ph": "X", "pid": 1, "tid": 1, "name": **name, "ts": start, "dur": time })
+            format!(r#"{{"ph":"X","pid":1,"tid":1,"name":"{identifier}","ts":{start:.3},"dur":{time:.3}}}"#)
         });
-        let trace = json!({ "displayTimeUnit": "ns", "traceEvents": Vec::from_iter([track].into_iter().chain(runs)) });
-        std::fs::write(&path, trace.to_string()).map_err(|source| Error::Write { path: path.as_ref().into(), source })
+        let events = Vec::from_iter([track].into_iter().chain(runs)).join(",\n");
+        let trace = format!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{events}\n]}}\n");
+        std::fs::write(&path, trace).map_err(|source| Error::Write { path: path.as_ref().into(), source })
     }
 }
 

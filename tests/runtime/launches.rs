@@ -135,7 +135,7 @@ fn sizes_past_a_limit_are_refused_with_the_limit() {
     fn idle(_unused: u32) {}
 
     #[cl_kernel]
-    fn laden(out: &mut u32, table: [u32; 4096]) {
+    fn laden(out: &mut u32, table: [u32; 1 << 14]) {
         *out = table[7];
     }
     for q in queues() {
@@ -146,5 +146,5 @@ fn sizes_past_a_limit_are_refused_with_the_limit() {
         assert!(refusal(q.pinned::<u16>(usize::MAX)).contains(&format!("at most {limit} bytes")));
     }
     let q = common::device();
-    assert!(refusal(laden.launch(&q, &mut q.zeros(1).unwrap(), [0; 4096])).contains("bytes of arguments, but"));
+    assert!(refusal(laden.launch(&q, &mut q.zeros(1).unwrap(), [0; 1 << 14])).contains("bytes of arguments, but"));
 }

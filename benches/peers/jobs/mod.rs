@@ -7,6 +7,7 @@ mod gemv;
 mod launch;
 mod matrices;
 mod spmv;
+mod transfer;
 
 use anyhow::Result;
 use cl_runtime::DeviceKind;
@@ -23,6 +24,7 @@ pub enum Job {
     Clear,
     Spmv,
     Launch,
+    Transfer,
 }
 
 impl Job {
@@ -34,6 +36,7 @@ impl Job {
             Self::Clear => clear::run(bench),
             Self::Spmv => spmv::run(bench),
             Self::Launch => launch::run(bench),
+            Self::Transfer => transfer::run(bench),
         }
     }
 }

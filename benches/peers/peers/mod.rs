@@ -11,6 +11,7 @@ mod problems;
 pub mod product;
 pub mod pytorch;
 pub mod raw_launch;
+pub mod raw_transfer;
 
 pub use problems::{Saxpy, SparseProduct};
 

@@ -1,7 +1,7 @@
 //! The memory that a batch of launches writes its faults to: a record for each launch.
 
 use super::Context;
-use crate::driver::{Alarm, CommandQueue, Memory, Outcome};
+use crate::driver::{Alarm, Memory, Outcome};
 use crate::link::Record;
 
 pub const RECORDS: usize = 256;
@@ -13,10 +13,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// Zeroed by the time that `commands` runs its next command.
-    pub fn new(context: &Context, commands: &CommandQueue) -> Outcome<Self> {
+    pub fn new(context: &Context) -> Outcome<Self> {
         let records = context.driver.allocate(BYTES)?;
-        commands.zero(&records, BYTES)?;
+        blank(context, &records)?;
         Ok(Self { records, alarm: Alarm::new(context.device, &context.driver, &context.service)? })
     }
 
@@ -34,7 +33,11 @@ impl Report {
         if words.iter().all(|record| *record == [0; 4]) {
             return Ok(Vec::new());
         }
-        context.service.zero(&self.records, BYTES).and_then(|()| context.service.finish())?;
+        blank(context, &self.records)?;
         Ok(words.into_iter().map(Record::from_words).collect())
     }
+}
+
+fn blank(context: &Context, records: &Memory) -> Outcome {
+    context.service.zero(records, BYTES).and_then(|()| context.service.finish())
 }

@@ -123,7 +123,7 @@ impl Timeline {
     pub fn next_record(&mut self, context: &Context, lane: &Arc<Lane>) -> Outcome<(&Report, usize)> {
         let report = match self.open_batch(lane).report.take().or_else(|| self.spare_reports.pop()) {
             Some(report) => report,
-            None => Report::new(context, &lane.commands)?,
+            None => Report::new(context)?,
         };
         let batch = self.open_batch(lane);
         Ok((batch.report.insert(report), batch.commands.len()))
