@@ -30,6 +30,8 @@ enum Variant {
     RowPerGroup,
     Vectorized,
     Balanced,
+    Sliced,
+    ColumnSorted,
 }
 
 impl From<Variant> for SpmvVariant {
@@ -39,6 +41,8 @@ impl From<Variant> for SpmvVariant {
             Variant::RowPerGroup => Self::RowPerGroup,
             Variant::Vectorized => Self::Vectorized,
             Variant::Balanced => Self::Balanced,
+            Variant::Sliced => Self::Sliced,
+            Variant::ColumnSorted => Self::ColumnSorted,
         }
     }
 }

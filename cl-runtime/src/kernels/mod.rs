@@ -22,5 +22,5 @@ pub use neural::{AttentionConfig, AttentionMask, attention, elementwise_attentio
 pub use neural::{batch_norm, batch_norm_inference, layer_norm, normalize};
 pub use reduce::*;
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
-pub use sparse::{Csr, SpmvVariant, spmv};
+pub use sparse::{Csr, HostCsr, SpmvVariant, spmv, spmv_scaled};
 pub use transpose::transpose;

@@ -1,9 +1,8 @@
 //! The product's entry point.
 
-use std::sync::PoisonError;
-
-use super::plan::Plan;
-use super::{Csr, balanced, by_row};
+use super::Csr;
+use super::csr::Layout;
+use super::scaling::{Scaling, spmv_scale_only};
 use crate::prelude::*;
 use crate::{Error, Result};
 
@@ -30,32 +29,48 @@ use crate::{Error, Result};
 ///
 /// [`Error::InvalidArgument`] unless `x` has `a.cols()` elements and `y` has `a.rows()`.
 pub fn spmv<T: Float>(queue: &Queue, a: &Csr<T>, x: &Buffer<T>, y: &mut Buffer<T>) -> Result<()> {
+    multiply("spmv", queue, a, x, y, Scaling { alpha: T::ONE, beta: T::ZERO })
+}
+
+/// `y = alpha A x + beta y`, and otherwise as [`spmv`].
+///
+/// As in BLAS, `y` is not read when `beta` is 0, nor `A` and `x` when `alpha` is 0, so a NaN there does not reach the
+/// result.
+///
+/// # Errors
+///
+/// As [`spmv`].
+pub fn spmv_scaled<T: Float>(
+    queue: &Queue,
+    a: &Csr<T>,
+    x: &Buffer<T>,
+    y: &mut Buffer<T>,
+    alpha: T,
+    beta: T,
+) -> Result<()> {
+    multiply("spmv_scaled", queue, a, x, y, Scaling { alpha, beta })
+}
+
+fn multiply<T: Float>(
+    call: &'static str,
+    queue: &Queue,
+    a: &Csr<T>,
+    x: &Buffer<T>,
+    y: &mut Buffer<T>,
+    scaling: Scaling<T>,
+) -> Result<()> {
     for (name, len, needed) in [("x", x.len(), a.cols()), ("y", y.len(), a.rows())] {
         if len != needed {
             let reason = format!("{name} has {len} elements, but a {} x {} matrix needs {needed}", a.rows(), a.cols());
-            return Err(Error::invalid_argument("spmv", reason));
+            return Err(Error::invalid_argument(call, reason));
         }
     }
-    let Csr { row_ptr, col_idx, values, plan, .. } = a;
-    match plan {
-        Plan::RowPerItem => by_row::spmv_row_per_item(queue, row_ptr, col_idx, values, x, y),
-        Plan::RowPerGroup => by_row::spmv_row_per_group(queue, row_ptr, col_idx, values, x, y),
-        Plan::Vectorized => by_row::spmv_vectorized(queue, row_ptr, col_idx, values, x, y),
-        Plan::FourLanes => by_row::spmv_vectorized_lanes::<T, 4>(queue, row_ptr, col_idx, values, x, y),
-        Plan::SixteenLanes => by_row::spmv_vectorized_lanes::<T, 16>(queue, row_ptr, col_idx, values, x, y),
-        Plan::Balanced { tiles, cooperative } => {
-            // Every partial sum is written before it is read, so one left by a panic does no harm.
-            let sums = &mut *tiles.partial_sums.lock().unwrap_or_else(PoisonError::into_inner);
-            if *cooperative {
-                balanced::spmv_tile_per_group(queue, &tiles.tiles, row_ptr, col_idx, values, x, y, sums)?;
-            } else {
-                balanced::spmv_tile_per_item(queue, &tiles.tiles, row_ptr, col_idx, values, x, y, sums)?;
-            }
-            match (tiles.split_rows.is_empty(), cooperative) {
-                (true, _) => Ok(()),
-                (false, true) => balanced::spmv_join_per_group(queue, &tiles.split_rows, sums, y),
-                (false, false) => balanced::spmv_join_per_item(queue, &tiles.split_rows, sums, y),
-            }
-        }
+    if scaling.alpha == T::ZERO {
+        return spmv_scale_only(queue, y, scaling.beta);
+    }
+    match &a.layout {
+        Layout::Compressed(layout) => layout.multiply(queue, x, y, scaling),
+        Layout::Sliced(layout) => layout.multiply(queue, x, y, scaling),
+        Layout::ColumnSorted(layout) => layout.multiply(queue, x, y, scaling),
     }
 }

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::plan::{RowStats, Tuning};
+use super::arrays::Arrays;
+use super::pick::Tuning;
 use super::{Csr, SpmvVariant, spmv};
 use crate::prelude::*;
 
@@ -28,9 +29,9 @@ fn check<T: Float>(queue: &Queue, lengths: &[u32]) {
 
     let cast = |numbers: &[f64]| -> Vec<T> { numbers.iter().map(|number| number.cast()).collect() };
     let x = queue.upload(&cast(&x)).unwrap();
-    let mut a = Csr::new(queue, lengths.len(), x.len(), &row_ptr, &col_idx, &cast(&values)).unwrap();
-    for variant in [SpmvVariant::Vectorized, SpmvVariant::Balanced] {
-        a = a.planned(queue, &Tuning::GPU, variant).unwrap();
+    let matrix = Arrays { cols: x.len(), row_ptr: &row_ptr, col_idx: &col_idx, values: &cast(&values) };
+    for variant in [SpmvVariant::Vectorized, SpmvVariant::Balanced, SpmvVariant::Sliced] {
+        let a = Csr::laid_out(queue, Tuning::gpu(None), matrix, variant).unwrap();
         let mut y = queue.upload(&cast(&vec![f64::NAN; lengths.len()])).unwrap();
         spmv(queue, &a, &x, &mut y).unwrap();
         assert!(queue.read(&y).unwrap() == cast(&expected), "{a:?} on {}", queue.device().name());
@@ -71,7 +72,14 @@ fn the_pick_follows_the_device() {
         ([vec![3; 5000], vec![100]].concat(), Balanced, RowPerItem),
         ([vec![3; 5000], vec![50_000]].concat(), Balanced, Balanced),
     ] {
-        let stats = RowStats::of(&row_ptr(&lengths));
-        assert_eq!((Tuning::GPU.pick(stats), Tuning::CPU.pick(stats)), (gpu, cpu), "{:?}", lengths.last());
+        let row_ptr = row_ptr(&lengths);
+        let matrix =
+            Arrays { cols: 1, row_ptr: &row_ptr, col_idx: &[], values: &vec![(); row_ptr[lengths.len()] as usize] };
+        assert_eq!(
+            (Tuning::gpu(None).by_row_lengths(matrix), Tuning::cpu(None).by_row_lengths(matrix)),
+            (gpu, cpu),
+            "{:?}",
+            lengths.last()
+        );
     }
 }

@@ -4,17 +4,8 @@ use std::collections::HashSet;
 
 use super::banner::Symmetry;
 use super::numbers::is_finite_as;
-use crate::kernels::sparse::MAX_COUNT;
+use crate::kernels::sparse::{HostCsr, MAX_COUNT};
 use crate::prelude::*;
-
-/// A matrix in host memory, with each row's columns ascending and distinct.
-pub(in crate::kernels::sparse) struct HostCsr<T> {
-    pub rows: usize,
-    pub cols: usize,
-    pub row_ptr: Vec<u32>,
-    pub col_idx: Vec<u32>,
-    pub values: Vec<T>,
-}
 
 pub(super) struct Entries {
     symmetry: Symmetry,
@@ -69,7 +60,7 @@ impl Entries {
         Ok(())
     }
 
-    fn with_mirrored(&self) -> impl DoubleEndedIterator<Item = (u32, u32, f64)> {
+    fn with_mirrored(&self) -> impl DoubleEndedIterator<Item = (u32, u32, f64)> + Clone {
         self.listed.iter().flat_map(|&(row, col, value)| {
             let mirrored = match self.symmetry {
                 Symmetry::Symmetric if row != col => Some((col, row, value)),
@@ -80,36 +71,21 @@ impl Entries {
         })
     }
 
-    /// A stable counting sort: where each row starts, and the columns and values.
-    fn grouped_by_row(self, rows: usize) -> (Vec<u32>, Vec<(u32, f64)>) {
-        let mut row_ptr = vec![0u32; rows + 1];
-        for (row, ..) in self.with_mirrored() {
-            row_ptr[row as usize] += 1;
-        }
-        for row in 0..rows {
-            row_ptr[row + 1] += row_ptr[row];
-        }
-        // Filling each row from its end leaves its pointer at its start.
-        let mut grouped = vec![(0, 0.0); self.expanded];
-        for (row, col, value) in self.with_mirrored().rev() {
-            row_ptr[row as usize] -= 1;
-            grouped[row_ptr[row as usize] as usize] = (col, value);
-        }
-        (row_ptr, grouped)
-    }
-
     /// Sums duplicates in f64, in the file's order, and only then rounds to `T`.
     pub fn into_csr<T: Float>(self, rows: usize, cols: usize) -> Result<HostCsr<T>, String> {
-        let (mut row_ptr, mut grouped) = self.grouped_by_row(rows);
-        let (mut col_idx, mut values) = (Vec::with_capacity(grouped.len()), Vec::with_capacity(grouped.len()));
+        let mut listed = HostCsr::from_entries(rows, cols, self.with_mirrored());
+        drop(self);
+        listed.sort_rows();
+        let (mut col_idx, mut values) = (Vec::with_capacity(listed.nnz()), Vec::with_capacity(listed.nnz()));
         for row in 0..rows {
-            let entries = &mut grouped[row_ptr[row] as usize..row_ptr[row + 1] as usize];
-            row_ptr[row] = col_idx.len() as u32;
-            entries.sort_by_key(|&(col, _)| col);
-            for duplicates in entries.chunk_by(|a, b| a.0 == b.0) {
-                let (col, terms) = (duplicates[0].0, duplicates.iter().map(|&(_, value)| value));
-                let sum: f64 = terms.clone().sum();
-                if !is_finite_as::<T>(sum) && terms.clone().all(f64::is_finite) {
+            let entries = listed.arrays().entries_of(row);
+            let mut remaining = &listed.values[entries.clone()];
+            listed.row_ptr[row] = col_idx.len() as u32;
+            for duplicates in listed.col_idx[entries].chunk_by(|a, b| a == b) {
+                let (terms, rest) = remaining.split_at(duplicates.len());
+                remaining = rest;
+                let (col, sum) = (duplicates[0], terms.iter().sum::<f64>());
+                if !is_finite_as::<T>(sum) && terms.iter().all(|term| term.is_finite()) {
                     let (row, col, name) = (row + 1, col + 1, std::any::type_name::<T>());
                     return Err(format!("the sum of the entries at ({row}, {col}) is out of the range of {name}"));
                 }
@@ -117,7 +93,7 @@ impl Entries {
                 values.push(sum.cast());
             }
         }
-        row_ptr[rows] = col_idx.len() as u32;
-        Ok(HostCsr { rows, cols, row_ptr, col_idx, values })
+        listed.row_ptr[rows] = col_idx.len() as u32;
+        Ok(HostCsr { cols, row_ptr: listed.row_ptr, col_idx, values })
     }
 }

@@ -8,9 +8,9 @@ mod numbers;
 use std::path::Path;
 
 use self::banner::{Banner, Field, Format, Symmetry};
-use self::entries::{Entries, HostCsr};
+use self::entries::Entries;
 use self::lines::{Lines, quoted};
-use super::MAX_COUNT;
+use super::{HostCsr, MAX_COUNT};
 use crate::Result;
 use crate::prelude::*;
 

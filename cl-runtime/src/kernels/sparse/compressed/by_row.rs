@@ -1,8 +1,9 @@
 //! The kernels that give each row to one work-item, or to several.
 //!
-//! Only [`spmv`](super::spmv()) launches them, with the arrays of a validated matrix and vectors that fit it.
+//! Only [`Compressed`](super::Compressed) launches them, with the arrays of a validated matrix and vectors that fit it.
 
-use super::terms::{GROUP, QUAD, group_sum, quad_terms, read, strided_dot, wide_dot};
+use crate::kernels::sparse::scaling::Scaling;
+use crate::kernels::sparse::terms::{GROUP, QUAD, group_sum, quad_terms, read, strided_dot, wide_dot};
 use crate::prelude::*;
 
 /// # Safety
@@ -14,13 +15,21 @@ pub(super) unsafe fn entries_of(row_ptr: &[u32], row: u32) -> (u32, u32) {
 }
 
 #[cl_kernel(grid = y.len())]
-pub(super) fn spmv_row_per_item<T: Float>(row_ptr: &[u32], col_idx: &[u32], values: &[T], x: &[T], y: &mut [T]) {
+pub(super) fn spmv_row_per_item<T: Float>(
+    row_ptr: &[u32],
+    col_idx: &[u32],
+    values: &[T],
+    x: &[T],
+    y: &mut [T],
+    scaling: Scaling<T>,
+) {
     let row = global_id(0);
     // SAFETY: the grid is the matrix's rows.
-    y[row] = unsafe {
+    let sum = unsafe {
         let (start, end) = entries_of(row_ptr, row as u32);
         strided_dot::<T, 1>(col_idx, values, x, start, end, 1)
     };
+    scaling.update(&mut y[row], sum);
 }
 
 #[cl_kernel(grid = y.len() * GROUP, group = GROUP)]
@@ -31,6 +40,7 @@ pub(super) fn spmv_row_per_group<T: Float>(
     values: &[T],
     x: &[T],
     y: &mut [T],
+    scaling: Scaling<T>,
 ) {
     let (row, item) = (g.id(0), g.local_id(0) as u32);
     // SAFETY: the groups are the matrix's rows.
@@ -40,18 +50,26 @@ pub(super) fn spmv_row_per_group<T: Float>(
     };
     let sum = group_sum(g, share);
     if item == 0 {
-        y[row] = sum;
+        scaling.update(&mut y[row], sum);
     }
 }
 
 #[cl_kernel(grid = y.len())]
-pub(super) fn spmv_vectorized<T: Float>(row_ptr: &[u32], col_idx: &[u32], values: &[T], x: &[T], y: &mut [T]) {
+pub(super) fn spmv_vectorized<T: Float>(
+    row_ptr: &[u32],
+    col_idx: &[u32],
+    values: &[T],
+    x: &[T],
+    y: &mut [T],
+    scaling: Scaling<T>,
+) {
     let row = global_id(0);
     // SAFETY: the grid is the matrix's rows.
-    y[row] = unsafe {
+    let sum = unsafe {
         let (start, end) = entries_of(row_ptr, row as u32);
         wide_dot(col_idx, values, x, start, end)
     };
+    scaling.update(&mut y[row], sum);
 }
 
 /// Gives each row to `LANES` work-items, a divisor of the group.
@@ -63,6 +81,7 @@ pub(super) fn spmv_vectorized_lanes<T: Float, const LANES: usize>(
     values: &[T],
     x: &[T],
     y: &mut [T],
+    scaling: Scaling<T>,
 ) {
     let (first_row, item) = (g.id(0) * (GROUP / LANES), g.local_id(0));
     let (row, lane) = (first_row + item / LANES, (item % LANES) as u32);
@@ -93,6 +112,6 @@ pub(super) fn spmv_vectorized_lanes<T: Float, const LANES: usize>(
             // SAFETY: `item` is below `GROUP / LANES`.
             sum += unsafe { read(shares, (item * LANES + i) as u32) };
         }
-        y[first_row + item] = sum;
+        scaling.update(&mut y[first_row + item], sum);
     }
 }

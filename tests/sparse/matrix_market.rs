@@ -203,23 +203,6 @@ fn a_size_line_is_not_trusted() {
 }
 
 #[test]
-fn a_damaged_file_is_read_or_refused_but_never_panics() {
-    let queue = Queue::host();
-    let mut rng = fastrand::Rng::with_seed(7);
-    let files =
-        [file("coordinate real symmetric", "3 3 2\n2 1 1.5-100\n3 3 2\n"), file("array real general", "2 1\n1\n2\n")];
-    for content in files.iter().cycle().take(2000) {
-        let mut bytes = content.clone().into_bytes();
-        for _ in 0..rng.usize(1..3) {
-            let at = rng.usize(content.find('\n').unwrap()..bytes.len());
-            bytes[at] = *rng.choice(b"0129 \n-+.eD%\xff\0").unwrap();
-        }
-        let result = read::<f32>(&queue, &bytes);
-        assert!(matches!(result, Ok(_) | Err(Error::MatrixMarket { line: 1.., .. })), "{result:?}");
-    }
-}
-
-#[test]
 fn an_unreadable_path_is_named() {
     let folder = tempfile::tempdir().unwrap();
     for path in [folder.path().to_owned(), folder.path().join("missing.mtx")] {

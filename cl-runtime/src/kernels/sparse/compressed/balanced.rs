@@ -1,10 +1,11 @@
-//! The load-balanced kernels: one multiplies the tiles, the next joins the pieces of long rows.
+//! The load-balanced kernels: each group, or each work-item, multiplies a tile.
 //!
-//! Only [`spmv`](super::spmv()) launches them, with a validated matrix, its own tiles and vectors that fit it.
+//! Only [`Compressed`](super::Compressed) launches them, with a validated matrix, its own tiles and vectors that fit it.
 
 use super::by_row::entries_of;
-use super::terms::{GROUP, QUAD, group_sum, quad_terms, read, strided_dot, wide_dot};
-use super::tiles::{SplitRow, TILE, Tile};
+use super::tiles::{TILE, Tile};
+use crate::kernels::sparse::scaling::Scaling;
+use crate::kernels::sparse::terms::{GROUP, QUAD, quad_terms, read, strided_dot, wide_dot};
 use crate::prelude::*;
 
 /// Each work-item adds up a run of this many terms, so that a long row then takes few steps.
@@ -24,6 +25,7 @@ pub(super) fn spmv_tile_per_group<T: Float>(
     x: &[T],
     y: &mut [T],
     partial_sums: &mut [T],
+    scaling: Scaling<T>,
 ) {
     let item = g.local_id(0);
     // SAFETY: the groups are the tiles.
@@ -59,7 +61,8 @@ pub(super) fn spmv_tile_per_group<T: Float>(
             // SAFETY: a tile's rows are the matrix's, and their entries end at most `TILE` after its base.
             unsafe {
                 let (start, end) = entries_of(row_ptr, row);
-                *y.get_unchecked_mut(row as usize) = sum_of_range(scratch, start - tile.base(), end - tile.base());
+                let sum = sum_of_range(scratch, start - tile.base(), end - tile.base());
+                scaling.update(y.get_unchecked_mut(row as usize), sum);
             }
             row += GROUP as u32;
         }
@@ -69,7 +72,7 @@ pub(super) fn spmv_tile_per_group<T: Float>(
         if tile.rows == 0 {
             partial_sums[tile.output as usize] = sum;
         } else {
-            y[tile.output as usize] = sum;
+            scaling.update(&mut y[tile.output as usize], sum);
         }
     }
 }
@@ -105,20 +108,6 @@ unsafe fn sum_of_range<T: Float>(scratch: &Scratch<T>, start: u32, end: u32) -> 
     sum
 }
 
-#[cl_kernel(grid = split_rows.len() * GROUP, group = GROUP)]
-pub(super) fn spmv_join_per_group<T: Float>(g: Group, split_rows: &[SplitRow], partial_sums: &[T], y: &mut [T]) {
-    let (split, item) = (split_rows[g.id(0)], g.local_id(0) as u32);
-    let (mut share, mut piece) = (T::ZERO, split.start + item);
-    while piece < split.end {
-        share += partial_sums[piece as usize];
-        piece += GROUP as u32;
-    }
-    let sum = group_sum(g, share);
-    if item == 0 {
-        y[split.row as usize] = sum;
-    }
-}
-
 #[cl_kernel(grid = tiles.len(), group = 1)]
 pub(super) fn spmv_tile_per_item<T: Float>(
     tiles: &[Tile],
@@ -128,6 +117,7 @@ pub(super) fn spmv_tile_per_item<T: Float>(
     x: &[T],
     y: &mut [T],
     partial_sums: &mut [T],
+    scaling: Scaling<T>,
 ) {
     let tile = tiles[global_id(0)];
     if tile.rows == 0 {
@@ -136,19 +126,10 @@ pub(super) fn spmv_tile_per_item<T: Float>(
     }
     for row in tile.output..tile.output + tile.rows {
         // SAFETY: a tile's rows are the matrix's.
-        y[row as usize] = unsafe {
+        let sum = unsafe {
             let (start, end) = entries_of(row_ptr, row);
             wide_dot(col_idx, values, x, start, end)
         };
+        scaling.update(&mut y[row as usize], sum);
     }
-}
-
-#[cl_kernel(grid = split_rows.len())]
-pub(super) fn spmv_join_per_item<T: Float>(split_rows: &[SplitRow], partial_sums: &[T], y: &mut [T]) {
-    let split = split_rows[global_id(0)];
-    let mut sum = T::ZERO;
-    for piece in split.start..split.end {
-        sum += partial_sums[piece as usize];
-    }
-    y[split.row as usize] = sum;
 }

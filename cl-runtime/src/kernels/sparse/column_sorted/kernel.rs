@@ -1,0 +1,115 @@
+//! The product of the blocks, a group to each.
+
+#![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
+
+use super::{BATCH, Block, Output, Place, SLOTS, STEP};
+use crate::kernels::sparse::scaling::Scaling;
+use crate::kernels::sparse::terms::read;
+use crate::prelude::*;
+
+/// Outputs whose loads a work-item has in flight at once.
+const OUTPUTS: usize = 6;
+
+/// A work-item's entries in a batch of steps.
+#[derive(Clone, Copy, ClType)]
+struct Batch<T: Float> {
+    bases: [u32; BATCH],
+    places: [u32; BATCH],
+    values: [T; BATCH],
+}
+
+/// # Safety
+/// The arrays hold whole batches, `batch` among them, and `item` is below `STEP`.
+#[cl_fn]
+unsafe fn load<T: Float>(bases: &[u32], places: &[u32], values: &[T], batch: u32, item: usize) -> Batch<T> {
+    let mut loaded = Batch { bases: [0; BATCH], places: [0; BATCH], values: [T::ZERO; BATCH] };
+    let first = batch as usize * (BATCH * STEP) + item;
+    #[unroll]
+    for i in 0..BATCH {
+        // SAFETY: the caller's promise.
+        unsafe {
+            loaded.bases[i] = *bases.get_unchecked(batch as usize * BATCH + i);
+            loaded.places[i] = *places.get_unchecked(first + i * STEP);
+            loaded.values[i] = *values.get_unchecked(first + i * STEP);
+        }
+    }
+    loaded
+}
+
+/// Only [`ColumnSorted`](super::ColumnSorted) launches it, with its own arrays and vectors that fit them.
+#[cl_kernel(grid = blocks.len() * STEP, group = STEP)]
+pub(super) fn spmv_column_sorted<T: Float>(
+    g: Group,
+    blocks: &[Block],
+    bases: &[u32],
+    places: &[u32],
+    values: &[T],
+    outputs: &[u64],
+    x: &[T],
+    y: &mut [T],
+    partial_sums: &mut [T],
+    scaling: Scaling<T>,
+) {
+    // SAFETY: the groups are the blocks.
+    let (block, item) = (unsafe { *blocks.get_unchecked(g.id(0)) }, g.local_id(0));
+    // SAFETY: a block has at least one batch.
+    let mut next = unsafe { load(bases, places, values, block.first_batch, item) };
+    let sums = g.local::<[T; SLOTS]>();
+    let (mut slots, mut terms) = ([SLOTS as u32; BATCH], [T::ZERO; BATCH]);
+    // Each pass adds up one batch while it fetches `x` for the next, and the entries of the one after that.
+    for batch in block.first_batch..block.end_batch + 1 {
+        let (current, mut factors) = (next, [T::ZERO; BATCH]);
+        // The branch also keeps a compiler from moving the loads past the barriers, where nothing would hide their wait.
+        if batch < block.end_batch {
+            // SAFETY: every column, also of padding, is an index of `x`, and the batch is the block's own.
+            unsafe {
+                #[unroll]
+                for i in 0..BATCH {
+                    factors[i] = read(x, current.bases[i] + Place(current.places[i]).offset());
+                }
+                next = load(bases, places, values, (batch + 1).min(block.end_batch - 1), item);
+            }
+        }
+        #[unroll]
+        for i in 0..BATCH {
+            if slots[i] < SLOTS as u32 {
+                sums[slots[i] as usize] += terms[i];
+            }
+            g.barrier();
+        }
+        #[unroll]
+        for i in 0..BATCH {
+            slots[i] = Place(current.places[i]).slot();
+            terms[i] = current.values[i] * factors[i];
+        }
+    }
+
+    let mut first = block.first_output + item as u32;
+    while first < block.end_output {
+        let mut own = [0u64; OUTPUTS];
+        #[unroll]
+        for i in 0..OUTPUTS {
+            // SAFETY: the index is clamped to the block's outputs.
+            own[i] = unsafe { read(outputs, (first + (i * STEP) as u32).min(block.end_output - 1)) };
+        }
+        #[unroll]
+        for i in 0..OUTPUTS {
+            if first + ((i * STEP) as u32) < block.end_output {
+                let (output, mut sum) = (Output::from_bits(own[i]), T::ZERO);
+                // SAFETY: a block has at most `SLOTS` slots, and an output names a partial sum or a row as its block says.
+                unsafe {
+                    #[unroll(4)]
+                    for slot in u32::from(output.first_slot)..u32::from(output.end_slot) {
+                        sum += read(sums, slot);
+                    }
+                    if block.has_pieces == 1 {
+                        *partial_sums.get_unchecked_mut(output.index as usize) = sum;
+                    } else {
+                        scaling.update(y.get_unchecked_mut(output.index as usize), sum);
+                    }
+                }
+            }
+        }
+        first += (OUTPUTS * STEP) as u32;
+    }
+}

@@ -1,0 +1,10 @@
+//! Sparse matrices: their products, their files, and their split over several queues.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod layouts;
+mod matrix;
+mod matrix_market;
+mod products;
+mod random_files;
+mod scaled;
