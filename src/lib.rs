@@ -23,3 +23,7 @@ struct Kernels;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/tuning.md")]
 struct Tuning;
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../docs/sparse.md"), include_str!("../docs/devices.md"))]
+struct Sparse;

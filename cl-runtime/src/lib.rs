@@ -40,6 +40,7 @@ mod link;
 mod memory;
 pub mod opencl;
 mod profile;
+pub mod split;
 pub mod tuning;
 #[allow(missing_docs)]
 mod witness;

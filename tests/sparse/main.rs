@@ -8,3 +8,4 @@ mod matrix_market;
 mod products;
 mod random_files;
 mod scaled;
+mod split;

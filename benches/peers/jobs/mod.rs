@@ -1,6 +1,7 @@
 //! The work that is timed: one file for each job.
 
 mod adam;
+mod cg;
 mod clear;
 mod gemm;
 mod gemv;
@@ -23,6 +24,7 @@ pub enum Job {
     Adam,
     Clear,
     Spmv,
+    Cg,
     Launch,
     Transfer,
 }
@@ -35,6 +37,7 @@ impl Job {
             Self::Adam => adam::run(bench),
             Self::Clear => clear::run(bench),
             Self::Spmv => spmv::run(bench),
+            Self::Cg => cg::run(bench),
             Self::Launch => launch::run(bench),
             Self::Transfer => transfer::run(bench),
         }

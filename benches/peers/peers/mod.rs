@@ -12,8 +12,10 @@ pub mod product;
 pub mod pytorch;
 pub mod raw_launch;
 pub mod raw_transfer;
+pub mod rust_spmv;
+pub mod sparse_product;
 
-pub use problems::{Saxpy, SparseProduct};
+pub use problems::Saxpy;
 
 /// Where our kernels run, with the device's name. A peer runs on the same or is absent.
 #[derive(Clone, Copy)]
