@@ -27,3 +27,7 @@ struct Tuning;
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../docs/sparse.md"), include_str!("../docs/devices.md"))]
 struct Sparse;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/neural.md")]
+struct Neural;

@@ -18,6 +18,25 @@ fn mlp(queue: &Queue, arguments: &[&str]) -> Result<Vec<Vec<f64>>, String> {
     Ok(Vec::from_iter(String::from_utf8(table).unwrap().lines().skip(1).map(numbers)))
 }
 
+/// What check_with_pytorch.py printed for the first step and every fifth, with PyTorch 2.11.
+const PYTORCH_LOSSES: [f64; 9] =
+    [1.6184654, 1.6065235, 1.5695796, 1.5855857, 1.5241004, 1.5009774, 1.4814819, 1.4555722, 1.4750729];
+
+#[test]
+fn the_losses_follow_pytorch() {
+    for queue in common::queues() {
+        let folder = tempfile::tempdir().unwrap();
+        let settings = ["--points", "150", "--hidden", "19,11", "--batch", "32", "--epochs", "8", "--lr", "0.05"];
+        mlp(&queue, &[&settings[..], &["--record", folder.path().to_str().unwrap()]].concat()).unwrap();
+        let run: serde_json::Value =
+            serde_json::from_slice(&fs::read(folder.path().join("run.json")).unwrap()).unwrap();
+        for (index, want) in PYTORCH_LOSSES.into_iter().enumerate() {
+            let got = run["losses"][(5 * index).saturating_sub(1)].as_f64().unwrap();
+            assert!((got - want).abs() < 1e-5 * want, "{queue:?}: loss {index} is {got}, not {want}");
+        }
+    }
+}
+
 #[test]
 fn it_learns_the_spirals() {
     let table =

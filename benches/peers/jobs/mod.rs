@@ -1,12 +1,15 @@
 //! The work that is timed: one file for each job.
 
 mod adam;
+mod attention;
 mod cg;
 mod clear;
 mod gemm;
 mod gemv;
 mod launch;
 mod matrices;
+mod norms;
+mod softmax;
 mod spmv;
 mod transfer;
 
@@ -23,6 +26,9 @@ pub enum Job {
     Gemv,
     Adam,
     Clear,
+    Softmax,
+    Norms,
+    Attention,
     Spmv,
     Cg,
     Launch,
@@ -36,6 +42,9 @@ impl Job {
             Self::Gemv => gemv::run(bench),
             Self::Adam => adam::run(bench),
             Self::Clear => clear::run(bench),
+            Self::Softmax => softmax::run(bench),
+            Self::Norms => norms::run(bench),
+            Self::Attention => attention::run(bench),
             Self::Spmv => spmv::run(bench),
             Self::Cg => cg::run(bench),
             Self::Launch => launch::run(bench),
