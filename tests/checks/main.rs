@@ -3,5 +3,6 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod races;
+mod rewriting;
 mod threads;
 mod uniform;

@@ -9,8 +9,8 @@ pub fn device() -> Queue {
     queue
 }
 
-/// The host, and [`device`].
+/// The host, which looks for races, and [`device`].
 #[allow(dead_code, reason = "not every test file uses it")]
 pub fn queues() -> [Queue; 2] {
-    [Queue::host(), device()]
+    [Queue::host_checked(), device()]
 }

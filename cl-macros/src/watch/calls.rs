@@ -2,11 +2,12 @@
 
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ExprMethodCall, Ident, parse_quote};
+use syn::{Expr, ExprMethodCall, Ident, parse_quote, parse_quote_spanned};
 
-use super::places::{Root, bare_mut};
-use super::{Watcher, span_of};
+use super::places::{Root, bare_mut, may_be_unaligned};
+use super::Watcher;
 use crate::syntax::{bare, last_name};
 use crate::{hidden, twin};
 
@@ -71,20 +72,21 @@ impl Watcher {
         }
         match (root, source) {
             (_, Some(source)) if call.args.is_empty() => self.consumer(call, &source),
-            (Root::Variable(_), _) if name == "contains" || among(&name, SLICE_WRITERS) => {
-                *expr = self.slice_method(call)
-            }
+            (Root::Variable, _) if name == "contains" || among(&name, SLICE_WRITERS) => *expr = self.slice_method(call),
             (Root::Owned, _) if name == "copy_from_slice" => {
                 for source in &mut call.args {
                     *source = Expr::Verbatim(self.call("read", quote!(#source), name.span()));
                 }
             }
-            (Root::Variable(_), _) if !among(&name, QUIET) && !name.to_string().starts_with("atomic_") => {
-                let (indices, span) = (self.settle(&mut call.receiver), span_of(&call.receiver));
+            (Root::Variable, _) if !among(&name, QUIET) && !name.to_string().starts_with("atomic_") => {
+                let (indices, span) = (self.settle(&mut call.receiver), call.receiver.span());
                 let (receiver, text) = (&call.receiver, name.unraw().to_string());
-                let noted = self.call("receiver", quote!(&#receiver, #text), span);
+                let noted = match may_be_unaligned(receiver) {
+                    true => self.call("receiver_at", quote!(&raw const #receiver, #text), span),
+                    false => self.call("receiver", quote!(&#receiver, #text), span),
+                };
                 let returned = self.hook("returned", span);
-                *expr = parse_quote!(#returned({ #indices #noted }, #call));
+                *expr = parse_quote_spanned!(span=> #returned({ #indices #noted }, #call));
             }
             _ => {}
         }
@@ -129,6 +131,6 @@ fn copy_without_a_wrapper(left: &mut Expr) {
         && matches!(bare(&call.receiver), Expr::MethodCall(source) if among(&source.method, ADAPTORS))
     {
         let (span, receiver, item) = (call.method.span(), &call.receiver, hidden("item"));
-        *left = syn::parse_quote_spanned!(span=> #receiver.map(|&#item| #item));
+        *left = parse_quote_spanned!(span=> #receiver.map(|&#item| #item));
     }
 }

@@ -1,7 +1,8 @@
 //! A body that tells the host's race checker of each access that may be to shared memory.
 //!
 //! This sees no types, so each rewrite must compile wherever the original does. The runtime's `races` has the hooks,
-//! and tells shared memory by its address.
+//! and tells shared memory by its address. What wraps an expression has the span of its first token, so that a panic
+//! names the same line as without it.
 
 mod calls;
 mod owned;
@@ -13,7 +14,6 @@ use std::collections::HashSet;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Ident, Item, ReceiverKind, Signature, Stmt, parse_quote};
 
@@ -159,16 +159,3 @@ impl VisitMut for Watcher {
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
 }
 
-/// Of the first token, which is on the line that a panic would name.
-fn span_of(expr: &Expr) -> Span {
-    match expr {
-        Expr::Index(syn::ExprIndex { expr: inner, .. }) | Expr::Field(syn::ExprField { base: inner, .. }) => {
-            span_of(inner)
-        }
-        Expr::Paren(syn::ExprParen { expr: inner, .. }) | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => {
-            span_of(inner)
-        }
-        Expr::MethodCall(call) => call.method.span(),
-        _ => expr.span(),
-    }
-}

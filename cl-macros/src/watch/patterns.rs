@@ -68,7 +68,7 @@ impl Watcher {
 
     /// Statements to run before a visited `scrutinee` is matched.
     fn matched(&mut self, scrutinee: &mut Expr, is_copied: bool) -> TokenStream {
-        let is_watched = is_copied && is_projection(scrutinee) && matches!(self.root(scrutinee), Root::Variable(_));
+        let is_watched = is_copied && is_projection(scrutinee) && matches!(self.root(scrutinee), Root::Variable);
         if is_watched { self.read_ahead(scrutinee) } else { TokenStream::new() }
     }
 
@@ -125,7 +125,7 @@ impl Watcher {
             _ => unreachable!("the caller has looked"),
         }
         if !before.is_empty() {
-            *expr = parse_quote!({ #before #expr });
+            *expr = syn::parse_quote_spanned!(expr.span()=> { #before #expr });
         }
     }
 

@@ -103,11 +103,30 @@ pub fn compared<T: ?Sized>(place: &T) -> &T {
 #[inline(always)]
 #[track_caller]
 pub fn receiver<T: ?Sized>(place: &T, method: &'static str) -> Option<Receiver> {
-    if !is_checking() {
-        return None;
+    if is_checking() { Some(Receiver::new(Target::of(place), method)) } else { None }
+}
+
+/// The hooks with `_at` are for fields, to which a packed struct allows no reference.
+#[inline(always)]
+#[track_caller]
+pub fn receiver_at<T>(place: *const T, method: &'static str) -> Option<Receiver> {
+    if is_checking() { Some(Receiver::new(Target::at(place), method)) } else { None }
+}
+
+#[inline(always)]
+#[track_caller]
+pub fn read_at<T>(place: *const T) {
+    if is_checking() {
+        access(place.addr(), size_of::<T>(), Use::Read, Location::caller());
     }
-    LAST_TO_RETURN.set(Method::NONE);
-    Some(Receiver { method, target: Target::of(place), site: Location::caller() })
+}
+
+#[inline(always)]
+#[track_caller]
+pub fn wrote_at<T>(place: *const T) {
+    if is_checking() {
+        access(place.addr(), size_of::<T>(), Use::Write, Location::caller());
+    }
 }
 
 #[inline(always)]
@@ -127,6 +146,13 @@ pub(super) fn read_through<T>(value: &T, site: Site) {
 
 impl Receiver {
     #[inline]
+    #[track_caller]
+    fn new(target: Target, method: &'static str) -> Self {
+        LAST_TO_RETURN.set(Method::NONE);
+        Self { method, target, site: Location::caller() }
+    }
+
+    #[inline]
     fn was_called(self) {
         let (Self { method, target, site }, last) = (self, LAST_TO_RETURN.get());
         if last.name == method && last.owner == target.ty {
@@ -141,6 +167,11 @@ impl Receiver {
 }
 
 impl Target {
+    #[inline]
+    fn at<T>(place: *const T) -> Self {
+        Self { address: place.addr(), ty: type_name::<T>(), bytes: size_of::<T>() }
+    }
+
     #[inline]
     fn of<T: ?Sized>(value: &T) -> Self {
         let (name, address, bytes) = (type_name::<T>(), std::ptr::from_ref(value), size_of_val(value));
