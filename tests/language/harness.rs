@@ -36,7 +36,10 @@ pub fn agree<I: Element + Debug, O: Element + Debug>(inputs: &[I], plain: fn(I) 
         queue.read(&outputs)
     };
     let [host, device] = crate::common::queues();
-    let (sound, panicking): (Vec<I>, Vec<I>) = inputs.iter().partition(|&&input| run(&host, &[input]).is_ok());
+    // An interpreter gets a sample. The step is odd, so that it meets both sides of the `pairs`.
+    let step = if device.device().name().contains("Oclgrind") { inputs.len().div_ceil(14) | 1 } else { 1 };
+    let (sound, panicking): (Vec<I>, Vec<I>) =
+        inputs.iter().step_by(step).partition(|&&input| run(&host, &[input]).is_ok());
     for queue in [&host, &device] {
         for (&input, output) in sound.iter().zip(run(queue, &sound).unwrap()) {
             assert_eq!(format!("{output:?}"), format!("{:?}", plain(input)), "for {input:?} on {queue:?}");

@@ -6,8 +6,8 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprMethodCall, Ident, parse_quote, parse_quote_spanned};
 
-use super::places::{Root, bare_mut, may_be_unaligned};
 use super::Watcher;
+use super::places::{Root, bare_mut, may_be_unaligned};
 use crate::syntax::{bare, last_name};
 use crate::{hidden, twin};
 

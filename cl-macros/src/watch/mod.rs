@@ -158,4 +158,3 @@ impl VisitMut for Watcher {
 
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
 }
-

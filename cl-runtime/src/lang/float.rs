@@ -32,7 +32,7 @@ float_methods! {
         sin "sin" cos "cos" tan "tan" asin "asin" acos "acos" atan "atan"
         sinh "sinh" cosh "cosh" tanh "tanh" asinh "asinh" acosh "acosh" atanh "atanh";
     binary min "fmin" max "fmax" copysign "copysign" powf "pow" hypot "hypot" atan2 "atan2";
-    tests is_nan "isnan" is_infinite "isinf" is_finite "isfinite" is_normal "isnormal" is_sign_negative "signbit";
+    tests is_nan "isnan" is_infinite "isinf" is_finite "isfinite" is_sign_negative "signbit";
 
     #[c]
     fn mul_add(self, factor: T, term: T) -> T {
@@ -60,6 +60,11 @@ float_methods! {
 
     fn is_sign_positive(self) -> bool {
         !self.is_sign_negative()
+    }
+
+    /// Oclgrind's `isnormal` widens a `float` first.
+    fn is_normal(self) -> bool {
+        self.is_finite() & (self.abs() >= T::MIN_POSITIVE)
     }
 
     fn is_subnormal(self) -> bool {
