@@ -38,6 +38,9 @@ fn kernels_are_launched_by_name_with_checked_arguments() {
     launch(flip().arg(&mut words).local::<u32>(4), &q.sibling().unwrap(), 4).unwrap();
     assert_eq!(q.read(&y).unwrap()[1023..], [0.0, 7.0, 7.0, 7.0, 7.0]);
     assert_eq!(q.read(&words).unwrap(), [4, 3, 2, 1]);
+    let (mut front, back) = y.split_at_mut(1024).unwrap();
+    launch(scale().arg(2.0f32).arg(&back).arg(&mut front), &q, 1).unwrap();
+    assert_eq!(q.read(&y).unwrap()[..5], [15.0, 15.0, 15.0, 15.0, 0.0]);
 
     let refused = |call, words: &str| {
         let text = refusal(launch(call, &q, 6));

@@ -48,27 +48,35 @@ pub enum Space {
 }
 
 impl Program {
+    /// opencl3's own call, like its call for a binary, passes a slice where the driver wants a plain pointer.
     pub fn from_source(context: &Context, source: &str) -> Outcome<Self> {
         // A length of 0 would have the driver look for a NUL.
         let source = if source.is_empty() { "\n" } else { source };
-        let raw = cl::create_program_with_source(context.owned.raw(), &[source]).of("clCreateProgramWithSource")?;
-        // SAFETY: the program is new.
-        Ok(unsafe { Self::from_raw(raw, context) })
+        Self::create(context, "clCreateProgramWithSource", |cl, status| {
+            cl.clCreateProgramWithSource(context.owned.raw(), 1, &source.as_ptr().cast(), &source.len(), status)
+        })
     }
 
     /// # Safety
     /// `binary` must be a program for this device and driver, which runs it as it is.
     pub unsafe fn from_binary(context: &Context, binary: &[u8]) -> Outcome<Self> {
-        // SAFETY: the device is the context's, and the program is new.
-        unsafe {
-            let raw = cl::create_program_with_binary(context.owned.raw(), &[context.device.handle.0], &[binary]);
-            Ok(Self::from_raw(raw.of("clCreateProgramWithBinary")?, context))
-        }
+        Self::create(context, "clCreateProgramWithBinary", |cl, status| {
+            let (raw, device) = (context.owned.raw(), context.device.handle.0);
+            cl.clCreateProgramWithBinary(raw, 1, &device, &binary.len(), &binary.as_ptr(), null_mut(), status)
+        })
     }
 
-    unsafe fn from_raw(raw: *mut c_void, context: &Context) -> Self {
-        // SAFETY: the caller gives up its reference.
-        Self { owned: unsafe { Owned::new(raw, &RELEASE_PROGRAM, context.device.deferred) }, device: context.device }
+    fn create(
+        context: &Context,
+        call: &'static str,
+        create: impl FnOnce(&cl3::OpenClRuntime, *mut i32) -> Option<*mut c_void>,
+    ) -> Outcome<Self> {
+        let mut status = 0;
+        let raw = library().and_then(|cl| create(cl, &mut status));
+        checked(raw.map(|_| status)).of(call)?;
+        // SAFETY: the call has succeeded, so this is a new program.
+        let owned = unsafe { Owned::new(raw.unwrap_or_default(), &RELEASE_PROGRAM, context.device.deferred) };
+        Ok(Self { owned, device: context.device })
     }
 
     pub fn build(&self, options: &CStr) -> Outcome {

@@ -106,7 +106,8 @@ impl<'a> Call<'a> {
         }
         let uses = Vec::from_iter(self.arguments.iter().filter_map(Argument::used).cloned());
         let _claims = queue.claim(CALL, &uses)?;
-        let parts: Vec<_> = self.arguments.iter().map(|argument| self.sub_buffer(argument)).collect::<Result<_>>()?;
+        let parts: Vec<_> =
+            self.arguments.iter().map(|argument| self.sub_buffer(argument, &uses)).collect::<Result<_>>()?;
         if grid.contains(&0) {
             return Ok(());
         }
@@ -146,11 +147,12 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    fn sub_buffer(&self, argument: &Argument) -> Result<Option<Memory>> {
-        let view = argument
-            .used()
-            .filter(|used| used.bytes.start > 0)
-            .and_then(|used| Some((used.memory()?, used.bytes.clone())));
+    /// OpenCL leaves a buffer undefined beside a part of itself, so then a view from the start becomes a part too.
+    fn sub_buffer(&self, argument: &Argument, uses: &[Use]) -> Result<Option<Memory>> {
+        let is_split = |used: &&Use| {
+            uses.iter().any(|other| Arc::ptr_eq(other.allocation, used.allocation) && other.bytes.start > 0)
+        };
+        let view = argument.used().filter(is_split).and_then(|used| Some((used.memory()?, used.bytes.clone())));
         let Some((memory, bytes)) = view else { return Ok(None) };
         let (start, step) = (bytes.start, self.program.context.device.sub_buffer_alignment);
         if !start.is_multiple_of(step) {
