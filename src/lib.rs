@@ -31,3 +31,7 @@ struct Sparse;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/neural.md")]
 struct Neural;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/arrays.md")]
+struct Arrays;

@@ -9,7 +9,7 @@ use crate::common::{device, queues};
 #[test]
 fn sums() -> Result<()> {
     for q in queues() {
-        for len in [0, 1, 255, 3328, 3329, 20_011] {
+        for len in [0, 1, 256, 257, 5888, 5889, 20_011] {
             let values = Vec::from_iter((0..len).map(|i| i % 101));
             let (x, mut out) = (q.upload(&values)?, q.zeros(len as usize)?);
             let mut totals = vec![0u32];

@@ -5,20 +5,20 @@ use cl_runtime::kernels::{AdamConfig, adam};
 use cl_runtime::prelude::*;
 use fastrand::Rng;
 
-use super::Bench;
+use super::{Bench, adam_loop};
 use crate::data::{Real, random, relative_error, worst};
 use crate::measure::{Case, Outcome, Target, Work};
-use crate::peers::pytorch;
+use crate::peers::{Hardware, device_copy, pytorch};
 
 const TORCH: pytorch::Family = pytorch::Family(include_str!("adam.py"));
 
 // adam.py has the same settings.
-const LR: f64 = 0.1;
-const BETAS: (f64, f64) = (0.9, 0.999);
-const EPS: f64 = 1e-8;
-const WEIGHT_DECAY: f64 = 0.01;
+pub(super) const LR: f64 = 0.1;
+pub(super) const BETAS: (f64, f64) = (0.9, 0.999);
+pub(super) const EPS: f64 = 1e-8;
+pub(super) const WEIGHT_DECAY: f64 = 0.01;
 /// The second step is the first to read moments that are not zero.
-const CHECKED_STEPS: i32 = 2;
+pub(super) const CHECKED_STEPS: i32 = 2;
 
 pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
     let log_len = if bench.quick { 14 } else { 26 };
@@ -33,9 +33,9 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
     for step in 1..=CHECKED_STEPS {
         adam.launch(queue, &mut params, &grads, &mut m, &mut v, &config, step)?;
     }
-    let mut errors = Vec::new();
-    for (buffer, reference) in [&params, &m, &v].into_iter().zip(reference(&start, &gradients)) {
-        errors.push(relative_error(&queue.read(buffer)?, &reference));
+    let (mut errors, references) = (Vec::new(), reference(&start, &gradients));
+    for (buffer, reference) in [&params, &m, &v].into_iter().zip(&references) {
+        errors.push(relative_error(&queue.read(buffer)?, reference));
     }
     let mut step = CHECKED_STEPS;
     let ours = bench.ours("", worst(errors), move || {
@@ -43,14 +43,25 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
         adam.launch(queue, &mut params, &grads, &mut m, &mut v, &config, step)
     });
 
+    // Four arrays are read and three written.
+    let bytes = 7 * len * size_of::<f32>();
+    let mut targets = bench
+        .gpu_targets(&[(pytorch::NAME, Target::SpeedAtLeast(1.1)), (device_copy::NAME, Target::SpeedAtLeast(0.97))]);
+    if !bench.quick && matches!(bench.hardware(), Hardware::Cpu(_)) {
+        targets.push((adam_loop::NAME, Target::SpeedAtLeast(0.9)));
+    }
+    let peers = vec![
+        (pytorch::NAME, TORCH.start(bench.hardware(), "adam", &[len])),
+        (device_copy::NAME, device_copy::start(queue, bytes)),
+        (adam_loop::NAME, adam_loop::start(bench.hardware(), &start, &gradients, &references)),
+    ];
     let case = Case {
         name: format!("Adam, f32, 2^{log_len} parameters"),
-        // Four arrays are read and three written.
-        work: Work::Bytes(7 * len * size_of::<f32>()),
+        work: Work::Bytes(bytes),
         tolerance: f32::TOLERANCE,
-        targets: bench.gpu_targets(&[(pytorch::NAME, Target::SpeedAtLeast(1.1))]),
+        targets,
     };
-    Ok(vec![case.race(ours, vec![(pytorch::NAME, TORCH.start(bench.hardware(), "adam", &[len]))])?])
+    Ok(vec![case.race(ours, peers)?])
 }
 
 /// The parameters and both moments after the checked steps.

@@ -1,4 +1,4 @@
-"""PyTorch's side of elementwise.rs, reduce.rs, scan.rs and transpose.rs."""
+"""PyTorch's side of arrays.rs, elementwise.rs and reduce.rs."""
 
 from collections.abc import Callable
 
@@ -43,7 +43,7 @@ def axpy(device: torch.device, length: int) -> Job:
     return job("add_", lambda x, y: y.add_(x, alpha=0.5), random(device, 2, length))
 
 
-def fused(device: torch.device, length: int) -> Job:
+def map_of_five(device: torch.device, length: int) -> Job:
     return job(
         "five kernels",
         lambda x: ((x * 0.5 + 0.25).abs().sqrt() - 0.25),
@@ -60,7 +60,7 @@ def transpose(device: torch.device, rows: int, cols: int) -> Job:
     return job("t().contiguous()", lambda x: x.t().contiguous(), inputs)
 
 
-def dot(device: torch.device, length: int) -> Job:
+def reduce_dot(device: torch.device, length: int) -> Job:
     return job("dot", torch.dot, random(device, 2, length))
 
 

@@ -7,7 +7,7 @@ use cl_runtime::prelude::*;
 use super::Bench;
 use crate::data::{poison, worst};
 use crate::measure::{Case, Outcome, Target, Work};
-use crate::peers::pytorch;
+use crate::peers::{device_copy, pytorch};
 
 const TORCH: pytorch::Family = pytorch::Family(include_str!("clear.py"));
 
@@ -26,7 +26,11 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
         name: format!("Clear, {mebibytes} MiB"),
         work: Work::Bytes(bytes),
         tolerance: 0.0,
-        targets: bench.gpu_targets(&[(pytorch::NAME, Target::SpeedAtLeast(0.97))]),
+        targets: bench.gpu_targets(&[pytorch::NAME, device_copy::NAME].map(|peer| (peer, Target::SpeedAtLeast(0.97)))),
     };
-    Ok(vec![case.race(ours, vec![(pytorch::NAME, TORCH.start(bench.hardware(), "clear", &[len]))])?])
+    let peers = vec![
+        (pytorch::NAME, TORCH.start(bench.hardware(), "clear", &[len])),
+        (device_copy::NAME, device_copy::start(queue, bytes)),
+    ];
+    Ok(vec![case.race(ours, peers)?])
 }

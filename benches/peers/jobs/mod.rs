@@ -1,14 +1,18 @@
 //! The work that is timed: one file for each job.
 
 mod adam;
+mod adam_loop;
+mod arrays;
 mod attention;
 mod cg;
 mod clear;
+mod elementwise;
 mod gemm;
 mod gemv;
 mod launch;
 mod matrices;
 mod norms;
+mod reduce;
 mod softmax;
 mod spmv;
 mod transfer;
@@ -26,6 +30,10 @@ pub enum Job {
     Gemv,
     Adam,
     Clear,
+    Elementwise,
+    Reduce,
+    Scan,
+    Transpose,
     Softmax,
     Norms,
     Attention,
@@ -42,6 +50,10 @@ impl Job {
             Self::Gemv => gemv::run(bench),
             Self::Adam => adam::run(bench),
             Self::Clear => clear::run(bench),
+            Self::Elementwise => elementwise::run(bench),
+            Self::Reduce => reduce::run(bench),
+            Self::Scan => arrays::scan(bench),
+            Self::Transpose => arrays::transposes(bench),
             Self::Softmax => softmax::run(bench),
             Self::Norms => norms::run(bench),
             Self::Attention => attention::run(bench),

@@ -4,6 +4,7 @@ pub mod clblast;
 pub mod cublas;
 mod cuda;
 pub mod cusparse;
+pub mod device_copy;
 mod library;
 pub mod openblas;
 mod opencl;

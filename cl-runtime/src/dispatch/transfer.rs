@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::driver::{CommandQueue, Memory, Outcome};
-use crate::memory::{Access, Allocation, Cause, Effect, Spoil, Use, on_host, on_host_mut};
+use crate::memory::{Access, Allocation, Cause, Effect, Spoil, Use, lock, on_host, on_host_mut};
 use crate::{Buffer, Element, Error, Queue, Result};
 
 /// The widest pattern that OpenCL fills with.
@@ -19,6 +19,18 @@ impl Queue {
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         Ok(Buffer::new(Allocation::zeroed::<T>(self, len)?, 0, len))
+    }
+
+    /// [`zeros`](Self::zeros) without the zeroing, which on a GPU takes as long as a small kernel.
+    ///
+    /// # Safety
+    /// Each element must be written before it is read. Until then it may hold anything, such as another buffer's data.
+    pub unsafe fn uninit<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        let allocation = Allocation::zeroed::<T>(self, len)?;
+        if let Some(block) = allocation.block() {
+            lock(&block.history).stale_bytes = 0;
+        }
+        Ok(Buffer::new(allocation, 0, len))
     }
 
     /// Waits for all commands so far, and replaces the buffer's elements with as many others.

@@ -102,6 +102,7 @@ fn in_tiles<T: Element, const EACH: usize, const PADDED: usize>(
 
 /// A group reads a tile along its rows and writes it along its columns.
 #[cl_kernel(group = GROUP)]
+#[allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 fn transpose_tiles<T: Element, const EACH: usize, const PADDED: usize>(
     g: Group,
     x: &[T],
@@ -142,4 +143,22 @@ fn transpose_tiles<T: Element, const EACH: usize, const PADDED: usize>(
 fn split(rank: u32, k: usize, log_len: u32) -> (u32, u32) {
     let at = rank + (k * GROUP) as u32;
     (at >> log_len, at & ((1 << log_len) - 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tiles_fit_any_shape() {
+        for queue in [Queue::host_checked(), Queue::auto().unwrap()] {
+            for (rows, cols) in [(1, 1), (1, 1027), (3, 515), (515, 3), (33, 67), (9, 70)] {
+                let (x, mut out) =
+                    (queue.upload(&Vec::from_iter(0..rows * cols)).unwrap(), queue.zeros(rows * cols).unwrap());
+                in_tiles::<_, 4, { padded(4) }>(&queue, &x, &mut out, rows, cols).unwrap();
+                let expected = (0..cols).flat_map(|col| (0..rows).map(move |row| row * cols + col));
+                assert!(queue.read(&out).unwrap().into_iter().eq(expected), "{rows} x {cols}");
+            }
+        }
+    }
 }

@@ -5,24 +5,30 @@ use std::array;
 use crate::prelude::*;
 use crate::{DeviceKind, Result};
 
-/// A GPU's work-item loads this many elements before it needs the first.
-const EACH: usize = 4;
-/// They lie this far apart, so that neighbouring work-items take neighbouring elements.
+/// A GPU's work-item loads several elements before it needs the first. They lie this far apart,
+/// so that neighbouring work-items take neighbouring elements.
 const STRIDE: usize = 256;
 
 macro_rules! updates {
     ($($name:ident $elements:ident $strided:ident ($($input:ident: $Input:ident),*);)*) => {$(
         /// The buffers must be equally long.
-        pub(super) fn $name<O: Element, $($Input: Element),*>(
+        pub(super) fn $name<O: Element, $($Input: Element,)* F: Closure<Target: Fn(O, $($Input),*) -> O>>(
             queue: &Queue,
             out: &mut Buffer<O>,
             $($input: &Buffer<$Input>,)*
-            f: impl Closure<Target: Fn(O, $($Input),*) -> O>,
+            f: F,
         ) -> Result<()> {
             match queue.device().kind() {
                 // These have no index to check, which lets a CPU run many work-items in one vector.
                 DeviceKind::Cpu | DeviceKind::Host => $elements(queue, out, $($input,)* f),
-                _ => $strided(queue, out, $($input,)* f),
+                // At least 16 bytes of the largest. Chosen in a constant, so that only that kernel is linked.
+                _ => (const {
+                    match size_of::<O>() $(| size_of::<$Input>())* {
+                        1 => $strided::<O, $($Input,)* F, 16>,
+                        2 | 3 => $strided::<O, $($Input,)* F, 8>,
+                        _ => $strided::<O, $($Input,)* F, 4>,
+                    }
+                })(queue, out, $($input,)* f),
             }
         }
 
@@ -32,15 +38,21 @@ macro_rules! updates {
         }
 
         #[cl_kernel(grid = out.len().div_ceil(EACH * STRIDE) * STRIDE)]
-        fn $strided<O: Element, $($Input: Element,)* F: Fn(O, $($Input),*) -> O>(out: &mut [O], $($input: &[$Input],)* f: F) {
-            $(let $input = &$input[..out.len()];)*
+        fn $strided<O: Element, $($Input: Element,)* F: Fn(O, $($Input),*) -> O, const EACH: usize>(
+            out: &mut [O],
+            $($input: &[$Input],)*
+            f: F,
+        ) {
             let first = global_id(0) / STRIDE * (EACH * STRIDE) + global_id(0) % STRIDE;
             if first + (EACH - 1) * STRIDE < out.len() {
-                let loaded: [_; EACH] = array::from_fn(|k| (out[first + k * STRIDE], $($input[first + k * STRIDE],)*));
+                // The checks on a slice of a constant length fold away.
+                let out = &mut out[first..][..(EACH - 1) * STRIDE + 1];
+                $(let $input = &$input[first..][..out.len()];)*
+                let loaded: [_; EACH] = array::from_fn(|k| (out[k * STRIDE], $($input[k * STRIDE],)*));
                 #[unroll]
                 for k in 0..EACH {
                     let (old, $($input,)*) = loaded[k];
-                    out[first + k * STRIDE] = f(old, $($input),*);
+                    out[k * STRIDE] = f(old, $($input),*);
                 }
             } else {
                 let mut i = first;
@@ -65,11 +77,12 @@ mod tests {
 
     #[test]
     fn the_shape_for_a_gpu_changes_each_element_once() {
-        for queue in [Queue::host(), Queue::auto().unwrap()] {
-            for len in [0, 1, STRIDE + 1, EACH * STRIDE - 1, 2 * EACH * STRIDE + 3] {
+        for queue in [Queue::host_checked(), Queue::auto().unwrap()] {
+            for len in [0, 1, STRIDE + 1, 4 * STRIDE - 1, 8 * STRIDE + 3] {
                 let indices = Vec::from_iter(0..len);
                 let (x, mut out) = (queue.upload(&indices).unwrap(), queue.upload(&indices).unwrap());
-                zip_strided(&queue, &mut out, &x, &x, cl_closure!(|old, x, y| old + x * y + 1)).unwrap();
+                zip_strided::<_, _, _, _, 4>(&queue, &mut out, &x, &x, cl_closure!(|old, x, y| old + x * y + 1))
+                    .unwrap();
                 assert_eq!(queue.read(&out).unwrap(), Vec::from_iter((0..len).map(|i| i + i * i + 1)));
             }
         }

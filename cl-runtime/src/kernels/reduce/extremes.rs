@@ -71,6 +71,7 @@ fn value_of<T: Num>(candidate: Candidate) -> T {
 
 /// Unrolled, so that both sides can stay in registers.
 #[cl_fn]
+#[allow(clippy::manual_memcpy)]
 fn copy_bytes(from: &[u8], to: &mut [u8], count: usize) {
     #[unroll]
     for at in 0..count {

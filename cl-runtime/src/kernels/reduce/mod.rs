@@ -74,6 +74,7 @@ fn fold<T: Element, U: Element>(
     term: impl Closure<Target: Fn(T, T) -> U>,
     combine: impl Closure<Target: Fn(U, U) -> U>,
 ) -> Result<()> {
+    #[allow(clippy::redundant_closure, reason = "on a device a captured closure can only be called")]
     let summarise = cl_closure!(|chunk: Chunk<T>| {
         fold_places(chunk.count, identity, |k| (term)(chunk.x[k], chunk.y[k]), |a, b| (combine)(a, b))
     });

@@ -63,7 +63,7 @@ fn moments<T: Float, O: Element>(
 /// Two passes, over the distances from the first element.
 #[cl_fn]
 fn of_chunk<T: Float>(chunk: Chunk<T>) -> Moments<T> {
-    let (count, origin) = ((chunk.count as u32).cast::<T>(), chunk.x[0]);
+    let (count, origin) = (chunk.count.cast::<T>(), chunk.x[0]);
     let offset = chunk_sum(chunk, |x| x - origin) / count;
     let squares = chunk_sum(chunk, |x| (x - origin - offset) * (x - origin - offset));
     rebased(count, origin, offset, squares)

@@ -19,12 +19,13 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
 ) -> Result<()> {
     let (mut runs, mut earlier) = (runs, queue.zeros(0)?);
     loop {
-        let pass = Pass::new(runs);
-        let mut parts = queue.zeros(if pass.segments > 1 { pass.jobs() } else { 0 })?;
+        let pass = Pass::new(runs, earlier.is_empty());
+        // SAFETY: the launch writes the part of every job, and reads none.
+        let mut parts = unsafe { queue.uninit(if pass.segments > 1 { pass.jobs() } else { 0 }) }?;
         if pass.team == 1 {
             reduce_alone(queue, x, y, &earlier, &mut parts, out, pass, identity, summarise, combine, finish)?;
         } else {
-            let reach = pass.team.next_power_of_two() / 2;
+            let reach = pass.team / 2;
             reduce_in_teams(queue, x, y, &earlier, &mut parts, out, pass, reach, identity, summarise, combine, finish)?;
         }
         if pass.segments == 1 {
@@ -36,7 +37,7 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
 
 /// Writes each segment's part, or the result where a segment is a whole run. It reads `x` and `y` in the first pass,
 /// and the `earlier` parts after that.
-#[cl_kernel(grid = pass.jobs())]
+#[cl_kernel(grid = pass.jobs().div_ceil(pass.turns as usize * GROUP) * GROUP)]
 fn reduce_alone<T: Element, P: Element, O: Element>(
     x: &[T],
     y: &[T],
@@ -45,16 +46,20 @@ fn reduce_alone<T: Element, P: Element, O: Element>(
     out: &mut [O],
     pass: Pass,
     identity: P,
-    summarise: impl Fn(Chunk<T>) -> P,
+    summarise: impl Fn(Chunk<T>) -> P + Copy,
     combine: impl Fn(P, P) -> P + Copy,
     finish: impl Fn(P) -> O,
 ) {
-    let job = global_id(0);
-    let own = pass.share(job, 0).reduce(x, y, earlier, identity, summarise, combine);
-    if pass.segments == 1 {
-        out[job] = finish(own);
-    } else {
-        parts[job] = own;
+    let mut job = global_id(0) / GROUP * GROUP * pass.turns as usize + global_id(0) % GROUP;
+    let end = (pass.runs * pass.segments).min(job + GROUP * pass.turns as usize);
+    while job < end {
+        let own = pass.share(job, 0).reduce(x, y, earlier, identity, summarise, combine);
+        if pass.segments == 1 {
+            out[job] = finish(own);
+        } else {
+            parts[job] = own;
+        }
+        job += GROUP;
     }
 }
 
@@ -78,7 +83,7 @@ fn reduce_in_teams<T: Element, P: Element, O: Element>(
     // Neighbouring work-items take neighbouring elements: those of one row, or of several columns.
     let rank = g.local_id(0) as u32;
     let (team, member, gap) = match pass.interleaved {
-        true => (rank % pass.teams, rank / pass.teams, pass.teams),
+        true => (rank - rank / pass.teams * pass.teams, rank / pass.teams, pass.teams),
         false => (rank >> pass.team.trailing_zeros(), rank & (pass.team - 1), 1),
     };
     let job = g.id(0) * pass.teams as usize + team as usize;
@@ -92,7 +97,7 @@ fn reduce_in_teams<T: Element, P: Element, O: Element>(
     let mut distance = reach;
     while distance > 0 {
         g.barrier();
-        if member < distance && member + distance < pass.team {
+        if member < distance {
             own = combine(own, shared[(rank + distance * gap) as usize % GROUP]);
             shared[g.local_id(0)] = own;
         }

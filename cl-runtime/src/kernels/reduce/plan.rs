@@ -6,6 +6,7 @@ use crate::{DeviceKind, Error, Result};
 pub(super) const GROUP: usize = 256;
 /// The elements that a work-item loads before it combines any.
 pub(super) const CHUNK: usize = 8;
+const ENOUGH_GROUPS: usize = 1024;
 
 /// What a reduction runs over. A matrix is row-major.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,31 +74,54 @@ pub(super) struct Pass {
     pub len: usize,
     pub segments: usize,
     /// The elements in a segment.
-    pub span: usize,
+    pub span: u32,
+    /// A power of two.
     pub team: u32,
     /// The teams in a group.
     pub teams: u32,
+    /// The segments for each work-item, where a team is only one.
+    pub turns: u32,
     pub interleaved: bool,
 }
 
 impl Pass {
-    pub fn new(runs: Runs) -> Self {
+    /// `is_first` says whether it reads the input, and not the parts from an earlier pass.
+    pub fn new(runs: Runs, is_first: bool) -> Self {
         let Runs { count, len, interleaved, kind } = runs;
-        let (team, chunks) = match kind {
+        let team_for = |each: usize| len.div_ceil(each).next_power_of_two();
+        // Long shares spread the cost of a team's tree, but must leave a GPU enough groups.
+        let share = (count * len / (GROUP * ENOUGH_GROUPS)).next_multiple_of(CHUNK).clamp(16, 128);
+        let (team, each) = match kind {
             // A column's segment is short, so that its cache lines are still there for the next column.
-            DeviceKind::Cpu | DeviceKind::Host => (1, if interleaved { 4 } else { 16 }),
-            _ if interleaved => ((GROUP / count.min(32)).min(len.div_ceil(32)).max(1), 8),
-            _ => {
-                let for_whole_sectors = (len / 4).next_power_of_two().min(8);
-                (len.div_ceil(32).next_power_of_two().clamp(for_whole_sectors, GROUP), 4)
+            DeviceKind::Cpu | DeviceKind::Host => (1, if interleaved || !is_first { 32 } else { 128 }),
+            // Few parts are left, so it is latency that counts.
+            _ if !is_first => {
+                let width = if interleaved { count.min(8).next_power_of_two() } else { 1 };
+                (team_for(4).min(GROUP / width), 16)
             }
+            _ if interleaved => {
+                let width = count.min(32).next_power_of_two();
+                (team_for(share / 2).min(GROUP / width), share)
+            }
+            // A smaller team would read too little of a cache line at a time.
+            _ => (team_for(32).clamp(team_for(CHUNK).min(16), GROUP), share),
         };
-        let usual = team * CHUNK * chunks;
         // A longer segment is cheaper than another pass.
-        let span = if len <= 2 * usual { len.max(1) } else { usual };
-        let (segments, teams) = (len.div_ceil(span).max(1), (GROUP / team) as u32);
-        let teams = if interleaved && count < teams as usize && team > 1 { count as u32 } else { teams };
-        Self { runs: count, len, segments, span, team: team as u32, teams, interleaved }
+        let span = if len <= 2 * team * each { len } else { team * each };
+        let segments = if span == len { 1 } else { len.div_ceil(span) };
+        let teams = if interleaved { count.min(GROUP / team) } else { GROUP / team };
+        // A GPU takes longer to start a work-item than to reduce a few elements.
+        let turns = if len < CHUNK && count >= 4 * GROUP { 4 } else { 1 };
+        Self {
+            runs: count,
+            len,
+            segments,
+            span: span as u32,
+            team: team as u32,
+            teams: teams as u32,
+            turns,
+            interleaved,
+        }
     }
 
     pub fn jobs(&self) -> usize {

@@ -8,7 +8,7 @@ use crate::prelude::*;
 pub(super) struct Chunk<T> {
     pub x: [T; CHUNK],
     pub y: [T; CHUNK],
-    pub count: usize,
+    pub count: u32,
     /// The first one's index in its run, and the distance to the next.
     pub first: usize,
     pub step: usize,
@@ -16,8 +16,9 @@ pub(super) struct Chunk<T> {
 
 /// Combines what `term` gives for each of a chunk's first `count` places, pairwise.
 #[cl_fn]
+#[allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 pub(super) fn fold_places<P: Element>(
-    count: usize,
+    count: u32,
     identity: P,
     term: impl Fn(usize) -> P,
     combine: impl Fn(P, P) -> P,
@@ -25,7 +26,7 @@ pub(super) fn fold_places<P: Element>(
     let mut terms = [identity; CHUNK];
     #[unroll]
     for k in 0..CHUNK {
-        if k < count {
+        if (k as u32) < count {
             terms[k] = term(k);
         }
     }
@@ -33,29 +34,34 @@ pub(super) fn fold_places<P: Element>(
     combine(combine(combine(a, b), combine(c, d)), combine(combine(e, f), combine(g, h)))
 }
 
-/// Every `step`th element of a run, from `first` to before `end`. The run's element `i` is at `start + i * stride`.
+/// `left` elements of a run, every `step`th from `first`. In the buffer they start `at` and lie `apart`.
 #[derive(Clone, Copy, ClType)]
 pub(super) struct Share {
-    start: usize,
-    stride: usize,
     first: usize,
-    end: usize,
-    step: u32,
+    step: usize,
+    left: u32,
+    at: usize,
+    apart: usize,
 }
 
 #[cl_fn]
 impl Pass {
+    /// For a kernel's work-item that is `member` of the team for `job`.
     pub fn share(self, job: usize, member: u32) -> Share {
-        let (run, segment) = if self.segments == 1 {
-            (job, 0)
-        } else if self.interleaved {
-            (job % self.runs, job / self.runs)
-        } else {
-            (job / self.segments, job % self.segments)
-        };
-        let (start, stride) = if self.interleaved { (run, self.runs) } else { (run * self.len, 1) };
-        let first = segment * self.span;
-        Share { start, stride, first: first + member as usize, end: self.len.min(first + self.span), step: self.team }
+        let (mut run, mut first, mut len) = (job, 0, self.span);
+        if self.segments > 1 {
+            let divisor = if self.interleaved { self.runs } else { self.segments };
+            let (major, minor) = (job / divisor, job - job / divisor * divisor);
+            (run, first) = if self.interleaved { (minor, major) } else { (major, minor) };
+            first *= self.span as usize;
+            len = (self.len - first).min(self.span as usize) as u32;
+        }
+        let (first, step) = (first + member as usize, self.team as usize);
+        let left = (len + self.team - 1 - member) >> self.team.trailing_zeros();
+        match self.interleaved {
+            true => Share { first, step, left, at: first * self.runs + run, apart: step * self.runs },
+            false => Share { first, step, left, at: run * self.len + first, apart: step },
+        }
     }
 }
 
@@ -71,33 +77,49 @@ impl Share {
         summarise: impl Fn(Chunk<T>) -> P,
         combine: impl Fn(P, P) -> P + Copy,
     ) -> P {
-        let (mut own, step) = (identity, self.step as usize);
-        while self.first < self.end {
-            let (first, left) = (self.first, (self.end - self.first) as u32);
-            let count = if left as usize >= CHUNK * step { CHUNK } else { left.div_ceil(self.step) as usize };
-            let part = if earlier.is_empty() {
-                summarise(Chunk { x: self.load(x, count), y: self.load(y, count), count, first, step })
-            } else {
-                let parts = self.load(earlier, count);
-                fold_places(count, identity, |k| parts[k], combine)
-            };
-            own = combine(own, part);
-            self.first += CHUNK * step;
+        let mut own = identity;
+        if self.left == 0 {
+            return own;
+        }
+        // One check for all loads, which would otherwise take more instructions than the rest.
+        let last = self.at + (self.left - 1) as usize * self.apart;
+        assert!(last < if earlier.is_empty() { x.len().min(y.len()) } else { earlier.len() });
+        if !earlier.is_empty() {
+            for _ in 0..self.left {
+                // SAFETY: it is at most `last`.
+                own = combine(own, unsafe { *earlier.get_unchecked(self.at) });
+                self.at = self.at.wrapping_add(self.apart);
+            }
+            return own;
+        }
+        while self.left >= CHUNK as u32 {
+            // SAFETY: so many are left, and the last of all is in bounds.
+            own = combine(own, summarise(unsafe { self.take(x, y, CHUNK as u32) }));
+        }
+        if self.left > 0 {
+            // SAFETY: as above.
+            own = combine(own, summarise(unsafe { self.take(x, y, self.left) }));
         }
         own
     }
 
-    /// Nothing between the loads can fault, so a GPU has all of them under way at once.
-    fn load<T: Element>(self, from: &[T], count: usize) -> [T; CHUNK] {
-        let (mut at, apart) = (self.start + self.first * self.stride, self.step as usize * self.stride);
-        let (mut values, from) = ([from[at]; CHUNK], &from[..=at + (count - 1) * apart]);
+    /// # Safety
+    /// The next `count` elements, at least one, must be in both slices.
+    unsafe fn take<T: Element>(&mut self, x: &[T], y: &[T], count: u32) -> Chunk<T> {
+        // SAFETY: the caller's promise.
+        let (xs, ys) = unsafe { ([*x.get_unchecked(self.at); CHUNK], [*y.get_unchecked(self.at); CHUNK]) };
+        let mut chunk = Chunk { x: xs, y: ys, count, first: self.first, step: self.step };
         #[unroll]
         for k in 1..CHUNK {
-            at = at.wrapping_add(apart);
-            if let Some(&value) = from.get(at) {
-                values[k] = value;
+            self.at = self.at.wrapping_add(self.apart);
+            if (k as u32) < count {
+                // SAFETY: the caller's promise.
+                (chunk.x[k], chunk.y[k]) = unsafe { (*x.get_unchecked(self.at), *y.get_unchecked(self.at)) };
             }
         }
-        values
+        self.at = self.at.wrapping_add(self.apart);
+        self.first = self.first.wrapping_add(self.step.wrapping_mul(CHUNK));
+        self.left = self.left.wrapping_sub(count);
+        chunk
     }
 }

@@ -6,8 +6,8 @@ use crate::prelude::*;
 
 #[test]
 fn teams_cover_each_element_once() {
-    let shapes = [(1, 70_001), (3, 1), (5, 33), (9, 1000), (33, 65), (300, 7), (9001, 3), (2, 0)];
-    for queue in [Queue::host(), Queue::auto().unwrap()] {
+    let shapes = [(1, 9001), (3, 1), (5, 33), (9, 1000), (33, 65), (300, 7), (2501, 3), (2, 0)];
+    for queue in [Queue::host_checked(), Queue::auto().unwrap()] {
         for (rows, cols) in shapes {
             let values = Vec::from_iter((1..=(rows * cols) as u64).map(|i| i * i));
             let by_row = Vec::from_iter((0..rows).map(|row| values[row * cols..][..cols].iter().sum::<u64>()));

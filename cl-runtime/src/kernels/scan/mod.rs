@@ -84,9 +84,10 @@ impl<T: Element, F: Closure<Target: Fn(T, T) -> T>> Scan<T, F> {
             true => tiles::launch(queue, x, starts, out, span, scan),
             false => scan_serially(queue, x, starts, out, scan.output, scan.identity, scan.combine),
         };
-        let mut starts = queue.zeros(x.len().saturating_sub(1) / span)?;
-        if !starts.is_empty() {
-            let mut totals = queue.zeros(starts.len())?;
+        let later_segments = x.len().saturating_sub(1) / span;
+        // SAFETY: a level writes all of its `out` and reads none of it, and one that makes totals reads no `starts`.
+        let (mut totals, mut starts) = unsafe { (queue.uninit(later_segments)?, queue.uninit(later_segments)?) };
+        if later_segments > 0 {
             level(Self { output: Output::Totals, ..self }, &starts, &mut totals)?;
             Self { output: Output::Inclusive, ..self }.all_levels(queue, &totals, &mut starts, in_tiles)?;
         }

@@ -53,6 +53,7 @@ pub(super) fn launch<T: Element, F: Closure<Target: Fn(T, T) -> T>>(
 ///
 /// A work-item combines `EACH` neighbours. That is odd, so that work-items use different banks of local memory.
 #[cl_kernel(grid = output.segments(x.len(), tiles * TILE) * GROUP, group = GROUP)]
+#[allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize>(
     g: Group,
     x: &[T],
@@ -74,8 +75,13 @@ fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize
     let mut carried = if segment == 0 || output == Output::Totals { identity } else { starts[segment - 1] };
 
     for turn in 0..tiles {
-        let first = (segment * tiles + turn) * TILE + rank;
-        let loaded: [T; EACH] = array::from_fn(|k| x.get(first + k * GROUP).copied().unwrap_or(identity));
+        let first = (segment * tiles + turn) * TILE;
+        let loaded: [T; EACH] = if first + TILE <= x.len() {
+            let x = &x[first..][..TILE];
+            array::from_fn(|k| x[k * GROUP + rank])
+        } else {
+            array::from_fn(|k| x.get(first + k * GROUP + rank).copied().unwrap_or(identity))
+        };
         #[unroll]
         for k in 0..EACH {
             tile[k * GROUP + rank] = loaded[k];
@@ -115,16 +121,50 @@ fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize
         }
         carried = combine(carried, whole);
         g.barrier();
-        if output != Output::Totals {
+        if output != Output::Totals && first + TILE <= out.len() {
+            let out = &mut out[first..][..TILE];
             #[unroll]
             for k in 0..EACH {
-                if let Some(place) = out.get_mut(first + k * GROUP) {
-                    *place = tile[k * GROUP + rank];
-                }
+                out[k * GROUP + rank] = tile[k * GROUP + rank];
+            }
+        } else if output != Output::Totals {
+            for i in (first + rank..out.len()).step_by(GROUP) {
+                out[i] = tile[i - first];
             }
         }
     }
     if output == Output::Totals && rank == 0 {
         out[segment] = carried;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Composing maps `x -> a x + b` is not commutative.
+    #[test]
+    fn tiles_keep_their_order() {
+        let (queue, identity) = (Queue::host_checked(), [1u64, 0]);
+        let combine =
+            cl_closure!(|[a, b]: [u64; 2], [c, d]: [u64; 2]| [a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d)]);
+        let maps = Vec::from_iter((0..4000).map(|i| [2 * i + 1, i + 5]));
+        let mut totals = vec![identity];
+        maps.iter().for_each(|&next| totals.push(combine(totals[totals.len() - 1], next)));
+
+        for (output, lag) in [(Output::Inclusive, 1), (Output::Exclusive, 0)] {
+            for len in [0, 1, 768, 769, 4000] {
+                let (x, mut out) = (queue.upload(&maps[..len]).unwrap(), queue.zeros(len).unwrap());
+                let scan = Scan { output, identity, combine };
+                scan.all_levels(&queue, &x, &mut out, true).unwrap();
+                assert_eq!(queue.read(&out).unwrap(), totals[lag..][..len]);
+
+                // A long input has several tiles to a segment.
+                let starts = queue.upload(&Vec::from_iter(totals.iter().copied().step_by(1536).skip(1))).unwrap();
+                queue.fill(&mut out, [0, 0]).unwrap();
+                launch(&queue, &x, &starts, &mut out, 1536, scan).unwrap();
+                assert_eq!(queue.read(&out).unwrap(), totals[lag..][..len]);
+            }
+        }
     }
 }
