@@ -3,7 +3,7 @@ use cl_runtime::kernels::{AttentionConfig, attention};
 use cl_runtime::prelude::*;
 
 use crate::common::{device, queues};
-use crate::{assert_close, assert_refused, output, random, softmax, sum, upload};
+use crate::{assert_close, assert_refused, output, random, read, softmax, sum, upload};
 
 fn run<T: Float>(q: &Queue, inputs: [&[f64]; 3], config: &AttentionConfig) -> Vec<f64> {
     let [query, key, value] = inputs.map(|numbers| upload::<T>(q, numbers));
@@ -63,6 +63,17 @@ fn many_heads_of_every_size() {
     ] {
         check::<f32>(&[device()], [2, 20, 5], sizes, mask);
     }
+}
+
+#[test]
+fn views_may_start_at_any_element() {
+    let (q, config, len) = (device(), AttentionConfig::new(1, 70, 65, 4), 70 * 65 * 4);
+    let numbers = random(len + 3, 1);
+    let (all, mut out) = (upload::<f32>(&q, &numbers), q.zeros(len + 1).unwrap());
+    let [query, key, value] = [1, 2, 3].map(|start| all.view(start..start + len).unwrap());
+    attention.launch(&q, &query, &key, &value, &mut out.view_mut(1..).unwrap(), &config).unwrap();
+    let want = run::<f32>(&q, [1, 2, 3].map(|start| &numbers[start..start + len]), &config);
+    assert_eq!(read(&q, &out), [vec![0.0], want].concat());
 }
 
 #[test]

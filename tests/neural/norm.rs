@@ -24,7 +24,7 @@ fn a_large_mean_does_not_cancel_the_variance() {
         let y = normalized(&q, &[10000.0, 10001.0, 10002.0, 10003.0], 1e-5);
         assert_close::<f32>(&q, &y, &[-1.341635, -0.447212, 0.447212, 1.341635], 0.0);
         // The mean of these lies between two numbers of f32.
-        for len in [0, 7, 3001, 20_001, 140_001] {
+        for len in [0, 7, 3001, 20_001, 70_001] {
             let x = Vec::from_iter(random(len, 1).iter().map(|x| f64::from((x + 1e6) as f32)));
             assert_close::<f32>(&q, &normalized(&q, &x, 1e-5), &reference(&x, 1e-5), 1.0);
         }

@@ -5,7 +5,7 @@ use crate::prelude::*;
 pub fn queues() -> [Queue; 2] {
     let device = Queue::auto().unwrap();
     assert!(!device.is_host(), "this test needs an OpenCL device");
-    [Queue::host(), device]
+    [Queue::host_checked(), device]
 }
 
 pub fn random(queue: &Queue, len: usize, seed: u64) -> Buffer<f32> {

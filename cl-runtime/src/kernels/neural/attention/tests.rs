@@ -1,10 +1,11 @@
-//! A GPU's kernels on every device, against a CPU's. tests/neural has those against an independent reference.
+//! A GPU's kernels on the host, which finds their races, against a CPU's. PoCL takes half a minute to build each.
+//! tests/neural compares what a device picks with an independent reference.
 
 use super::{AttentionConfig, AttentionMask, Plan};
-use crate::kernels::neural::testing::{assert_close, queues, random};
+use crate::kernels::neural::testing::{assert_close, random};
 use crate::prelude::*;
 
-fn check(queues: &[Queue], plan: Plan, config: AttentionConfig) {
+fn check(plan: Plan, config: AttentionConfig) {
     let result = |q: &Queue, plan: Plan| {
         let [queries, keys] = [config.query_shape(), config.key_shape()].map(|shape| shape.iter().product());
         let (query, key, value) = (random(q, queries, 1), random(q, keys, 2), random(q, keys, 3));
@@ -13,19 +14,17 @@ fn check(queues: &[Queue], plan: Plan, config: AttentionConfig) {
         q.read(&out).unwrap()
     };
     let want = result(&Queue::host(), Plan::Serial);
-    for q in queues {
-        assert_close(&result(q, plan), &want, &format!("{plan:?}, {config:?} on {q:?}"));
-    }
+    assert_close(&result(&Queue::host_checked(), plan), &want, &format!("{plan:?}, {config:?}"));
 }
 
 #[test]
 fn tall_tiles() {
-    check(&[Queue::host()], Plan::Tall, AttentionConfig::new(1, 1, 131, 12).key_len(67).mask(AttentionMask::Causal));
+    check(Plan::Tall, AttentionConfig::new(1, 1, 131, 12).key_len(67).mask(AttentionMask::Causal));
 }
 
 #[test]
 fn wide_tiles() {
-    check(&[Queue::host()], Plan::Wide, AttentionConfig::new(1, 1, 35, 68).key_len(130));
+    check(Plan::Wide, AttentionConfig::new(1, 1, 35, 68).key_len(130));
 }
 
 #[test]
@@ -38,6 +37,6 @@ fn small_tiles() {
         AttentionConfig::new(1, 2, 2, 3).key_len(530),
         AttentionConfig::new(1, 1, 5, 67),
     ] {
-        check(&queues(), Plan::Small, config);
+        check(Plan::Small, config);
     }
 }

@@ -3,14 +3,12 @@
 //! and a work-item's lie a constant distance apart.
 
 use super::layer::{Layer, gather};
-use super::statistic::{Statistic, Summary, center_of, sum_terms};
+use super::statistic::{BURST, Statistic, Summary, center_of, is_past, sum_terms};
 use crate::Result;
 use crate::prelude::*;
 
 /// The work-items of a subgroup.
 const LANES: usize = 32;
-/// Results made together, so that the loads that they need overlap.
-const BURST: usize = 4;
 
 /// A work-item holds up to `HELD` elements, so a row has at most `HELD * GROUP`.
 pub(super) fn launch<T: Float, L: Layer, const ABREAST: usize, const HELD: usize, const GROUP: usize>(
@@ -21,7 +19,7 @@ pub(super) fn launch<T: Float, L: Layer, const ABREAST: usize, const HELD: usize
     eps: T,
 ) -> Result<()> {
     let (rows, team) = (y.len() / cols, cols.div_ceil(HELD).next_power_of_two().max(ABREAST));
-    let weight = cols.cast::<T>().recip();
+    let (piece, weight) = (cols.div_ceil(team) * ABREAST, cols.cast::<T>().recip());
     scale_resident_rows::<T, L, ABREAST, HELD, GROUP>(
         queue,
         rows * team,
@@ -30,12 +28,14 @@ pub(super) fn launch<T: Float, L: Layer, const ABREAST: usize, const HELD: usize
         b,
         y,
         cols as u16,
+        piece as u16,
         team.ilog2(),
         weight,
         eps,
     )
 }
 
+/// `piece` is a multiple of `ABREAST`, and `weight` is `1 / cols`.
 #[cl_kernel(group = GROUP)]
 pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, const HELD: usize, const GROUP: usize>(
     g: Group,
@@ -44,6 +44,7 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     b: &[T],
     y: &mut [T],
     cols: u16,
+    piece: u16,
     team_bits: u32,
     weight: T,
     eps: T,
@@ -53,30 +54,23 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     let start = ((global_id(0) >> team_bits) * usize::from(cols)).min(y.len());
     let row_len = if start < y.len() { u32::from(cols) } else { 0 };
     let member = g.local_id(0) as u32 & (team - 1);
-    let col = (member / ABREAST as u32 * (ABREAST * HELD) as u32 + member % ABREAST as u32).min(row_len);
-    let (at, len, count) =
-        (start + col as usize, usize::from((row_len - col) as u16), (row_len - col).div_ceil(ABREAST as u32));
+    let col = (member / ABREAST as u32 * u32::from(piece) + member % ABREAST as u32).min(row_len);
+    let span = (row_len - col).min(u32::from(piece) - ABREAST as u32 + 1);
+    let (at, len, count) = (start + col as usize, usize::from(span as u16), span.div_ceil(ABREAST as u32));
     let pivot = L::Statistic::pivot(L::input(x, a, start));
     let a = L::part_of(a, at, col as usize, len);
+    let mut values = gather::<T, L, HELD>(&x[at..][..len], a, 0, ABREAST);
 
-    // Up to half of a team has no elements, and only takes part in the exchanges.
-    let (mut values, mut own) = ([T::ZERO; HELD], L::Statistic::no_center::<T>());
-    if len > 0 {
-        values = gather::<T, L, HELD>(&x[at..][..len], a, 0, ABREAST);
-        own = center_of::<T, L::Statistic, HELD>(&values, count, pivot, weight);
-    }
+    let own = center_of::<T, L::Statistic, HELD>(&values, count, pivot, weight);
     let mut center = across_lanes::<T, L::Statistic, true>(g, [own; 2], team);
     if team > LANES as u32 {
-        center = across_subgroups::<T, L::Statistic, true, GROUP>(g, posts, center, team);
+        center = across_subgroups::<T, L::Statistic, true>(g, posts, center, team);
     }
     let center = pivot + center[0];
-    let own = if len > 0 { sum_terms::<T, L::Statistic, HELD>(&mut values, count, center) } else { (T::ZERO, T::ZERO) };
+    let own = sum_terms::<T, L::Statistic, HELD>(&mut values, count, center);
     let mut sums = across_lanes::<T, L::Statistic, false>(g, [own.0, own.1], team);
     if team > LANES as u32 {
-        sums = across_subgroups::<T, L::Statistic, false, GROUP>(g, posts, sums, team);
-    }
-    if len == 0 {
-        return;
+        sums = across_subgroups::<T, L::Statistic, false>(g, posts, sums, team);
     }
 
     let [sum, squares] = sums;
@@ -85,6 +79,9 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     let (b, y) = (L::part_of(b, at, col as usize, len), &mut y[at..][..len]);
     #[unroll]
     for burst in 0..HELD / BURST {
+        if is_past(burst * BURST, count) {
+            break;
+        }
         #[unroll]
         for i in burst * BURST..(burst + 1) * BURST {
             values[i] = L::output(scaling.of_term(values[i]), a, b, i * ABREAST);
@@ -119,7 +116,7 @@ fn across_lanes<T: Float, S: Statistic, const CENTER: bool>(g: Group, mut pair: 
 
 /// The same for a team of several subgroups, each of which has agreed on its `pair`.
 #[cl_fn]
-fn across_subgroups<T: Float, S: Statistic, const CENTER: bool, const GROUP: usize>(
+fn across_subgroups<T: Float, S: Statistic, const CENTER: bool>(
     g: Group,
     posts: &mut [[[T; 2]; LANES]; 2],
     pair: [T; 2],
@@ -129,17 +126,9 @@ fn across_subgroups<T: Float, S: Statistic, const CENTER: bool, const GROUP: usi
         posts[usize::from(CENTER)][g.subgroup_id()] = pair;
     }
     g.barrier();
-    let (posts, subgroups) = (&posts[usize::from(CENTER)], team / LANES as u32);
-    let first = g.subgroup_id() & !(subgroups as usize - 1);
-    let mut all = posts[first];
-    #[unroll]
-    for member in 1..GROUP / LANES {
-        if member as u32 >= subgroups {
-            break;
-        }
-        all = combine::<T, S, CENTER>(all, posts[first | member]);
-    }
-    all
+    let subgroups = team / LANES as u32;
+    let pair = posts[usize::from(CENTER)][(g.subgroup_id() ^ (g.lane() & (subgroups as usize - 1))) % LANES];
+    across_lanes::<T, S, CENTER>(g, pair, subgroups)
 }
 
 #[cl_fn]

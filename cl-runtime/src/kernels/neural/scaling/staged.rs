@@ -3,15 +3,18 @@
 
 use super::layer::{Layer, gather};
 use super::serial::scale_in_place;
+use super::statistic::{Statistic, Summary, center_of, sum_terms};
 use crate::Result;
 use crate::prelude::*;
 
-pub(super) const MOST_COLS: usize = 64;
+pub(super) const MOST_COLS: usize = 48;
 const GROUP: usize = 128;
 /// The elements that a work-item copies.
 const HELD: usize = 16;
 /// With room for an element after each row of even length, which puts the rows in different banks.
 pub(super) const TILE: usize = GROUP * HELD * 3 / 2;
+/// Rows up to this long go on to the registers, since loops over them would cost more than their work.
+const TINY: usize = 4;
 /// The fraction bits of a reciprocal that divides any index in a tile exactly.
 const FRACTION: u32 = 20;
 
@@ -22,8 +25,7 @@ pub(super) fn launch<T: Float, L: Layer>(
     cols: usize,
     eps: T,
 ) -> Result<()> {
-    let fitting = GROUP * HELD / cols;
-    let rows = if fitting > 2 * GROUP { fitting / GROUP * GROUP } else { fitting };
+    let rows = GROUP * HELD / cols;
     let gaps = if cols.is_multiple_of(2) { (1u32 << FRACTION).div_ceil(cols as u32) } else { 0 };
     let grid = y.len().div_ceil(rows * cols) * GROUP;
     scale_staged_rows::<T, L>(queue, grid, x, a, b, y, rows as u16, cols as u8, gaps, eps)
@@ -54,16 +56,16 @@ pub(super) fn scale_staged_rows<T: Float, L: Layer>(
     }
     g.barrier();
 
-    let mut row = item;
-    while row * cols < len {
-        let at = start + row * cols;
-        scale_in_place::<T, L>(
-            &mut tile[row * (cols | 1)..][..cols],
-            L::part_of(a, at, 0, cols),
-            L::part_of(b, at, 0, cols),
-            eps,
-        );
-        row += GROUP;
+    let mut row = item as u32;
+    while row * (cols as u32) < len as u32 {
+        let (at, line) = (start + row as usize * cols, &mut tile[(row * (cols as u32 | 1)) as usize..][..cols]);
+        let (a, b) = (L::part_of(a, at, 0, cols), L::part_of(b, at, 0, cols));
+        if cols <= TINY {
+            scale_in_registers::<T, L>(line, a, b, eps);
+        } else {
+            scale_in_place::<T, L>(line, a, b, eps);
+        }
+        row += GROUP as u32;
     }
     g.barrier();
 
@@ -74,6 +76,29 @@ pub(super) fn scale_staged_rows<T: Float, L: Layer>(
         if i * GROUP < own {
             y[i * GROUP] = result;
         }
+    }
+}
+
+#[cl_fn]
+fn scale_in_registers<T: Float, L: Layer>(row: &mut [T], a: &[T], b: &[T], eps: T) {
+    let (held, mut values) = (row.len() as u32, [T::ZERO; TINY]);
+    #[unroll]
+    for at in 0..TINY {
+        if at >= row.len() {
+            break;
+        }
+        values[at] = row[at];
+    }
+    let (count, pivot) = (held.cast::<T>(), L::Statistic::pivot(values[0]));
+    let center = pivot + center_of::<T, L::Statistic, TINY>(&values, held, pivot, count.recip());
+    let (sum, squares) = sum_terms::<T, L::Statistic, TINY>(&mut values, held, center);
+    let scaling = L::Statistic::scaling(Summary { center, count, sum, squares }, eps);
+    #[unroll]
+    for at in 0..TINY {
+        if at >= row.len() {
+            break;
+        }
+        row[at] = L::output(scaling.of_term(values[at]), a, b, at);
     }
 }
 

@@ -176,10 +176,20 @@ pub fn nothing<T: Float, S: Statistic>() -> Summary<T> {
     Summary { center: S::no_center::<T>(), count: T::ZERO, sum: T::ZERO, squares: T::ZERO }
 }
 
+/// The elements in registers that are worked on together, with no branch between them.
+pub const BURST: usize = 4;
+
+/// Whether `i` starts a burst that has none of the first `count` elements.
+#[cl_fn]
+pub fn is_past(i: usize, count: u32) -> bool {
+    i > 0 && i.is_multiple_of(BURST) && i as u32 >= count
+}
+
 /// What the first `count` of `values` add to a center that is measured from `pivot`, each with this `weight`.
 #[cl_fn]
 pub fn center_of<T: Float, S: Statistic, const N: usize>(values: &[T; N], count: u32, pivot: T, weight: T) -> T {
     let mut center = S::no_center::<T>();
+    // With a branch here, a compiler moves the later loads behind it, and each burst then waits for memory in turn.
     #[unroll]
     for i in 0..N {
         if (i as u32) < count {
@@ -195,6 +205,9 @@ pub fn sum_terms<T: Float, S: Statistic, const N: usize>(values: &mut [T; N], co
     let (mut sum, mut squares) = (T::ZERO, T::ZERO);
     #[unroll]
     for i in 0..N {
+        if is_past(i, count) {
+            break;
+        }
         let term = S::term(values[i], center);
         values[i] = if (i as u32) < count { term } else { T::ZERO };
         sum += values[i];

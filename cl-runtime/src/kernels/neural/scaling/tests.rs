@@ -21,10 +21,10 @@ fn check<L: Layer>(plan: Plan, shapes: &[(usize, usize)]) {
 
 #[test]
 fn short_rows_in_local_memory() {
-    check::<LayerNorm>(Plan::Staged, &[(3, 1), (1400, 3), (300, 16), (70, 63), (70, 64)]);
+    check::<LayerNorm>(Plan::Staged, &[(3, 1), (1400, 3), (300, 16), (70, 47), (70, 48)]);
 }
 
 #[test]
 fn teams_of_any_size() {
-    check::<LayerNorm>(Plan::Short, &[(33, 65), (17, 129), (9, 512), (5, 513), (2, 4096)]);
+    check::<LayerNorm>(Plan::Short, &[(33, 49), (17, 129), (9, 512), (5, 513), (2, 4096)]);
 }
