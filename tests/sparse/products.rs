@@ -38,7 +38,8 @@ fn rows_at_the_edges_of_tiles() {
         1,
         &[1023, 1, 1024, 0, 1025, 0, 0, 2048, 2049, 4097, 1, 512, 512, 31, 32, 33, 127, 128, 129],
     );
-    assert_exact_for_lengths(2, &[270_001]);
+    assert_exact_for_lengths(2, &[70_001]);
+    assert_exact_for_lengths(4, &[vec![8191, 1, 8192, 0, 8193, 3000, 3000, 3000], vec![0; 8200], vec![2]].concat());
     assert_exact_for_lengths(3, &[vec![0; 1030], vec![2500, 2], vec![0; 1025]].concat());
 }
 

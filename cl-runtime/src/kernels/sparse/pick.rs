@@ -11,6 +11,9 @@ const ROWS_TO_SLICE: usize = 1 << 16;
 /// With fewer entries, the start and end of a block take longer than its better order saves.
 const ENTRIES_TO_SORT: usize = 1 << 22;
 
+/// From here on there are tiles for many cores, and a CPU walks a tile faster than it starts a work-item for each row.
+const ENTRIES_TO_TILE: usize = 1 << 18;
+
 /// An `x` up to this size stays in each compute unit's cache, in whatever order it is read.
 const CACHE_BYTES: usize = 256 << 10;
 
@@ -55,8 +58,12 @@ impl Tuning {
     }
 
     pub fn pick<T: Copy>(self, matrix: Arrays<T>) -> SpmvVariant {
-        let by_structure = if self.cooperative { self.by_structure(matrix) } else { None };
-        by_structure.unwrap_or_else(|| self.by_row_lengths(matrix))
+        let for_large = if self.cooperative {
+            self.by_structure(matrix)
+        } else {
+            (matrix.nnz() >= ENTRIES_TO_TILE).then_some(SpmvVariant::Balanced)
+        };
+        for_large.unwrap_or_else(|| self.by_row_lengths(matrix))
     }
 
     /// The layouts that take longer to make, where a GPU gains by them.
@@ -71,7 +78,7 @@ impl Tuning {
         }
     }
 
-    pub fn by_row_lengths<T>(self, matrix: Arrays<T>) -> SpmvVariant {
+    fn by_row_lengths<T>(self, matrix: Arrays<T>) -> SpmvVariant {
         let longest = matrix.row_ptr.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0) as usize;
         let uneven = longest > self.skew * matrix.mean_length() || matrix.rows() < self.enough_rows;
         let held_up = uneven && longest > self.short_row;

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::SpmvVariant::*;
 use super::arrays::Arrays;
 use super::pick::Tuning;
 use super::{Csr, SpmvVariant, spmv};
@@ -30,7 +31,7 @@ fn check<T: Float>(queue: &Queue, lengths: &[u32]) {
     let cast = |numbers: &[f64]| -> Vec<T> { numbers.iter().map(|number| number.cast()).collect() };
     let x = queue.upload(&cast(&x)).unwrap();
     let matrix = Arrays { cols: x.len(), row_ptr: &row_ptr, col_idx: &col_idx, values: &cast(&values) };
-    for variant in [SpmvVariant::Vectorized, SpmvVariant::Balanced, SpmvVariant::Sliced] {
+    for variant in [Vectorized, Balanced, Sliced] {
         let a = Csr::laid_out(queue, Tuning::gpu(None), matrix, variant).unwrap();
         let mut y = queue.upload(&cast(&vec![f64::NAN; lengths.len()])).unwrap();
         spmv(queue, &a, &x, &mut y).unwrap();
@@ -51,7 +52,7 @@ fn the_kernels_for_gpus_are_right_on_any_device() {
     ];
     let device = Queue::auto().unwrap();
     assert!(!device.is_host(), "this test needs an OpenCL device");
-    for queue in [Queue::host(), device] {
+    for queue in [Queue::host_checked(), device] {
         for lengths in &shapes {
             check::<f32>(&queue, lengths);
             check::<f64>(&queue, lengths);
@@ -59,27 +60,40 @@ fn the_kernels_for_gpus_are_right_on_any_device() {
     }
 }
 
+/// The picks on a GPU and on a CPU, with the columns that `column` gives for each row and place in it.
+fn picks(lengths: &[u32], cols: usize, column: impl Fn(u32, u32) -> u32) -> (SpmvVariant, SpmvVariant) {
+    let mut col_idx = Vec::new();
+    for (row, &length) in (0..).zip(lengths) {
+        col_idx.extend((0..length).map(|place| column(row, place) % cols as u32));
+    }
+    let matrix = Arrays { cols, row_ptr: &row_ptr(lengths), col_idx: &col_idx, values: &vec![0f32; col_idx.len()] };
+    (Tuning::gpu(Some(8)).pick(matrix), Tuning::cpu(Some(8)).pick(matrix))
+}
+
 #[test]
-fn the_pick_follows_the_device() {
-    use SpmvVariant::*;
+fn the_pick_follows_the_device_and_the_row_lengths() {
     for (lengths, gpu, cpu) in [
         (vec![], RowPerItem, RowPerItem),
         (vec![3; 5000], RowPerItem, RowPerItem),
         (vec![32; 5000], Balanced, Vectorized),
-        (vec![300; 5000], Vectorized, Vectorized),
-        (vec![5000; 5000], RowPerGroup, Vectorized),
-        (vec![100_000; 4], Balanced, Balanced),
+        (vec![300; 5000], Vectorized, Balanced),
+        (vec![1024; 4096], RowPerGroup, Balanced),
+        (vec![10_000; 4], Balanced, Balanced),
         ([vec![3; 5000], vec![100]].concat(), Balanced, RowPerItem),
         ([vec![3; 5000], vec![50_000]].concat(), Balanced, Balanced),
     ] {
-        let row_ptr = row_ptr(&lengths);
-        let matrix =
-            Arrays { cols: 1, row_ptr: &row_ptr, col_idx: &[], values: &vec![(); row_ptr[lengths.len()] as usize] };
-        assert_eq!(
-            (Tuning::gpu(None).by_row_lengths(matrix), Tuning::cpu(None).by_row_lengths(matrix)),
-            (gpu, cpu),
-            "{:?}",
-            lengths.last()
-        );
+        assert_eq!(picks(&lengths, 1, |_, _| 0), (gpu, cpu), "{:?}", lengths.last());
     }
+}
+
+#[test]
+fn the_pick_on_a_gpu_follows_the_columns() {
+    let (banded, scattered) = (|row, place| row + place, |row, place| 1009 * row + 10_007 * place);
+    let (rows, wide) = (1 << 16, 1 << 20);
+    assert_eq!(picks(&vec![5; rows], wide, banded).0, Sliced);
+    assert_eq!(picks(&[vec![5; rows], vec![50_000]].concat(), wide, banded).0, Sliced);
+    assert_eq!(picks(&[1, 1, 1, 40].repeat(rows / 4), wide, banded).0, Balanced);
+    assert_eq!(picks(&vec![5; rows], wide, scattered).0, Balanced);
+    assert_eq!(picks(&vec![64; rows], wide, scattered).0, ColumnSorted);
+    assert_eq!(picks(&vec![64; rows], 1 << 15, scattered).0, Balanced);
 }

@@ -124,12 +124,20 @@ pub(super) fn spmv_tile_per_item<T: Float>(
         // SAFETY: a tile lies within the entries.
         partial_sums[tile.output as usize] = unsafe { wide_dot(col_idx, values, x, tile.start, tile.end) };
     }
+    let mut start = tile.start;
     for row in tile.output..tile.output + tile.rows {
-        // SAFETY: a tile's rows are the matrix's.
-        let sum = unsafe {
-            let (start, end) = entries_of(row_ptr, row);
-            wide_dot(col_idx, values, x, start, end)
-        };
-        scaling.update(&mut y[row as usize], sum);
+        // SAFETY: a tile's rows are the matrix's, and each starts where the last ends.
+        unsafe {
+            let (end, mut sum) = (read(row_ptr, row + 1), T::ZERO);
+            if end - start >= 2 * QUAD {
+                sum = wide_dot(col_idx, values, x, start, end);
+            } else {
+                for entry in start as usize..end as usize {
+                    sum += *values.get_unchecked(entry) * read(x, *col_idx.get_unchecked(entry));
+                }
+            }
+            scaling.update(y.get_unchecked_mut(row as usize), sum);
+            start = end;
+        }
     }
 }

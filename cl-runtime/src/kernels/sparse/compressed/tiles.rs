@@ -11,6 +11,9 @@ use crate::prelude::*;
 /// The most rows in a tile, and the most entries from its [`base`](Tile::base) if it has several rows.
 pub(super) const TILE: usize = 1024;
 
+/// The same where one work-item takes a tile, which then has no scratch array to fit and is costly to start.
+const TILE_FOR_ONE: usize = 8192;
+
 /// The most entries in a tile of one row. Longer rows are cut into pieces of this length.
 const PIECE: u32 = 2048;
 
@@ -46,13 +49,13 @@ pub(super) struct Tiles<T: Float> {
 impl<T: Float> Tiles<T> {
     pub fn covering(queue: &Queue, tuning: Tuning, row_ptr: &[u32]) -> Result<Self> {
         let (mut tiles, mut long_rows) = (Vec::new(), Vec::new());
-        let mut row = 0;
+        let (mut row, most) = (0, if tuning.cooperative { TILE } else { TILE_FOR_ONE });
         while row + 1 < row_ptr.len() {
             let (start, ends) = (row_ptr[row], &row_ptr[row + 1..]);
-            let limit = start / QUAD * QUAD + TILE as u32;
-            let rows = ends.iter().take(TILE).take_while(|&&end| end <= limit).count().max(1);
+            let limit = start / QUAD * QUAD + most as u32;
+            let rows = ends.iter().take(most).take_while(|&&end| end <= limit).count().max(1);
             let end = ends[rows - 1];
-            if end - start <= PIECE {
+            if rows > 1 || end - start <= PIECE {
                 tiles.push(Tile { start, end, output: row as u32, rows: rows as u32 });
             } else {
                 long_rows.push((row as u32, start..end));
