@@ -105,6 +105,22 @@ fn the_same_input_gives_the_same_bits() {
 }
 
 #[test]
+fn views_at_any_offset() {
+    for q in queues() {
+        let all = q.upload(&(0..200u8).map(f32::from).collect::<Vec<_>>()).unwrap();
+        for start in [1, 4] {
+            let (a, mut c) = (all.view(start..start + 80).unwrap(), q.upload(&[-1.0; 24]).unwrap());
+            gemm.launch(&q, &a, &a, &mut c.view_mut(start..start + 16).unwrap(), 4, 4, 20, 1.0, 0.0).unwrap();
+            let product =
+                |at: usize| (0..20).map(|i| (start + at / 4 * 20 + i) * (start + i * 4 + at % 4)).sum::<usize>();
+            let want =
+                (0..24).map(|at| if (start..start + 16).contains(&at) { product(at - start) as f32 } else { -1.0 });
+            assert_eq!(q.read(&c).unwrap(), want.collect::<Vec<_>>());
+        }
+    }
+}
+
+#[test]
 fn a_huge_size_of_an_empty_product_costs_nothing() {
     for q in queues() {
         for shape in [(usize::MAX, 0, 0), (0, usize::MAX, 0), (0, 0, usize::MAX)] {

@@ -16,7 +16,7 @@ fn multiply<T: Float>(q: &Queue, a: &[T], layout: MatrixLayout, x: &[T], y: &[T]
 #[test]
 fn any_layout_and_aspect_ratio() {
     let rng = &mut Rng::with_seed(2);
-    let mut shapes = [(1, 1, 30_001), (2, 3, 17_003), (1, 9001, 2), (1, 1030, 37), (3, 70, 300)].repeat(3);
+    let mut shapes = [(1, 1, 70_001), (2, 3, 23_003), (1, 9001, 2), (1, 1030, 37), (3, 70, 300)].repeat(2);
     shapes.extend((0..60).map(|_| (rng.usize(..4), rng.usize(..40), rng.usize(..40))));
     for (count, rows, cols) in shapes {
         let a = Stored::random(rng, count, rows, cols);

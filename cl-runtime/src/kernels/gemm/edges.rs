@@ -21,22 +21,6 @@ where
     vector
 }
 
-/// The first `count` elements from `at` that lie `stride` apart, then zeros.
-#[cl_fn]
-pub(super) fn load_strided<T: Float, const N: usize>(all: &[T], at: usize, stride: usize, count: usize) -> Vector<T, N>
-where
-    Lanes<N>: VectorWidth,
-{
-    if stride == 1 && count >= N {
-        return Vector::<T, N>::load(all, at);
-    }
-    let mut lanes = [T::ZERO; N];
-    for lane in 0..count.min(N) {
-        lanes[lane] = all[at + lane * stride];
-    }
-    Vector::<T, N>::from_array(lanes)
-}
-
 /// Sets `line[at..at + N]` to `term + beta line`, up to the end.
 #[cl_fn]
 pub(super) fn update<T: Float, const N: usize>(line: &mut [T], at: usize, term: Vector<T, N>, beta: T)

@@ -69,9 +69,15 @@ impl<const ITEMS: usize, const RUNS: usize, const DEPTH: usize> Feed<ITEMS, RUNS
         let (offset, mut share) = (index * (DEPTH * self.operand.depth_stride), [Quad::<T>::splat(T::ZERO); RUNS]);
         #[unroll]
         for run in 0..RUNS {
-            let start = if aligned { self.starts[run] & !3 } else { self.starts[run] };
             // SAFETY: the caller vouches for the run, and rounding down keeps it inside.
-            share[run] = unsafe { Quad::<T>::load_unchecked(elements, start + offset) };
+            share[run] = unsafe {
+                if aligned {
+                    Quad::<T>::load_unchecked(elements, (self.starts[run] & !3) + offset)
+                } else {
+                    let lane = |lane: usize| *elements.get_unchecked(self.starts[run] + offset + lane);
+                    Quad::<T>::from_array([lane(0), lane(1), lane(2), lane(3)])
+                }
+            };
         }
         share
     }

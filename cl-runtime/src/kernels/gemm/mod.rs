@@ -2,6 +2,7 @@
 
 #![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 
+mod blocks;
 mod edges;
 mod feed;
 pub(crate) mod layout;

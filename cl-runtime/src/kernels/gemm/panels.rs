@@ -1,8 +1,8 @@
 //! The GEMM for CPUs and the host, with no barrier or local memory. A work-item makes one tile of C. It copies panels
 //! of B that stay in the second-level cache, and passes over them with a few rows of A at a time.
 
-use super::edges::{load_strided, update};
-use super::problem::Problem;
+use super::edges::update;
+use super::problem::{Operand, Problem};
 use super::schedule::Schedule;
 use crate::prelude::*;
 
@@ -10,6 +10,8 @@ use crate::prelude::*;
 pub(super) const PASS_ROWS: usize = 6;
 /// Rows of B in a panel.
 pub(super) const DEPTH: usize = 256;
+/// Rows of a panel that stay in the first-level cache while B is transposed into them.
+const STRIP: usize = 64;
 
 /// A panel is `VECTORS` wide, and a tile `PANELS`. `FUSED` is for hardware that has `mul_add`. Elsewhere that is a slow
 /// library call.
@@ -35,23 +37,11 @@ pub(super) fn gemm_panels<T: Float, const LANES: usize, const VECTORS: usize, co
     // With k = 0, one empty step still scales C.
     for step in 0..task.depth.div_ceil(DEPTH).max(1) {
         let (start, depth) = (task.start + step * DEPTH, (task.depth - step * DEPTH).min(DEPTH));
-        for d in 0..depth {
-            for j in 0..tile.cols.div_ceil(LANES) {
-                let at = problem.b.position(tile.batch, tile.left + j * LANES, start + d);
-                panels[j / VECTORS][d][j % VECTORS] = load_strided(b, at, problem.b.side_stride, tile.cols - j * LANES);
-            }
-        }
+        pack_panels(&mut panels, b, problem.b, problem.b.position(tile.batch, tile.left, start), tile.cols, depth);
         let keep = if step == 0 { beta } else { T::ONE };
         for pass in 0..tile.rows.div_ceil(PASS_ROWS) {
-            // Past the last row, earlier ones stand in, and those sums are not stored.
             let (top, rows) = (pass * PASS_ROWS, (tile.rows - pass * PASS_ROWS).min(PASS_ROWS));
-            for j in 0..depth.div_ceil(LANES) {
-                for i in 0..rows {
-                    let at = problem.a.position(tile.batch, tile.top + top + i, start + j * LANES);
-                    load_strided::<T, LANES>(a, at, problem.a.depth_stride, depth - j * LANES)
-                        .store(&mut lines[i], j * LANES);
-                }
-            }
+            pack_lines(&mut lines, a, problem.a, problem.a.position(tile.batch, tile.top + top, start), rows, depth);
             for panel in 0..tile.cols.div_ceil(width) {
                 let sums = multiply::<T, LANES, VECTORS, FUSED>(&lines, &panels[panel], depth);
                 for i in 0..rows {
@@ -61,6 +51,58 @@ pub(super) fn gemm_panels<T: Float, const LANES: usize, const VECTORS: usize, co
                     }
                 }
             }
+        }
+    }
+}
+
+/// Copies `depth` x `cols` elements of B from `first` on, in the order in which they are stored.
+#[cl_fn]
+fn pack_panels<T: Float, const LANES: usize, const VECTORS: usize, const PANELS: usize>(
+    panels: &mut [[[Vector<T, LANES>; VECTORS]; DEPTH]; PANELS],
+    b: &[T],
+    operand: Operand,
+    first: usize,
+    cols: usize,
+    depth: usize,
+) where
+    Lanes<LANES>: VectorWidth,
+{
+    let vectors = if operand.runs_along_depth() { 0 } else { cols / LANES };
+    for d in 0..depth {
+        for j in 0..vectors {
+            panels[j / VECTORS][d][j % VECTORS] =
+                Vector::<T, LANES>::load(b, first + d * operand.depth_stride + j * LANES);
+        }
+    }
+    for strip in 0..depth.div_ceil(STRIP) {
+        for col in vectors * LANES..cols {
+            let (panel, at) = (&mut panels[col / LANES / VECTORS], first + col * operand.side_stride);
+            for d in strip * STRIP..depth.min((strip + 1) * STRIP) {
+                panel[d][col / LANES % VECTORS][col % LANES] = b[at + d * operand.depth_stride];
+            }
+        }
+    }
+}
+
+/// As [`pack_panels`], for `rows` x `depth` elements of A. Past the last row others stand in, whose sums are not stored.
+#[cl_fn]
+fn pack_lines<T: Float>(
+    lines: &mut [[T; DEPTH]; PASS_ROWS],
+    a: &[T],
+    operand: Operand,
+    first: usize,
+    rows: usize,
+    depth: usize,
+) {
+    let vectors = if operand.runs_along_depth() { depth / 16 } else { 0 };
+    for j in 0..vectors {
+        for i in 0..rows {
+            Vector::<T, 16>::load(a, first + i * operand.side_stride + 16 * j).store(&mut lines[i], 16 * j);
+        }
+    }
+    for d in 16 * vectors..depth {
+        for i in 0..rows {
+            lines[i][d] = a[first + d * operand.depth_stride + i * operand.side_stride];
         }
     }
 }

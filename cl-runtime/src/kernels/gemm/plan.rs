@@ -40,8 +40,11 @@ impl<T: Float> Plan<T> {
         }
 
         let slots = units * variant.resident;
-        let part_depth =
-            if variant.may_cut { part_depth(tiles % slots, slots, k).next_multiple_of(kernel.step) } else { k };
+        let part_depth = if variant.may_cut {
+            part_depth(tiles % slots, slots, k, variant.overhead).next_multiple_of(kernel.step)
+        } else {
+            k
+        };
         let (cut, parts) = if part_depth < k { (tiles % slots, k.div_ceil(part_depth)) } else { (0, 1) };
         let [down, across, whole, cut] = [down, across, tiles - cut, cut].map(|count| count as u32);
         let schedule = Schedule { tile_rows, tile_cols, part_depth, parts, down, across, whole, cut };
@@ -80,13 +83,13 @@ fn panel_rows(m: usize, columns_of_tiles: usize, units: usize) -> usize {
 
 /// The length at which to cut `tiles` tiles so that `slots` groups finish together. Each tile gets as many slots as
 /// all can have, and the slots left over share the remainders.
-fn part_depth(tiles: usize, slots: usize, k: usize) -> usize {
+fn part_depth(tiles: usize, slots: usize, k: usize, overhead: usize) -> usize {
     if tiles == 0 {
         return k;
     }
     let (each, spare) = (slots / tiles, slots % tiles);
     let rounds = tiles.div_ceil(spare.max(1));
-    let remainder = if spare == 0 { 0 } else { k / (each * rounds + 1) };
+    let remainder = if spare == 0 { 0 } else { k.saturating_sub(each * (rounds - 1) * overhead) / (each * rounds + 1) };
     (k - if remainder < LEAST_PART { 0 } else { remainder }).div_ceil(each).max(LEAST_PART)
 }
 

@@ -39,12 +39,12 @@ macro_rules! both_ways {
 /// Measured on an H100.
 pub(super) const GPU: Profile = Profile {
     variants: both_ways! {
-        "large tiles" LargeTiles: resident 2, rates 200.0 160.0, overhead 48;
-        "medium tiles" MediumTiles: resident 6, rates 160.0 65.0, overhead 48;
-        "small tiles" SmallTiles: resident 12, rates 100.0 35.0, overhead 48;
+        "large tiles" LargeTiles: resident 2, rates 205.0 172.0, overhead 32;
+        "medium tiles" MediumTiles: resident 3, rates 186.0 150.0, overhead 32;
+        "small tiles" SmallTiles: resident 8, rates 125.0 42.0, overhead 32;
     },
-    cut_latency: 8000.0,
-    scratch_rate: 250.0,
+    cut_latency: 12_000.0,
+    scratch_rate: 300.0,
 };
 
 const CPU: Profile = Profile {

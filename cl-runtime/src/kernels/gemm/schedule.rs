@@ -101,7 +101,7 @@ pub(super) fn add_parts<T: Float>(scratch: &[T], c: &mut [T], problem: Problem, 
         let tile_len = schedule.tile_rows * schedule.tile_cols;
         let (first, step) = (index * tile_len + row * schedule.tile_cols + col, schedule.cut as usize * tile_len);
         let mut sum = Vector::<T, 4>::splat(T::ZERO);
-        #[unroll(4)]
+        #[unroll(8)]
         for part in 0..schedule.parts - 1 {
             sum += load_or_zeros::<T, 4>(scratch, (first + part * step) & !3);
         }

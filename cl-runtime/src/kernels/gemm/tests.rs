@@ -5,6 +5,7 @@ use super::plan::Plan;
 use super::problem::Problem;
 use super::profiles::{GPU, Variant};
 use super::variants::{Kernel, Limits, Shape};
+use crate::DeviceKind;
 use crate::prelude::*;
 
 const LARGE_GPU: Limits = Limits { compute_units: 132, group_size: 1024, local_bytes: 48 << 10 };
@@ -43,43 +44,53 @@ fn check(queue: &Queue, shape: Shape, (m, n, k): (usize, usize, usize), transpos
     plan.schedule.cut
 }
 
-fn check_kernel(shape: Shape) {
+fn check_kernel(queue: &Queue, shape: Shape) {
+    let kernel = Kernel::<f32>::of(shape);
+    let (rows, cols, step) = (kernel.tile_rows.unwrap_or(8), kernel.tile_cols, kernel.step);
+    check(queue, shape, (5, 4, 0), [false; 2], 0);
+    check(queue, shape, (7, 8, step + 4), [false; 2], 4);
+    check(queue, shape, (3, 2, step + 1), [true, false], 0);
+    check(queue, shape, (rows + 1, 5, 3), [false, true], 1);
+    // The host takes a second for each full tile.
+    if !queue.is_host() {
+        for transposed in [[false, false], [false, true], [true, false], [true, true]] {
+            check(queue, shape, (rows + 4, cols + 4, 36), transposed, 4);
+            check(queue, shape, (rows + 1, cols + 3, 17), transposed, 0);
+            check(queue, shape, (5, 7, 35), transposed, 1);
+        }
+    }
+    if !queue.is_host() || shape == Shape::SmallTiles {
+        assert!(check(queue, shape, (3, cols + 1, 2 * step.max(64) + 3), [false, true], 2) > 0);
+    }
+}
+
+const TILES: [Shape; 3] = [Shape::SmallTiles, Shape::MediumTiles, Shape::LargeTiles];
+
+#[test]
+fn each_kernel_on_the_host_with_no_race() {
+    for shape in TILES.into_iter().chain([Shape::Panels, Shape::HostPanels]) {
+        check_kernel(&Queue::host_checked(), shape);
+    }
+}
+
+/// A CPU never chooses tiles, and its driver takes a minute to build the larger ones.
+#[test]
+fn tiles_on_the_device() {
+    let device = device();
+    for &shape in if device.device().kind() == DeviceKind::Cpu { &TILES[..1] } else { &TILES } {
+        check_kernel(&device, shape);
+    }
+}
+
+#[test]
+fn panels_on_the_device() {
+    check_kernel(&device(), Shape::Panels);
+}
+
+fn device() -> Queue {
     let device = Queue::auto().unwrap();
     assert!(!device.is_host(), "this test needs an OpenCL device");
-    let kernel = Kernel::<f32>::of(shape);
-    let (rows, cols, long) = (kernel.tile_rows.unwrap_or(8), kernel.tile_cols, 2 * kernel.step.max(96));
-    for transposed in [[false, false], [false, true], [true, false], [true, true]] {
-        check(&device, shape, (rows + 4, cols + 4, 36), transposed, 4);
-        check(&device, shape, (rows + 1, cols + 3, 17), transposed, 0);
-        check(&device, shape, (5, 7, 35), transposed, 1);
-    }
-    assert!(check(&device, shape, (3, cols + 1, long + 3), [false, true], 2) > 0);
-    for queue in [device, Queue::host()] {
-        check(&queue, shape, (5, 4, 0), [false; 2], 0);
-        check(&queue, shape, (4, 8, 20), [false; 2], 0);
-        check(&queue, shape, (9, 3, 5), [true; 2], 1);
-    }
-}
-
-#[test]
-fn large_tiles() {
-    check_kernel(Shape::LargeTiles);
-}
-
-#[test]
-fn medium_tiles() {
-    check_kernel(Shape::MediumTiles);
-}
-
-#[test]
-fn small_tiles() {
-    check_kernel(Shape::SmallTiles);
-}
-
-#[test]
-fn panels() {
-    check_kernel(Shape::Panels);
-    check_kernel(Shape::WidePanels);
+    device
 }
 
 fn choice(limits: Limits, m: usize, n: usize, k: usize) -> &'static str {
@@ -97,9 +108,13 @@ fn the_plan_follows_the_sizes() {
 
 #[test]
 fn a_small_device_gets_a_kernel_that_fits() {
-    for (group_size, local_bytes, kernel) in
-        [(256, 16 << 10, "medium"), (16, 48 << 10, "narrow"), (256, 1 << 10, "narrow"), (1, 0, "narrow")]
-    {
+    for (group_size, local_bytes, kernel) in [
+        (256, 16 << 10, "small"),
+        (64, 48 << 10, "small"),
+        (16, 48 << 10, "narrow"),
+        (256, 1 << 10, "narrow"),
+        (1, 0, "narrow"),
+    ] {
         let name = choice(Limits { group_size, local_bytes, ..LARGE_GPU }, 4096, 4096, 4096);
         assert!(name.starts_with(kernel), "{name} for groups of {group_size} and {local_bytes} bytes");
     }

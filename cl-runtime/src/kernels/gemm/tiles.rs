@@ -1,7 +1,7 @@
 //! The GEMM for GPUs. A group makes one tile of C, and each of its work-items keeps blocks of 4 x 4 sums in registers.
 //! A and B pass through local memory in slabs, two in turn, so a slab costs one barrier.
 
-use super::edges::update;
+use super::blocks::{Place, Sums};
 use super::feed::{Feed, Quad, whole_slabs};
 use super::problem::{Operand, Problem};
 use super::schedule::Schedule;
@@ -21,8 +21,6 @@ pub(super) const fn tile_sides(items: usize, blocks_down: usize, blocks_across: 
 
 /// What a work-item multiplies for one `k`: part of a column of A, and part of a row of B.
 type Factors<T, const DOWN: usize, const WIDE: usize> = ([Quad<T>; DOWN], [Quad<T>; WIDE]);
-/// Blocks of 4 x 4, by their column and their row. Each vector is a row of its block.
-type Sums<T, const DOWN: usize, const WIDE: usize> = [[[Quad<T>; 4]; DOWN]; WIDE];
 
 /// Each of the `ITEMS` work-items has `DOWN` x `WIDE` blocks, and a slab covers `DEPTH` of `k`. `PLAIN`
 /// promises [`Problem::is_plain`], which takes the tests of the layout out of the loop.
@@ -98,20 +96,9 @@ pub(super) fn gemm_tiles<
         accumulate(&mut sums, read::<T, DOWN, WIDE>(&slabs[whole % 2][depth], rows, x, y));
     }
 
-    // Unrolled, the stores with their edges would be most of the kernel's code and of the time to build it.
-    let terms = scaled(sums, alpha);
     let (out, beta) = if task.start == 0 { (c, beta) } else { (scratch, T::ZERO) };
-    #[unroll(1)]
-    for i in 0..4 * DOWN {
-        let row = i / 4 * (rows / DOWN) + 4 * y + i % 4;
-        if row < tile.rows {
-            let line = &mut out[task.origin + row * task.row_stride..][..tile.cols];
-            #[unroll]
-            for j in 0..WIDE {
-                update(line, 4 * (j * ACROSS + x), terms[j][i / 4][i % 4], beta);
-            }
-        }
-    }
+    let place = Place { task, top: 4 * y, left: 4 * x, row_step: rows / DOWN, col_step: 4 * ACROSS };
+    place.store(out, sums, alpha, beta);
 }
 
 /// `line` holds `rows` elements of A, then those of B.
@@ -151,15 +138,4 @@ fn accumulate<T: Float, const DOWN: usize, const WIDE: usize>(
             sums[j / 4][i / 4][i % 4][j % 4] = column[i / 4][i % 4].mul_add(row[j / 4][j % 4], sum);
         }
     }
-}
-
-/// A copy, which may go to memory to be indexed while the sums stay in registers.
-#[cl_fn]
-fn scaled<T: Float, const DOWN: usize, const WIDE: usize>(sums: Sums<T, DOWN, WIDE>, alpha: T) -> Sums<T, DOWN, WIDE> {
-    let mut terms = sums;
-    #[unroll]
-    for index in 0..4 * DOWN * WIDE {
-        terms[index / 4 / DOWN][index / 4 % DOWN][index % 4] *= alpha;
-    }
-    terms
 }

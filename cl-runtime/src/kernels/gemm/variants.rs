@@ -79,18 +79,18 @@ impl<T: Float> Kernel<T> {
     const ALL: [Self; 6] = if size_of::<T>() == 4 {
         [
             tiles!(items 128, blocks 2 x 4, depth 8, plain true),
-            tiles!(items 64, blocks 2 x 2, depth 8, plain false),
+            tiles!(items 128, blocks 2 x 2, depth 16, plain false),
             tiles!(items 64, blocks 1 x 1, depth 16, plain false),
-            panels!(lanes 16, vectors 4, panels 2, fused true),
+            panels!(lanes 16, vectors 4, panels 4, fused true),
             panels!(lanes 8, vectors 2, panels 4, fused true),
             panels!(lanes 4, vectors 2, panels 4, fused HOST_HAS_MUL_ADD),
         ]
     } else {
         [
-            tiles!(items 64, blocks 2 x 2, depth 8, plain false),
-            tiles!(items 64, blocks 2 x 2, depth 8, plain false),
+            tiles!(items 128, blocks 2 x 2, depth 8, plain false),
+            tiles!(items 128, blocks 1 x 2, depth 8, plain false),
             tiles!(items 64, blocks 1 x 1, depth 8, plain false),
-            panels!(lanes 8, vectors 4, panels 2, fused true),
+            panels!(lanes 8, vectors 4, panels 4, fused true),
             panels!(lanes 4, vectors 2, panels 4, fused true),
             panels!(lanes 2, vectors 2, panels 4, fused HOST_HAS_MUL_ADD),
         ]

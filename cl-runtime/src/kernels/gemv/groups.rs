@@ -1,64 +1,126 @@
 //! The GEMV for GPUs. The work-items of a group share out a block of rows so that neighbours read neighbouring
-//! elements, whichever way the matrix is stored. Those that share a row add their sums in local memory.
+//! elements, whichever way the matrix is stored. Those that share rows add their sums in local memory.
+
+#![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 
 use super::plan::{Sums, update};
 use crate::prelude::*;
 
 pub(super) const ITEMS: usize = 256;
-/// The loads that a work-item has in flight.
-pub(super) const LOADS: usize = 8;
+/// A work-item's rows.
+pub(super) const ROWS: usize = 4;
+/// The columns of which it has loads in flight together.
+pub(super) const ROUND: usize = 4;
+
+/// Columns of a work-item's rows, and their elements of x.
+type Columns<T, const N: usize> = ([Vector<T, ROWS>; N], [T; N]);
+
+/// A work-item's `count` columns: where the first is in each of its rows and in x, and the steps to the next.
+#[derive(Clone, Copy, ClType)]
+struct Walk {
+    in_a: [usize; ROWS],
+    in_x: usize,
+    a_step: usize,
+    x_step: usize,
+    count: usize,
+}
 
 /// An empty `x` stands for ones.
 #[cl_kernel(grid = sums.groups() * ITEMS, group = ITEMS)]
 pub(super) fn gemv_groups<T: Float>(g: Group, a: &[T], x: &[T], y: &mut [T], sums: Sums, alpha: T, beta: T) {
-    let totals = g.local::<[T; ITEMS]>();
-    let (task, item) = (sums.task(g.id(0) as u32), g.local_id(0));
-    let row_bits = (sums.block as u32).trailing_zeros();
+    let totals = g.local::<[Vector<T, ROWS>; ITEMS]>();
+    let (task, item, spacing) = (sums.task(g.id(0) as u32), g.local_id(0), sums.block / ROWS);
+    let row_bits = (spacing as u32).trailing_zeros();
     let sharer_bits = (ITEMS as u32).trailing_zeros() - row_bits;
     let sharers = 1usize << sharer_bits;
     let (row, sharer, neighbour) = if sums.col_stride == 1 {
         (item >> sharer_bits, item & (sharers - 1), 1)
     } else {
-        (item & (sums.block - 1), item >> row_bits, sums.block)
+        (item & (spacing - 1), item >> row_bits, spacing)
     };
 
-    let mut sum = T::ZERO;
-    if row < task.rows {
-        let mut left = (task.cols + sharers - 1 - sharer) >> sharer_bits;
-        let (mut in_a, mut in_x) =
-            (task.in_a + row * sums.row_stride + sharer * sums.col_stride, task.in_x + sharer * sums.x_stride);
-        while left > 0 {
-            let round = left.min(LOADS) as u32;
-            let (mut elements, mut factors) = ([T::ZERO; LOADS], [T::ONE; LOADS]);
-            #[unroll]
-            for i in 0..LOADS {
-                if (i as u32) < round {
-                    elements[i] = a.get(in_a).copied().unwrap_or(T::ZERO);
-                    factors[i] = x.get(in_x).copied().unwrap_or(T::ONE);
-                }
-                in_a += sharers * sums.col_stride;
-                in_x += sharers * sums.x_stride;
-            }
-            let mut subtotal = T::ZERO;
-            #[unroll]
-            for i in 0..LOADS {
-                subtotal = elements[i].mul_add(factors[i], subtotal);
-            }
-            sum += subtotal;
-            left -= round as usize;
-        }
+    // Past the last row it is used again, and those sums are not stored.
+    let mut in_a = [task.in_a + sharer * sums.col_stride; ROWS];
+    #[unroll]
+    for i in 0..ROWS {
+        in_a[i] += (row + i * spacing).min(task.rows - 1) * sums.row_stride;
     }
+    let (in_x, count) = (task.in_x + sharer * sums.x_stride, (task.cols + sharers - 1 - sharer) >> sharer_bits);
+    let walk = Walk { in_a, in_x, a_step: sharers * sums.col_stride, x_step: sharers * sums.x_stride, count };
+    let mut sum = walk.sum(a, x);
 
-    totals[item] = sum;
     for level in 0..sharer_bits {
         let half = sharers >> (level + 1);
+        if sharer >= half && sharer < 2 * half {
+            totals[item] = sum;
+        }
         g.barrier();
         if sharer < half {
             sum += totals[(item + half * neighbour) % ITEMS];
-            totals[item] = sum;
         }
     }
-    if sharer == 0 && row < task.rows {
-        update(&mut y[task.in_y + row * sums.y_stride], alpha * sum, beta);
+    #[unroll]
+    for i in 0..ROWS {
+        if sharer == 0 && row + i * spacing < task.rows {
+            update(&mut y[task.in_y + (row + i * spacing) * sums.y_stride], alpha * sum[i], beta);
+        }
     }
+}
+
+#[cl_fn]
+impl Walk {
+    /// It checks the bounds once, since a check for each load would leave the memory waiting.
+    fn sum<T: Float>(self, a: &[T], x: &[T]) -> Vector<T, ROWS> {
+        let (mut sum, last) = (Vector::<T, ROWS>::splat(T::ZERO), self.count.saturating_sub(1));
+        let a_holds_all = self.in_a[ROWS - 1] + last * self.a_step < a.len();
+        assert!(self.count == 0 || a_holds_all && (x.is_empty() || self.in_x + last * self.x_step < x.len()));
+        let rounds = self.count / ROUND;
+        if rounds > 0 {
+            // A round is added in the next pass of the loop. In its own, the compiler would wait between its loads.
+            // SAFETY: the columns of each round are before `count`.
+            let mut columns = unsafe { self.load::<T, ROUND>(a, x, 0) };
+            #[unroll(1)]
+            for round in 1..rounds {
+                sum += total(columns);
+                // SAFETY: as above.
+                columns = unsafe { self.load::<T, ROUND>(a, x, round * ROUND) };
+            }
+            sum += total(columns);
+        }
+        #[unroll(1)]
+        for col in rounds * ROUND..self.count {
+            // SAFETY: it is before `count`.
+            sum += total(unsafe { self.load::<T, 1>(a, x, col) });
+        }
+        sum
+    }
+
+    /// # Safety
+    /// Columns `first..first + N` lie within `a` in the last row, which starts furthest on, and within `x` if it has any.
+    unsafe fn load<T: Float, const N: usize>(self, a: &[T], x: &[T], first: usize) -> Columns<T, N> {
+        let (mut columns, mut factors) = ([Vector::<T, ROWS>::splat(T::ZERO); N], [T::ONE; N]);
+        #[unroll]
+        for j in 0..N {
+            #[unroll]
+            for i in 0..ROWS {
+                // SAFETY: the caller's promise.
+                columns[j][i] = unsafe { *a.get_unchecked(self.in_a[i] + (first + j) * self.a_step) };
+            }
+            if !x.is_empty() {
+                // SAFETY: the caller's promise.
+                factors[j] = unsafe { *x.get_unchecked(self.in_x + (first + j) * self.x_step) };
+            }
+        }
+        (columns, factors)
+    }
+}
+
+#[cl_fn]
+fn total<T: Float, const N: usize>((columns, factors): Columns<T, N>) -> Vector<T, ROWS> {
+    let mut sum = columns[0] * factors[0];
+    #[unroll]
+    for j in 1..N {
+        sum = columns[j].mul_add(Vector::<T, ROWS>::splat(factors[j]), sum);
+    }
+    sum
 }

@@ -55,14 +55,15 @@ pub(super) fn multiply<T: Float>(
     let (rows, count) = (y_layout.rows(), y_layout.count());
     let (a_layout, alpha) =
         if a_layout.is_empty() || alpha == T::ZERO { (MatrixLayout::new(rows, 0), T::ZERO) } else { (a_layout, alpha) };
-    let sums = Sums::plan(style, [a_layout, x_layout, y_layout], queue.device().compute_units())?;
+    let units = queue.device().compute_units();
+    let sums = Sums::plan(style, [a_layout, x_layout, y_layout], units, true)?;
     if sums.parts == 1 {
         return kernel(queue, a, x, y, sums, alpha, beta);
     }
     let mut partial = queue.zeros(count * sums.parts * rows)?;
     kernel(queue, a, x, &mut partial, Sums { y_stride: 1, y_batch_stride: rows, ..sums }, T::ONE, T::ZERO)?;
     let parts = MatrixLayout::new(sums.parts, rows).transposed().batch(count, sums.parts * rows);
-    let total = Sums::plan(style, [parts, MatrixLayout::new(0, 1), y_layout], 0)?;
+    let total = Sums::plan(style, [parts, MatrixLayout::new(0, 1), y_layout], units, false)?;
     kernel(queue, &partial, &queue.zeros(0)?, y, total, alpha, beta)
 }
 
@@ -84,8 +85,8 @@ mod tests {
         let device = Queue::auto().unwrap();
         assert!(!device.is_host(), "this test needs an OpenCL device");
         let mut rng = fastrand::Rng::with_seed(1);
-        for queue in [Queue::host(), device] {
-            for (rows, cols) in [(1, 1), (300, 3), (37, 70), (2, 17_000), (17_000, 2)] {
+        for queue in [Queue::host_checked(), device] {
+            for (rows, cols) in [(1, 1), (300, 3), (37, 70), (2, 33_000)] {
                 let stored = MatrixLayout::new(rows, cols).leading(cols + 1).batch(2, rows * (cols + 1));
                 for layout in [stored, stored.transposed()] {
                     let (rows, cols) = (layout.rows(), layout.cols());

@@ -7,8 +7,9 @@ use crate::{Device, DeviceKind, Error, Result};
 
 /// Groups that keep one compute unit busy.
 const GROUPS_PER_UNIT: usize = 8;
-/// The fewest elements that are worth a group and a second launch.
+/// The fewest elements that are worth a group, and the fewest in a group that are worth a second launch.
 const LEAST_PART: usize = 8192;
+const LEAST_CUT: usize = 1 << 16;
 /// Work-items that read neighbouring elements, for full use of the memory's bandwidth.
 const COALESCED: usize = 32;
 
@@ -21,7 +22,8 @@ pub(in crate::kernels) enum Style {
 impl Style {
     pub fn of(device: &Device) -> Self {
         let is_cpu = matches!(device.kind(), DeviceKind::Cpu | DeviceKind::Host);
-        let fits = device.max_group_size() >= groups::ITEMS && device.local_memory() > groups::ITEMS * size_of::<f64>();
+        let local_bytes = groups::ITEMS * groups::ROWS * size_of::<f64>();
+        let fits = device.max_group_size() >= groups::ITEMS && device.local_memory() > local_bytes;
         if fits && !is_cpu { Self::Groups } else { Self::Lines }
     }
 }
@@ -39,7 +41,7 @@ pub(super) struct Sums {
     pub x_batch_stride: usize,
     pub y_stride: usize,
     pub y_batch_stride: usize,
-    /// A power of two.
+    /// A power of two, for [`Style::Groups`].
     pub block: usize,
     pub blocks: usize,
     pub part_cols: usize,
@@ -57,17 +59,22 @@ pub(super) struct Task {
 }
 
 impl Sums {
-    /// The columns are cut into parts if the rows alone cannot fill `compute_units`.
-    pub fn plan(style: Style, layouts: [MatrixLayout; 3], compute_units: usize) -> Result<Self> {
+    /// With `may_cut`, the columns are cut into parts if the rows alone cannot fill `compute_units`.
+    pub fn plan(style: Style, layouts: [MatrixLayout; 3], compute_units: usize, may_cut: bool) -> Result<Self> {
         let [a, x, y] = layouts.map(MatrixLayout::tidy);
         let (rows, cols, count) = (a.rows(), a.cols(), y.count());
-        let block = block_rows(style, rows, cols, a.col_stride() == 1);
+        let block = match style {
+            Style::Groups => groups::ROWS * groups::ITEMS / sharers(a, count, compute_units),
+            Style::Lines if a.col_stride() == 1 => (LEAST_PART / cols.max(1)).clamp(1, lines::BLOCK),
+            Style::Lines => lines::BLOCK,
+        };
         let blocks = rows.div_ceil(block);
         if blocks * count > u32::MAX as usize {
             return Err(Error::invalid_argument("gemv", format!("it needs more than {} groups", u32::MAX)));
         }
         let room = compute_units * GROUPS_PER_UNIT / (blocks * count);
-        let wanted = room.min(cols * block.min(rows) / LEAST_PART).max(1);
+        let elements = cols * block.min(rows);
+        let wanted = if may_cut && elements > LEAST_CUT { room.clamp(1, elements / LEAST_PART) } else { 1 };
         let part_cols = cols.div_ceil(wanted).next_multiple_of(COALESCED).max(1);
         let parts = cols.div_ceil(part_cols).max(1);
         Ok(Self {
@@ -93,16 +100,18 @@ impl Sums {
     }
 }
 
-fn block_rows(style: Style, rows: usize, cols: usize, rows_are_contiguous: bool) -> usize {
-    // As many work-items share a row as can each keep a full round of loads in flight.
-    let sharers = (cols / groups::LOADS).clamp(1, groups::ITEMS).next_power_of_two();
-    let block = match style {
-        Style::Groups if rows_are_contiguous => groups::ITEMS / sharers,
-        Style::Groups => (groups::ITEMS / sharers).max(COALESCED),
-        Style::Lines if rows_are_contiguous => (LEAST_PART / cols.max(1)).clamp(1, lines::BLOCK).next_power_of_two(),
-        Style::Lines => lines::BLOCK,
+/// How many of a group's work-items share each row: a power of two.
+fn sharers(a: MatrixLayout, count: usize, compute_units: usize) -> usize {
+    let taking = |cols_each: usize, most: usize| (a.cols() / cols_each).clamp(1, most).next_power_of_two();
+    // Few, so that each has enough columns to pay for its start. But neighbours must read neighbouring elements.
+    let (usual, most) = if a.col_stride() == 1 {
+        (taking(2 * groups::ROUND, COALESCED).max(taking(8 * groups::ROUND, groups::ITEMS)), groups::ITEMS)
+    } else {
+        (taking(8 * groups::ROUND, groups::ITEMS / COALESCED), 4 * groups::ITEMS / COALESCED)
     };
-    block.min(rows.next_power_of_two())
+    let spanning = |rows: usize| groups::ITEMS / rows.div_ceil(groups::ROWS).min(groups::ITEMS).next_power_of_two();
+    let to_fill_device = spanning(a.rows() * count / compute_units.max(1)).min(taking(groups::ROUND, most));
+    usual.max(to_fill_device).max(spanning(a.rows()))
 }
 
 #[cl_fn]

@@ -8,8 +8,8 @@ use std::time::Duration;
 use cl_runtime::Error;
 use cl_runtime::tuning::{Tuner, tune};
 
-use crate::launch::waits;
-use crate::{child, output, role};
+use super::launch::waits;
+use super::{child, output, role};
 
 /// Names that would break a line if they were not escaped.
 const VARIANTS: &[(&str, u64)] = &[("slow\n", 3), ("fast\t\\n", 0)];

@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::thread::sleep;
 use std::time::Duration;
 
+use cl_runtime::kernels::gemm;
 use cl_runtime::prelude::*;
 use cl_runtime::tuning::{Tuner, tune};
-use cl_runtime::{Error, Result, variants};
+use cl_runtime::{Error, Result, cache, variants};
 
+use super::isolated;
 use crate::common::queues;
-use crate::isolated;
 
 /// It faults, after a store, if `REACH` is past the end.
 #[cl_kernel(grid = x.len(), group = GROUP, requires = x.len().is_multiple_of(MULTIPLE))]
@@ -109,6 +110,22 @@ fn a_class_is_timed_once_and_a_default_only_on_request() {
 
         assert!(std::panic::catch_unwind(|| tune::<Error>(|| panic!("in a request"))).is_err());
         assert_eq!(waits(tuner, 2), [5], "the request has ended");
+    });
+}
+
+#[test]
+fn gemm_is_tuned_only_on_request() {
+    isolated(|| {
+        let q = Queue::host();
+        let (a, mut c) = (q.upload(&[1.0f32; 6]).unwrap(), q.upload(&[1.0; 4]).unwrap());
+        let mut add_product = || gemm.launch(&q, &a, &a, &mut c, 2, 2, 3, 1.0, 1.0);
+        add_product().unwrap();
+        assert!(!cache::folder().unwrap().join("tuning").exists());
+        let reports = tune(&mut add_product).unwrap();
+        assert_eq!((&reports[0].name[..], &reports[0].class[..3]), ("gemm", &[2, 2, 4][..]));
+        assert!(reports[0].trials.iter().all(|(_, time)| time.is_ok()) && reports[0].file.is_ok());
+        add_product().unwrap();
+        assert_eq!(q.read(&c).unwrap(), [10.0; 4]);
     });
 }
 

@@ -1,7 +1,5 @@
 //! Tuners. Each test's body runs in a process of its own, with a cache folder of its own.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod file;
 mod launch;
 
