@@ -2,7 +2,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod faults;
 mod races;
 mod rewriting;
+mod standard;
 mod threads;
 mod uniform;

@@ -212,6 +212,7 @@ impl Lowerer<'_> {
             site,
             uniform,
             collective: false,
+            short: super::uniform::is_short(repeat),
         }));
     }
 

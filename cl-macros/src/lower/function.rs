@@ -162,7 +162,7 @@ pub fn helper_header(
     types: &[u16],
 ) -> Vec<Piece> {
     let mut parameters = Vec::from_iter((form != Form::Pure).then(|| [pieces!["cl_state* cl"], after_state].concat()));
-    parameters.extend(names.iter().zip(types).map(|(name, &ty)| pieces![Piece::type_name(ty), format!(" {name}")]));
+    parameters.extend(names.iter().zip(types).map(|(name, &ty)| pieces![Piece::declared(ty), format!(" {name}")]));
     parameters.extend((form == Form::WithSite).then(|| pieces!["uint cl_site"]));
     let opening =
         pieces!["CL_INLINE ", result.map_or_else(|| "void".into(), Piece::type_name), " ", quote!(P::OwnName), "("];

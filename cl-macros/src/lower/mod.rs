@@ -123,6 +123,8 @@ struct Loop {
     uniform: bool,
     /// Whether the group must go through it together.
     collective: bool,
+    /// Whether it ends soon by its form.
+    short: bool,
 }
 
 #[derive(Clone)]
@@ -193,7 +195,7 @@ impl Lowerer<'_> {
     /// Without a value it is zeroed, since a work-item that has faulted may read it unassigned.
     fn declaration(name: &str, ty: u16, value: Option<Term>) -> Vec<Piece> {
         let value = value.map_or_else(|| Term::zero(ty), |value| value.as_type(ty));
-        pieces![Piece::type_name(ty), " ", name, " = ", value, ";"]
+        pieces![Piece::declared(ty), " ", name, " = ", value, ";"]
     }
 
     fn declare(&mut self, name: &str, ty: u16, value: Option<Term>) -> Term {

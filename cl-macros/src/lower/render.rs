@@ -166,11 +166,23 @@ impl Renderer {
     }
 }
 
+/// A loop that the group goes through together looks for a fault now and then, in case nothing else would end it.
+fn persistence(repeat: &Loop, pass: &str) -> Vec<Piece> {
+    match repeat.short {
+        true => Vec::new(),
+        false => pieces![" && ", Piece::support("PERSISTS"), format!("(cl, {pass})")],
+    }
+}
+
 /// After a fault a loop may run on made-up values, so it stops, unless it is short or the group must stay together.
 fn header(repeat: &Loop) -> Vec<Piece> {
     let Count { ty, counter, start, end, more, constant } = match &repeat.header {
-        Header::While(Some(condition)) if repeat.collective && repeat.uniform => {
+        Header::While(Some(condition)) if repeat.collective && repeat.uniform && repeat.short => {
             return pieces!["while (", condition.clone(), ") {"];
+        }
+        Header::While(Some(condition)) if repeat.collective && repeat.uniform => {
+            return [pieces!["while ((", condition.clone(), ")"], persistence(repeat, "++cl->passes"), pieces![") {"]]
+                .concat();
         }
         Header::While(condition) if repeat.collective => {
             let condition = condition.clone().unwrap_or_else(|| Term::bool(true));
@@ -181,7 +193,7 @@ fn header(repeat: &Loop) -> Vec<Piece> {
         Header::Count(count) => count,
     };
     let unless_faulted = match constant {
-        _ if repeat.collective => Vec::new(),
+        _ if repeat.collective => persistence(repeat, counter),
         true if matches!(repeat.unroll, Some(Unroll::Fully)) => Vec::new(),
         true => pieces![" && CL_GOES_ON(", start.clone(), ", ", end.clone(), ")"],
         false => pieces![" && !cl->faulted"],

@@ -97,6 +97,10 @@ impl Piece {
         Self::Hole(quote!(P::Type(#ty)))
     }
 
+    pub fn declared(ty: u16) -> Self {
+        Self::Hole(quote!(P::Declared(#ty)))
+    }
+
     pub fn fixed_len(ty: u16) -> Self {
         Self::Hole(quote!(P::FixedLen(#ty)))
     }

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use syn::BinOp;
 
 use super::KernelParameter;
-use crate::syntax::tree::{Body, Callee, Expr, Header, Kind, Statement, VariableId};
+use crate::syntax::tree::{Body, Callee, Expr, Header, Kind, Literal, Loop, Number, Statement, Unroll, VariableId};
 use crate::syntax::{Operator, classify};
 
 #[derive(Default)]
@@ -132,6 +132,21 @@ impl<'a> Flows<'a> {
     fn declare(&mut self, variable: VariableId, values: impl IntoIterator<Item = &'a Expr>) {
         self.declared.insert(variable);
         self.values.extend(values.into_iter().map(|value| (variable, value)));
+    }
+}
+
+/// Whether the loop is unrolled, counts to a small literal, or halves or doubles what its condition looks at.
+pub fn is_short(repeat: &Loop) -> bool {
+    let is_small = |end: &Expr| matches!(&end.kind, Kind::Literal(Literal { value: Number::Integer(..4096), .. }));
+    match (&repeat.header, &repeat.body.kind) {
+        _ if matches!(repeat.unroll, Some(Unroll::Fully)) => true,
+        (Header::Count(_, range), _) => range.start.iter().chain(&range.end).all(|end| is_small(end)),
+        (Header::While(condition), Kind::Block(..)) => repeat.body.children().iter().any(|statement| {
+            use BinOp::{DivAssign, MulAssign, ShlAssign, ShrAssign};
+            matches!(&statement.kind, Kind::Binary(place, DivAssign(_) | ShrAssign(_) | MulAssign(_) | ShlAssign(_), _)
+                if condition.any(&|part| root(part).is_some() && root(part) == root(place)))
+        }),
+        _ => false,
     }
 }
 

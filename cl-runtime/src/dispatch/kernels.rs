@@ -114,6 +114,7 @@ mod tests {
             function: NO_FUNCTION,
             fast_math: false,
             local_bytes: 0,
+            private_bytes: 0,
         };
         let queue = crate::Queue::auto().unwrap();
         let context = &queue.stream().expect("an OpenCL device").context;

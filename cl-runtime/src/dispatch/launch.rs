@@ -12,10 +12,14 @@ use crate::driver::{Kernel, Outcome};
 use crate::host::HostLaunch;
 use crate::link::Program;
 use crate::memory::{Access, Cause, Claims, Effect, Spoil, Use, lock};
-use crate::{Buffer, ClType, Element, Error, Queue, Result};
+use crate::{Buffer, ClType, DeviceKind, Element, Error, Queue, Result};
 
 /// The grid, the report and the alarm.
 const HIDDEN_ARGUMENT_BYTES: usize = 48;
+/// For one work-item. It leaves room for copies on a host thread's stack of 2 MiB.
+const PRIVATE_BYTES: usize = 256 << 10;
+/// Of the usual stack of 8 MiB.
+const CPU_GROUP_PRIVATE_BYTES: usize = 6 << 20;
 
 thread_local! {
     static STARTED: Cell<u64> = const { Cell::new(0) };
@@ -100,6 +104,7 @@ impl<'a> Launch<'a> {
         let claims = queue.claim(program.name, &uses)?;
         let sizes = shape.on(device).map_err(|reason| self.refusal(reason))?;
         self.check_fits("local memory", program.local_bytes, device.local_memory)?;
+        let sizes = self.within_private_memory(sizes)?;
         let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
         self.check_fits("arguments", argument_bytes, device.max_argument_bytes)?;
         let started = match queue.stream() {
@@ -112,6 +117,18 @@ impl<'a> Launch<'a> {
             }
         };
         started.inspect(|_| STARTED.set(STARTED.get() + 1))
+    }
+
+    /// A CPU's driver keeps all of a group's private memory on one thread's stack, and does not check that it fits.
+    fn within_private_memory(&self, mut sizes: Sizes) -> Result<Sizes> {
+        let bytes = self.program.private_bytes;
+        self.check_fits("private memory", bytes, PRIVATE_BYTES)?;
+        if bytes > 0 && self.queue.device().kind == DeviceKind::Cpu {
+            sizes.group = sizes.group_within(CPU_GROUP_PRIVATE_BYTES / bytes);
+            let total = bytes * sizes.group.iter().product::<usize>();
+            self.check_fits("private memory for a group", total, CPU_GROUP_PRIVATE_BYTES)?;
+        }
+        Ok(sizes)
     }
 
     fn check_fits(&self, what: &str, needed: usize, limit: usize) -> Result<()> {

@@ -38,6 +38,7 @@ struct Linker<'a> {
     /// Local memory handed out so far.
     local_bytes: usize,
     static_bytes: usize,
+    private_bytes: usize,
     constant_bytes: usize,
     files: Numbered<&'static str>,
     messages: Numbered<&'static [&'static str]>,
@@ -71,6 +72,7 @@ impl<'a> Linker<'a> {
             items: Items::new(),
             local_bytes: 0,
             static_bytes: 0,
+            private_bytes: 0,
             constant_bytes: 0,
             files: Numbered::wanting(0),
             messages: Numbered::wanting(0),

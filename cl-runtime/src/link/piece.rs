@@ -8,6 +8,9 @@ const LOCAL_ALIGN: usize = 128;
 /// Where the pattern of a tile's rows starts over.
 const TILE_ALIGN: usize = 1024;
 
+/// Smaller values do not count as private memory. Compilers keep them in registers, and merge their copies.
+const LEAST_COUNTED: usize = 1024;
+
 impl Linker<'_> {
     pub(super) const fn pieces(&mut self, f: &Function, mut pieces: &[Piece]) {
         while let [piece, tail @ ..] = pieces {
@@ -20,6 +23,7 @@ impl Linker<'_> {
                 Piece::Function(function) => self.function_name(function),
                 Piece::Support(snippet) => self.support(snippet),
                 Piece::Type(slot) => self.type_name(f.ty(slot)),
+                Piece::Declared(slot) => self.declared(f.ty(slot)),
                 Piece::SharedType(slot) => self.type_name(shared(f.ty(slot))),
                 Piece::FixedLen(slot) => self.fixed_len(f.ty(slot)),
                 Piece::Span(ref value) => self.span(f, value),
@@ -71,6 +75,13 @@ impl Linker<'_> {
                 }
             }
         }
+    }
+
+    const fn declared(&mut self, ty: &'static Type) {
+        if ty.size >= LEAST_COUNTED {
+            self.private_bytes = self.private_bytes.saturating_add(ty.size);
+        }
+        self.type_name(ty);
     }
 
     const fn span(&mut self, f: &Function, value: &Expr) {

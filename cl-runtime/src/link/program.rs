@@ -23,6 +23,8 @@ pub struct Program {
     pub(crate) function: &'static Function,
     pub(crate) fast_math: bool,
     pub(crate) local_bytes: usize,
+    /// The sum over the large variables of the kernel and its helpers.
+    pub(crate) private_bytes: usize,
 }
 
 struct Linked<K>(PhantomData<K>);
@@ -35,6 +37,7 @@ struct Rendered<const SIZE: usize> {
     text: [u8; SIZE],
     len: usize,
     local_bytes: usize,
+    private_bytes: usize,
 }
 
 /// Stable Rust cannot size an array by a generic constant, so take the least of some fixed sizes.
@@ -60,6 +63,7 @@ impl<K: Kernel> Linked<K> {
         function: K::FUNCTION,
         fast_math: K::FAST_MATH,
         local_bytes: Self::FIRST.local_bytes,
+        private_bytes: Self::FIRST.private_bytes,
     };
 
     const fn render<const SIZE: usize>() -> Rendered<SIZE> {
@@ -67,7 +71,7 @@ impl<K: Kernel> Linked<K> {
         let mut linker = Linker::new(Text::new(&mut text, &mut drafts));
         linker.header(K::FAST_MATH, K::FIXED_GROUP);
         linker.kernel(K::FUNCTION);
-        Rendered { len: linker.text.len(), local_bytes: linker.local_bytes, text }
+        Rendered { len: linker.text.len(), local_bytes: linker.local_bytes, private_bytes: linker.private_bytes, text }
     }
 
     const fn shrink<const SIZE: usize>() -> [u8; SIZE] {

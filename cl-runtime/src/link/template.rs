@@ -53,6 +53,8 @@ pub enum Piece {
     Function(&'static Function),
     Support(&'static Snippet),
     Type(Slot),
+    /// The type of a variable or parameter.
+    Declared(Slot),
     /// A type that the host lays out too.
     SharedType(Slot),
     /// The `len` that a reference to this type carries.

@@ -5,7 +5,7 @@ use std::panic::Location;
 use super::accumulator::{check_group, place};
 use super::window::checked;
 use super::{Accumulator, MatrixElement, Tile, Window};
-use crate::host::{exchange, fault};
+use crate::host::{exchange, fault, races};
 use crate::lang::work_item::UNMARKED;
 use crate::{Element, Group};
 
@@ -18,6 +18,15 @@ impl Group {
             if exchange(self, site, arguments).await.of(0) != arguments {
                 fault(site, "the work-items of a group do not all name the same matrices");
             }
+        }
+    }
+
+    /// Any work-item may read any of the tiles. With two readers on record, every writer has one to race with.
+    #[track_caller]
+    fn note_reads<A, B>(self, a: &A, b: &B) {
+        if self.rank() < 2 {
+            races::read(a);
+            races::read(b);
         }
     }
 
@@ -77,7 +86,7 @@ collectives! {
         let seen = checked(window, matrix.len());
         for at in (g.rank()..ROWS * COLS).step_by(g.items()) {
             let (row, col) = (at / COLS, at % COLS);
-            tile.set(row, col, if seen.has(row, col) { matrix[seen.index(row, col)] } else { T::zeroed() });
+            tile.set(row, col, if seen.has(row, col) { *races::read(&matrix[seen.index(row, col)]) } else { T::zeroed() });
         }
         (address(tile), address(matrix), window)
     }
@@ -88,7 +97,8 @@ collectives! {
     /// Tensor cores round in their own way, so the last bits differ between devices.
     fn multiply_add / multiply_add_on_host [T: MatrixElement, const M: usize, const N: usize, const K: usize]
         (sums: &mut Accumulator<M, N>, a: &Tile<T, M, K>, b: &Tile<T, K, N>) |g| {
-        g.add_products(sums, K, |row, col, k| (a.get(row, k).widen(), b.get(k, col).widen()));
+        g.note_reads(a, b);
+        g.add_products(sums, K, |row, col, k| (a.peek(row, k).widen(), b.peek(k, col).widen()));
         (address(a), address(b))
     }
 
@@ -96,7 +106,8 @@ collectives! {
     fn multiply_add_transposed / multiply_add_transposed_on_host
         [T: MatrixElement, const M: usize, const N: usize, const K: usize]
         (sums: &mut Accumulator<M, N>, a: &Tile<T, M, K>, b: &Tile<T, N, K>) |g| {
-        g.add_products(sums, K, |row, col, k| (a.get(row, k).widen(), b.get(col, k).widen()));
+        g.note_reads(a, b);
+        g.add_products(sums, K, |row, col, k| (a.peek(row, k).widen(), b.peek(col, k).widen()));
         (address(a), address(b))
     }
 
@@ -126,7 +137,7 @@ collectives! {
         for (at, &sum) in sums.sums[..Accumulator::<ROWS, COLS>::SHARE].iter().enumerate() {
             let ((row, col), value) = (place(g.rank(), at), convert(sum));
             if seen.has(row, col) {
-                matrix[seen.index(row, col)] = value;
+                *races::write(&mut matrix[seen.index(row, col)]) = value;
             }
         }
         (address(matrix), window)

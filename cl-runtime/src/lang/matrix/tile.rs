@@ -5,6 +5,7 @@ use cl_macros::builtin;
 
 use super::MatrixElement;
 use crate::ClType;
+use crate::host::races;
 use crate::link::{Field, Type};
 
 /// An operand of [`Group::multiply_add`](crate::Group::multiply_add), for local memory.
@@ -47,13 +48,18 @@ impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Tile<T, ROWS, COLS>
     /// The element in this row and column.
     #[track_caller]
     pub fn get(&self, row: usize, col: usize) -> T {
-        self.0.as_flattened()[Self::position(row, col)]
+        *races::read(&self.0.as_flattened()[Self::position(row, col)])
     }
 
     /// Changes the element in this row and column.
     #[track_caller]
     pub fn set(&mut self, row: usize, col: usize, value: T) {
-        self.0.as_flattened_mut()[Self::position(row, col)] = value;
+        *races::write(&mut self.0.as_flattened_mut()[Self::position(row, col)]) = value;
+    }
+
+    /// For a caller that has told the race checker of the whole tile.
+    pub(super) fn peek(&self, row: usize, col: usize) -> T {
+        self.0.as_flattened()[Self::position(row, col)]
     }
 
     #[track_caller]

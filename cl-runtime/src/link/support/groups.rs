@@ -43,9 +43,27 @@ CL_INLINE cl_ref cl_local(cl_state* cl, uint offset, uint size, ulong len) {
 "
     }
 
-    AGREE = "cl_agree" needs [FAULT RANK BARRIER] {
-"#define CL_VOTES
-CL_INLINE void cl_open_votes(cl_state* cl, __local cl_ballots* votes) {
+    AGREE = "cl_agree" needs [VOTING] { "#define CL_VOTES\n" }
+
+    PERSISTS = "cl_persists" needs [VOTING] {
+"/* False for the whole group, within 4096 passes of a loop, once any of it has faulted. Where a fault ends its
+   work-item, the others need no vote to follow it. Tensor cores cannot have either in their loop. */
+#ifndef __NV_CL_C_VERSION
+#define CL_VOTES
+#endif
+CL_INLINE bool cl_persists(cl_state* cl, uint pass) {
+#ifdef CL_FAULT_EXITS
+    if (pass % 4096 == 4095 && ((volatile __global uint*)cl->report)[8 * (uint)cl->launch.w]) cl_give_up(cl);
+#elif !defined(__NV_CL_C_VERSION)
+    if (pass % 4096 == 4095) return cl_agree(cl, true, 0);
+#endif
+    return true;
+}
+"
+    }
+
+    VOTING = "cl_voting" needs [FAULT RANK BARRIER] {
+"CL_INLINE void cl_open_votes(cl_state* cl, __local cl_ballots* votes) {
     cl->has_votes = true;
     cl->votes = votes;
     if (cl_rank() == 0) *votes = (cl_ballots){0};

@@ -75,6 +75,7 @@ typedef struct {
     bool has_votes;
     __local cl_ballots* votes;
     ulong round;
+    uint passes;
     __local uint2* lanes;
     ulong board;
 } cl_state;

@@ -1,0 +1,135 @@
+//! Every standard kernel at a small size, on the checked host and on a device. `tests/oclgrind` runs these; the
+//! kernels' own tests, which compare with independent references, are too large for an interpreter.
+
+use cl_runtime::Result;
+use cl_runtime::kernels::*;
+use cl_runtime::prelude::*;
+
+use crate::common::{device, queues};
+
+const ROWS: usize = 5;
+const COLS: usize = 36;
+const LEN: usize = ROWS * COLS;
+
+fn numbers(q: &Queue, len: usize, seed: u64) -> Buffer<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    q.upload(&Vec::from_iter((0..len).map(|_| 0.5 + random.f32()))).unwrap()
+}
+
+/// `launch` gets two inputs of [`LEN`] numbers, and an output of `len`.
+#[track_caller]
+fn agree(len: usize, launch: impl Fn(&Queue, &Buffer<f32>, &Buffer<f32>, &mut Buffer<f32>) -> Result<()>) {
+    let [host, device] = queues().map(|q| {
+        let mut out = numbers(&q, len, 3);
+        launch(&q, &numbers(&q, LEN, 1), &numbers(&q, LEN, 2), &mut out).and_then(|()| q.read(&out))
+    });
+    for (host, device) in host.unwrap().into_iter().zip(device.unwrap()) {
+        assert!((host - device).abs() <= 1e-4 * host.abs().max(1.0), "{host} on the host, and {device} on the device");
+    }
+}
+
+#[test]
+#[ignore = "for Oclgrind"]
+fn element_wise() {
+    for operator in [add, sub, mul, div] {
+        agree(LEN, operator);
+    }
+    for operator in [add_in_place, sub_in_place, mul_in_place, div_in_place] {
+        agree(LEN, |q, x, _, out| operator(q, out, x));
+    }
+    agree(LEN, |q, x, y, out| scale(q, 2.0, x, out).and(scale_in_place(q, 3.0, out)).and(axpy(q, 0.5, y, out)));
+    agree(LEN, |q, x, _, out| {
+        map(q, x, out, cl_closure!(|x| x * x)).and(map_in_place(q, out, cl_closure!(|x| x + 1.0)))
+    });
+    agree(LEN, |q, x, y, out| zip_map(q, x, y, out, cl_closure!(|x, y| x - y)));
+    agree(LEN, |q, x, _, out| zip_map_in_place(q, out, x, cl_closure!(|x, y| x - y)));
+    agree(LEN, |q, x, y, out| map_gradient(q, x, out, y, cl_closure!(|x| 2.0 * x)));
+    agree(LEN + 1, |q, _, _, out| clear(q, out));
+    agree(LEN, |q, x, _, out| transpose(q, x, out, ROWS, COLS));
+    for step in [adam, adamw] {
+        agree(LEN, |q, x, _, out| step(q, out, x, &mut q.zeros(LEN)?, &mut q.zeros(LEN)?, &AdamConfig::default(), 1));
+    }
+}
+
+#[test]
+#[ignore = "for Oclgrind"]
+fn reductions_and_scans() {
+    for (over, len) in [(Over::All, 1), (Over::Rows(ROWS, COLS), ROWS), (Over::Columns(ROWS, COLS), COLS)] {
+        agree(len, |q, x, _, out| sum(q, x, out, over));
+    }
+    for reduction in [min, max, mean, norm] {
+        agree(1, |q, x, _, out| reduction(q, x, out, Over::All));
+    }
+    agree(1, |q, x, y, out| dot(q, x, y, out, Over::All));
+    agree(1, |q, x, _, out| variance(q, x, out, Over::All, 1));
+    agree(2, |q, x, _, out| mean_variance(q, x, &mut *out.view_as_mut()?, Over::All, 1));
+    agree(1, |q, x, _, out| reduce(q, x, out, Over::All, 0.0, cl_closure!(|a, b| a + b)));
+    agree(1, |q, x, _, out| map_reduce(q, x, out, Over::All, cl_closure!(|x| x * x), 0.0, cl_closure!(|a, b| a + b)));
+    for search in [argmin, argmax] {
+        agree(1, |q, x, _, out| {
+            let mut at = q.zeros(1)?;
+            search(q, x, &mut at, Over::All)?;
+            q.write(out, &[q.read(&at)?[0] as f32])
+        });
+    }
+    agree(LEN, |q, x, _, out| inclusive_sum(q, x, out));
+    agree(LEN, |q, x, _, out| exclusive_sum(q, x, out));
+    agree(LEN, |q, x, _, out| inclusive_scan(q, x, out, 0.0, cl_closure!(|a: f32, b| a.max(b))));
+    agree(LEN, |q, x, _, out| exclusive_scan(q, x, out, 0.0, cl_closure!(|a: f32, b| a.max(b))));
+}
+
+#[test]
+#[ignore = "for Oclgrind"]
+fn neural() {
+    agree(LEN, |q, x, _, out| softmax(q, x, out, ROWS, COLS));
+    agree(LEN, |q, x, _, out| normalize(q, x, out, 1e-5));
+    agree(LEN, |q, x, y, out| layer_norm(q, x, &*y.view(..COLS)?, &*x.view(..COLS)?, out, ROWS, COLS, 1e-5));
+    agree(LEN, |q, x, _, out| {
+        let ([scale, shift, mut mean, mut variance], shape) =
+            ([4, 5, 6, 7].map(|seed| numbers(q, 3, seed)), [ROWS, 3, 12]);
+        batch_norm(q, x, &scale, &shift, &mut mean, &mut variance, out, shape, 0.1, 1e-5)?;
+        batch_norm_inference(q, x, &scale, &shift, &mean, &variance, out, shape, 1e-5)
+    });
+    agree(LEN, |q, x, y, out| elementwise_attention(q, x, y, x, out, ROWS, COLS));
+    agree(LEN, |q, x, y, out| {
+        attention(q, x, y, x, out, &AttentionConfig::new(1, 1, 15, 12).mask(AttentionMask::Causal))
+    });
+}
+
+#[test]
+#[ignore = "for Oclgrind"]
+fn dense() {
+    agree(ROWS * ROWS, |q, x, y, out| gemm(q, x, y, out, ROWS, ROWS, COLS, 2.0, 0.5));
+    let (wide, square) = (MatrixLayout::new(ROWS, COLS), MatrixLayout::new(ROWS, ROWS));
+    agree(ROWS * ROWS, |q, x, y, out| gemm_strided(q, x, wide, y, wide.transposed(), out, square, 2.0, 0.5));
+    agree(ROWS, |q, x, y, out| gemv(q, x, wide, &*y.view(..COLS)?, out, 2.0, 0.5));
+    agree(COLS, |q, x, y, out| gemv(q, x, wide.transposed(), &*y.view(..ROWS)?, out, 2.0, 0.5));
+}
+
+#[test]
+#[ignore = "for Oclgrind"]
+fn sparse() {
+    use SpmvVariant::*;
+    let (row_ptr, col_idx) = ([0, 2, 2, 3, 60, 64], Vec::from_iter((0..64).map(|entry| 2 * entry)));
+    for variant in [RowPerItem, RowPerGroup, Vectorized, Balanced, Sliced, ColumnSorted] {
+        agree(ROWS, |q, x, _, out| {
+            let a = Csr::new(q, ROWS, LEN, &row_ptr, &col_idx, &[0.5; 64])?.with_variant(q, variant)?;
+            spmv(q, &a, x, out).and(spmv_scaled(q, &a, x, out, 2.0, 0.5))
+        });
+    }
+}
+
+/// `tests/oclgrind` fails unless Oclgrind reports this.
+#[test]
+#[ignore = "for Oclgrind"]
+fn planted_race() {
+    #[cl_kernel(grid = 4, group = 4)]
+    fn without_a_barrier(g: Group, out: &mut [usize]) {
+        let ring = g.local::<[usize; 4]>();
+        ring[g.local_id(0)] = global_id(0);
+        out[global_id(0)] = ring[(g.local_id(0) + 1) % 4];
+    }
+    let q = device();
+    without_a_barrier.launch(&q, &mut q.zeros(4).unwrap()).and_then(|()| q.finish()).unwrap();
+    assert!(q.device().name().contains("Oclgrind"));
+}
