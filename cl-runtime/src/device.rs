@@ -26,6 +26,9 @@ pub struct Device {
     pub(crate) sub_buffer_alignment: usize,
     pub(crate) unified_memory: bool,
     pub(crate) rounds_correctly: bool,
+    /// NVIDIA's, such as 90 for Hopper; 0 for other devices.
+    pub(crate) compute_capability: u32,
+    pub(crate) has_sm_90a: bool,
     /// `None` for the host.
     pub(crate) id: Option<DeviceId>,
 }
@@ -96,6 +99,8 @@ fn host_named(name: &str) -> Device {
         sub_buffer_alignment: 1,
         unified_memory: true,
         rounds_correctly: true,
+        compute_capability: 0,
+        has_sm_90a: false,
         id: None,
     }
 }
@@ -157,6 +162,11 @@ impl Device {
     /// The bytes of local memory that a group can have.
     pub fn local_memory(&self) -> usize {
         self.local_memory
+    }
+
+    /// Whether [`Group::multiply_add`](crate::Group::multiply_add) runs on tensor cores: NVIDIA's, since Ampere.
+    pub fn has_tensor_cores(&self) -> bool {
+        self.compute_capability >= 80
     }
 
     /// The bytes of memory for buffers. `None` for the host, where that is up to the system.

@@ -49,7 +49,7 @@ pub use cl_macros::{ClType, cl_closure, cl_fn, cl_kernel};
 pub use device::{Device, DeviceKind, is_available};
 pub use dispatch::{Event, Grid, Queue};
 pub use error::{Error, Fault, Result};
-pub use lang::{Accumulator, MatrixElement, Tf32, Tile, Window};
+pub use lang::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use lang::{Atomic, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
 pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, global_id, global_size};
 pub use memory::{Buffer, CastError, Mapping, MappingMut, Pinned, PoolStatistics, View, ViewMut};

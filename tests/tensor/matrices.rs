@@ -7,7 +7,7 @@ use half::{bf16, f16};
 use crate::common::queues;
 use crate::fault_of;
 
-/// `2 A B + 1000 row + col`, where one `A B` comes from `B` and the other from its transpose. `skip` elements come
+/// `2 A B + 1000 row + col - 3 C`, where one `A B` comes from `B` and the other from its transpose. `skip` elements come
 /// before each matrix, and `gap` after each row.
 #[cl_kernel(grid = 2 * M, group = 2 * M)]
 fn twice<T: MatrixElement, const M: usize, const N: usize, const K: usize>(
@@ -31,6 +31,7 @@ fn twice<T: MatrixElement, const M: usize, const N: usize, const K: usize>(
     g.barrier();
     let (mut total, mut part) = (Accumulator::<M, N>::zeros(), Accumulator::<M, N>::zeros());
     g.update_sums(&mut total, |_, row, col| (1000 * row + col) as f32);
+    g.load_sums(&mut total, &c[skip..], Window::new(m, n).stride(n + gap), |sum, old| sum - 3.0 * old);
     g.multiply_add(&mut total, left, right);
     g.multiply_add_transposed(&mut part, left, turned);
     g.add_sums(&mut total, &part);
@@ -50,7 +51,7 @@ fn multiplies<T: MatrixElement, const M: usize, const N: usize, const K: usize>(
         let mut wanted = vec![-1.0; skip + (M + 1) * (N + gap)];
         for (row, col) in (0..m * n).map(|at| (at / n, at % n)) {
             let product: f32 = (0..k).map(|i| a[skip + row * (k + gap) + i] * b[skip + i * (n + gap) + col]).sum();
-            wanted[skip + row * (n + gap) + col] = 2.0 * product + (1000 * row + col) as f32;
+            wanted[skip + row * (n + gap) + col] = 2.0 * product + (1000 * row + col + 3) as f32;
         }
         for q in queues() {
             let [a, b] = [&a, &b].map(|x| q.upload(&Vec::from_iter(x.iter().copied().map(T::narrow))).unwrap());
@@ -121,4 +122,65 @@ fn a_fault_among_products_leaves_the_queue_usable() {
         stumble.launch(&q, 128, [0, 0], 64, 3, &x, &mut out).unwrap();
         assert!(q.read(&out).unwrap().iter().all(|sum| sum.to_f32() == 384.0));
     }
+}
+
+const WALK_LINE: u32 = line!();
+/// Copies a window of `x` to `out`. Only a group's first eight sources go through Hopper's copy engine.
+#[cl_kernel(grid = 128, group = 128)]
+fn through_source(g: Group, x: &[Tf32], window: Window, corner: [usize; 2], sources: usize, out: &mut [Tf32]) {
+    let tile = g.local::<Tile<Tf32, 8, 64>>();
+    for _ in 0..sources {
+        let source = g.tile_source::<Tf32, 8>(x, window);
+        g.load_tile_from(tile, source, corner[0], corner[1]);
+        g.barrier();
+    }
+    for at in (g.rank()..8 * 64).step_by(128) {
+        out[at] = tile.get(at / 64, at % 64);
+    }
+}
+
+#[test]
+fn a_source_loads_what_its_window_shows() {
+    let x = Vec::from_iter((1..2000).map(|at| Tf32::narrow(at as f32)));
+    // Whole; over both edges; from a column, and with rows, that are not aligned; far outside; past the last map.
+    let cases = [
+        (100, [3, 8], 1),
+        (100, [15, 60], 2),
+        (100, [0, 3], 1),
+        (99, [1, 0], 1),
+        (100, [1 << 40, usize::MAX - 3], 1),
+        (100, [2, 4], 20),
+    ];
+    for q in queues() {
+        let (buffer, mut out) = (q.upload(&x).unwrap(), q.zeros(8 * 64).unwrap());
+        for (stride, corner @ [top, left], sources) in cases {
+            through_source.launch(&q, &buffer, Window::new(19, 97).stride(stride), corner, sources, &mut out).unwrap();
+            let wanted = (0..8 * 64).map(|at| (top + at / 64, left.saturating_add(at % 64)));
+            let wanted =
+                wanted.map(|(row, col)| if row < 19 && col < 97 { x[row * stride + col].widen() } else { 0.0 });
+            assert!(
+                q.read(&out).unwrap().into_iter().map(Tf32::widen).eq(wanted),
+                "{}: {stride}, {corner:?}",
+                q.device()
+            );
+        }
+        let fault = fault_of(&q, through_source.launch(&q, &buffer, Window::new(20, 100), [0, 0], 1, &mut out));
+        assert_eq!(
+            (fault.line - WALK_LINE, &*fault.message),
+            (6, "matrix out of bounds: the len is 1999 but it spans 2000")
+        );
+    }
+}
+
+#[cl_kernel(grid = 32, group = 32)]
+fn each_its_own_window(g: Group, x: &[Tf32]) {
+    let tile = g.local::<Tile<Tf32, 8, 32>>();
+    g.load_tile(tile, x, Window::new(1, 1).at(g.rank(), 0));
+}
+
+#[test]
+fn the_host_reports_a_group_that_names_different_matrices() {
+    let q = Queue::host();
+    let fault = fault_of(&q, each_its_own_window.launch(&q, &q.zeros(1).unwrap()));
+    assert_eq!(fault.message, "the work-items of a group do not all name the same matrices");
 }

@@ -42,7 +42,9 @@ impl Lowerer<'_> {
                 self.line(pieces![fault, "(cl, ", Piece::site(expr.first), ", ", message, ", 0, 0);"]);
             }
             Kind::Print(parts) => self.print(parts),
-            Kind::Barrier => self.emit(Statement::Collective(pieces![Piece::support("LAGGING_BARRIER"), "(0, 0);"])),
+            Kind::Barrier => {
+                self.emit(Statement::Collective(pieces![Piece::support("LAGGING_BARRIER"), "(cl, 0, 0);"]))
+            }
             Kind::Assign(place, value) => self.assignment(place, value),
             Kind::Binary(left, op, right) if let Operator::Update(name) = classify(*op) => {
                 self.update(left, *op, name, right)

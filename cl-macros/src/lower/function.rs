@@ -37,6 +37,11 @@ const GROUP_PROLOGUE: &str = "\
 #endif
     cl->arena = cl_arena;
 #endif
+#ifdef CL_TILE_MAPS
+    __local ulong cl_epochs[8];
+    cl_open_epochs(cl, cl_maps, cl_epochs);
+#define return return cl_end_epoch(cl, 0)
+#endif
 #ifdef CL_LANES
     __local uint2 cl_lanes[2 * CL_LANES];
     cl->lanes = cl_lanes;
@@ -46,6 +51,9 @@ const GROUP_PROLOGUE: &str = "\
     cl_open_votes(cl, &cl_votes);
 #endif
 ";
+
+/// No copy may land after its group has ended.
+const GROUP_EPILOGUE: &str = "#ifdef CL_TILE_MAPS\n    return;\n#endif\n}\n";
 
 const STATICS_PROLOGUE: &str = "\
 #ifdef CL_STATIC_BYTES
@@ -90,7 +98,8 @@ impl Lowerer<'_> {
         statements.pop_if(|last| matches!(last, Statement::Return(None)));
         add_votes(&mut statements);
         let header_len = header.len();
-        let text = [header, render(&statements), pieces!["}\n"]].concat();
+        let grouped = matches!(entry, Entry::Kernel { parameters, .. } if parameters.contains(&KernelParameter::Group));
+        let text = [header, render(&statements), pieces![if grouped { GROUP_EPILOGUE } else { "}\n" }]].concat();
         (Template { name: name.to_owned(), span, form, parameters, result, text }, header_len)
     }
 
@@ -139,7 +148,10 @@ impl Lowerer<'_> {
                 pieces![Piece::type_name(ty), format!(" {name} = "), Piece::support("GLOBAL"), format!("({data}, ")];
             self.line([opening, extent, pieces![");"]].concat());
         }
-        header.push("    ulong4 cl_launch, __global uint* cl_report, __global uint* cl_alarm\n) {\n".into());
+        header.push("    ulong4 cl_launch, __global uint* cl_report, __global uint* cl_alarm\n".into());
+        header.push(
+            if grouped { "#ifdef CL_TILE_MAPS\n    , __global uint4* cl_maps\n#endif\n) {\n" } else { ") {\n" }.into(),
+        );
         header.push("    cl_state cl_own = {cl_launch, cl_report, cl_alarm}, *cl = &cl_own;\n".into());
         header.push(STATICS_PROLOGUE.into());
         header.push(Piece::from(match grouped {

@@ -12,8 +12,8 @@ const HEAP_TYPES: [&str; 8] = ["BTreeMap", "Box", "HashMap", "HashSet", "Rc", "S
 const MOST_CLOSURE_PARAMETERS: usize = 6;
 
 /// The methods of `Group` that the whole group must reach, beside `barrier` and `local`.
-const COLLECTIVES: &str = "add_sums ballot barrier_with_lag load_tile multiply_add multiply_add_transposed \
-    store_sums update_sums shuffle shuffle_down shuffle_up shuffle_xor subgroup_all subgroup_any \
+const COLLECTIVES: &str = "add_sums ballot barrier_with_lag load_sums load_tile load_tile_from multiply_add multiply_add_transposed \
+    store_sums tile_source update_sums shuffle shuffle_down shuffle_up shuffle_xor subgroup_all subgroup_any \
     subgroup_broadcast subgroup_exclusive_scan subgroup_max subgroup_min subgroup_reduce subgroup_scan subgroup_sum";
 
 /// On the host, each has a companion `{name}_on_host` that returns a future.

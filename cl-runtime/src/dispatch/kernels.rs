@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
-use super::{Context, needs};
+use super::{Context, hopper, needs};
 use crate::driver::Kernel;
 use crate::link::Program;
 use crate::memory::lock;
@@ -67,6 +67,7 @@ impl Context {
         let entry = CString::new(program.entry_point()).expect("an identifier has no NUL");
         let key = cache::Key::new(self.device, &options, program.source);
         // SAFETY: the cache gives back only whole binaries, stored under this device, driver, options and source.
+        // The only other is the PTX that this driver has just made.
         let from_binary = |binary: Vec<u8>| unsafe { crate::driver::Program::from_binary(&self.driver, &binary) };
         let stored = key.load().map(|binary| {
             let built = from_binary(binary)?;
@@ -77,10 +78,18 @@ impl Context {
             cache::count_load();
             return Ok(kernel);
         }
-        let built = crate::driver::Program::from_source(&self.driver, program.source)?;
-        built
-            .build(&options)
-            .map_err(|failure| built.log().map_or(failure.into(), |log| Error::Build { kernel: program.name, log }))?;
+        let refusal = |log| Error::Build { kernel: program.name, log };
+        let build = |built: crate::driver::Program| match built.build(&options) {
+            Ok(()) => Ok(built),
+            Err(failure) => Err(built.log().map_or(failure.into(), refusal)),
+        };
+        let mut built = build(crate::driver::Program::from_source(&self.driver, program.source)?)?;
+        if hopper::is_retargeted(self.device, program) {
+            let ptx = hopper::retarget(&built.binary()?);
+            built = build(from_binary(
+                ptx.ok_or_else(|| refusal("the driver's binary is not PTX for sm_90".to_owned()))?,
+            )?)?;
+        }
         cache::count_build();
         key.store(|| built.binary().ok());
         Ok(built.kernel(&entry)?)
@@ -96,6 +105,9 @@ fn options(device: &Device, program: &Program, variant: Variant) -> CString {
         (variant.starts == Starts::Aligned, " -DCL_STARTS=16"),
         (variant.starts == Starts::Anywhere, " -DCL_STARTS=1"),
         (variant.wide, " -DCL_WIDE"),
+        (device.compute_capability > 0, &format!(" -DCL_SM={}", device.compute_capability)),
+        (hopper::is_retargeted(device, program), " -DCL_SM_90A"),
+        (hopper::takes_maps(device, program), " -DCL_TILE_MAPS"),
     ];
     let options: String = options.into_iter().filter_map(|(wanted, option)| wanted.then_some(option)).collect();
     CString::new(options).expect("the options have no NUL")

@@ -1,11 +1,11 @@
 //! A command queue, and the news of its failed commands that is still to be delivered.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, ThreadId};
 
 use crate::Result;
-use crate::driver::CommandQueue;
+use crate::driver::{CommandQueue, Memory};
 use crate::memory::{Cause, Notice, Spoil, lock};
 
 /// A thread that has ended never collects its notice, so only this many are kept once another has seen them.
@@ -14,6 +14,8 @@ const MOST_NOTICES: usize = 1024;
 pub struct Lane {
     pub id: u64,
     pub commands: CommandQueue,
+    /// Where kernels describe matrices to the copy engine. They run one at a time, so they share it.
+    pub maps: OnceLock<Memory>,
     /// Oldest first.
     notices: Mutex<Vec<Arc<Notice>>>,
 }
@@ -21,7 +23,12 @@ pub struct Lane {
 impl Lane {
     pub fn new(commands: CommandQueue) -> Arc<Self> {
         static LANES: AtomicU64 = AtomicU64::new(0);
-        Arc::new(Self { id: LANES.fetch_add(1, Ordering::Relaxed), commands, notices: Mutex::default() })
+        Arc::new(Self {
+            id: LANES.fetch_add(1, Ordering::Relaxed),
+            commands,
+            maps: OnceLock::new(),
+            notices: Mutex::default(),
+        })
     }
 
     /// Notes that a command of this thread failed.

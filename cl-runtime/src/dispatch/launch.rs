@@ -144,6 +144,7 @@ impl<'a> Launch<'a> {
         let limit = lock(&kernel).max_group_size;
         let ([width, height, depth], group) = (sizes.grid, sizes.group_within(limit));
         let padded = sizes.rounded_up(group);
+        let maps = stream.maps_for(self.program)?;
         let submitted = stream.submit_launch(uses, self.program, |commands, report, record| {
             let (mut kernel, launch) =
                 (lock(&kernel), [width, height, depth, record | usize::from(padded != sizes.grid) << 32]);
@@ -155,6 +156,7 @@ impl<'a> Launch<'a> {
                 kernel.set_value(next, bytemuck::bytes_of(&launch))?;
                 kernel.set_memory(next + 1, Some(&report.records))?;
                 kernel.set_memory(next + 2, report.alarm.as_ref().map(|alarm| alarm.memory()))?;
+                maps.map_or(Ok(()), |maps| kernel.set_memory(next + 3, Some(maps)))?;
                 commands.launch(&kernel, self.program.name, padded, Some(group))
             }
         });

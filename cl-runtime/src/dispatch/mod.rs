@@ -3,6 +3,7 @@
 mod context;
 mod event;
 mod grid;
+mod hopper;
 mod kernels;
 mod lane;
 #[allow(missing_docs)]

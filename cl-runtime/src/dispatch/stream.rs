@@ -7,7 +7,7 @@ use super::lane::Lane;
 use super::report::Report;
 use super::timeline::{Point, Timeline};
 use crate::driver::{CommandQueue, Memory, Outcome};
-use crate::link::Program;
+use crate::link::{Program, support};
 use crate::memory::{Access, Effect, Use, lock};
 
 pub struct Stream {
@@ -32,6 +32,18 @@ impl Stream {
             service.fill(&memory, 0..bytes, &[0; 16][..1 << bytes.trailing_zeros().min(4)])?;
             service.finish().map(|()| memory)
         })
+    }
+
+    /// The last argument of a kernel that takes one for its tile sources.
+    pub(super) fn maps_for(&self, program: &Program) -> Outcome<Option<&Memory>> {
+        if !super::hopper::takes_maps(self.context.device, program) {
+            return Ok(None);
+        }
+        if self.lane.maps.get().is_none() {
+            let memory = self.allocate(support::MAP_BYTES)?;
+            self.lane.maps.get_or_init(|| memory);
+        }
+        Ok(self.lane.maps.get())
     }
 
     /// Enqueues a command that does not wait. If the device is full, `enqueue` is called again.

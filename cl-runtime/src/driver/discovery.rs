@@ -11,6 +11,11 @@ use super::{Deferred, Handle, Outcome, Status};
 use crate::device::Obstacle;
 use crate::{Device, DeviceKind};
 
+/// The release of NVIDIA's driver that brought PTX 8.3.
+const FIRST_WITH_TENSOR_MAPS: u32 = 545;
+/// The driver reports 48 KiB, but runs kernels with up to 227. The rest of those is for alignment and our own use.
+const HOPPER_LOCAL_MEMORY: usize = 225 << 10;
+
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceId {
     pub(super) handle: Handle,
@@ -73,6 +78,12 @@ fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Re
         _ => DeviceKind::Accelerator,
     };
     let (sides, extensions) = (device.max_work_item_sizes()?, device.extensions()?);
+    let compute_capability = match extensions.contains("cl_nv_device_attribute_query") {
+        true => 10 * device.compute_capability_major_nv()? + device.compute_capability_minor_nv()?,
+        false => 0,
+    };
+    let release = device.driver_version()?.split('.').next().and_then(|major| major.parse::<u32>().ok());
+    let has_sm_90a = compute_capability == 90 && release >= Some(FIRST_WITH_TENSOR_MAPS);
     Ok(Ok(Device {
         name,
         vendor: device.vendor()?.trim().to_owned(),
@@ -86,12 +97,14 @@ fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Re
         max_grid_side: if device.address_bits()? < 64 { u32::MAX as usize } else { isize::MAX as usize },
         max_argument_bytes: device.max_parameter_size()?,
         memory: Some(device.global_mem_size()? as usize),
-        local_memory: device.local_mem_size()? as usize,
+        local_memory: if has_sm_90a { HOPPER_LOCAL_MEMORY } else { device.local_mem_size()? as usize },
         max_allocation: device.max_mem_alloc_size()? as usize,
         sub_buffer_alignment: device.mem_base_addr_align()? as usize / 8,
         // The query is deprecated since OpenCL 2.0, so a driver may refuse it.
         unified_memory: device.host_unified_memory().unwrap_or(kind == DeviceKind::Cpu),
         rounds_correctly: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        compute_capability,
+        has_sm_90a,
         id: Some(id),
     }))
 }

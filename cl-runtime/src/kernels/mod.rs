@@ -11,6 +11,7 @@ mod neural;
 mod reduce;
 mod scan;
 mod sparse;
+mod tensor;
 mod transpose;
 
 pub use adam::{AdamConfig, adam, adamw};
@@ -23,4 +24,7 @@ pub use neural::{batch_norm, batch_norm_inference, layer_norm, normalize};
 pub use reduce::*;
 pub use scan::{exclusive_scan, exclusive_sum, inclusive_scan, inclusive_sum};
 pub use sparse::{Csr, HostCsr, SpmvVariant, spmv, spmv_scaled};
+pub use tensor::gemm_split;
+#[cfg(feature = "half")]
+pub use tensor::{Half, HalfProduct, gemm_half};
 pub use transpose::transpose;

@@ -102,6 +102,6 @@ impl Group {
 impl Group {
     #[c]
     pub fn barrier_with_lag<const COPIES: usize, const PRODUCTS: usize>(self) {
-        "@LAGGING_BARRIER(${if COPIES < 7 { COPIES } else { 7 }}, ${if PRODUCTS < 7 { PRODUCTS } else { 7 }});"
+        "@LAGGING_BARRIER(cl, ${if COPIES < 7 { COPIES } else { 7 }}, ${if PRODUCTS < 7 { PRODUCTS } else { 7 }});"
     }
 }

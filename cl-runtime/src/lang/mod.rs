@@ -40,7 +40,7 @@ pub use atomic::Atomic;
 pub use cast::{Cast, Castable};
 pub use compare::{Equality, Order, TotalOrder};
 pub use copy::copy_async;
-pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, Window};
+pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
 pub use range::RangeInclusive;

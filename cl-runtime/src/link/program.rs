@@ -124,6 +124,9 @@ impl Linker<'_> {
         if self.items.get(support::AWAIT_SUMS.id).is_some() {
             self.text.prepend(support::WITH_MATRICES);
         }
+        if self.items.get(support::NEW_MAP.id).is_some() {
+            self.text.prepend(support::WITH_SOURCES);
+        }
     }
 
     const fn define_size(&mut self, opening: &str, bytes: usize) {

@@ -75,12 +75,13 @@ impl Group {
         mut update: F,
     ) {
         if has_right_group::<ROWS>() {
-            let old = finished(sums);
+            let mut own = finished(sums);
             #[unroll]
             for at in 0..Accumulator::<ROWS, COLS>::SHARE {
                 let (row, col) = place(self.rank(), at);
-                sums.sums[at] = update(old[at], row, col);
+                own[at] = update(own[at], row, col);
             }
+            sums.sums = own;
         }
     }
 
@@ -90,11 +91,13 @@ impl Group {
         part: &Accumulator<ROWS, COLS>,
     ) {
         if has_right_group::<ROWS>() {
-            let (old, part) = (finished(total), finished(part));
+            let mut own = finished(total);
+            let part = finished(part);
             #[unroll]
             for at in 0..Accumulator::<ROWS, COLS>::SHARE {
-                total.sums[at] = old[at] + part[at];
+                own[at] += part[at];
             }
+            total.sums = own;
         }
     }
 }

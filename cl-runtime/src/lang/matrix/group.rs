@@ -11,13 +11,9 @@ use crate::{Element, Group};
 
 impl Group {
     /// Waits for the group, and checks what a device takes on trust.
-    #[track_caller]
-    fn with_same<T: Copy + PartialEq + 'static>(self, arguments: T) -> impl Future<Output = ()> {
-        let site = Location::caller();
-        async move {
-            if exchange(self, site, arguments).await.of(0) != arguments {
-                fault(site, "the work-items of a group do not all name the same matrices");
-            }
+    pub(super) async fn with_same<T: Copy + PartialEq + 'static>(self, site: &'static Location<'static>, arguments: T) {
+        if exchange(self, site, arguments).await.of(0) != arguments {
+            fault(site, "the work-items of a group do not all name the same matrices");
         }
     }
 
@@ -45,7 +41,7 @@ impl Group {
     }
 }
 
-fn address<T: ?Sized>(memory: &T) -> usize {
+pub(super) fn address<T: ?Sized>(memory: &T) -> usize {
     std::ptr::from_ref(memory).addr()
 }
 
@@ -67,14 +63,14 @@ macro_rules! collectives {
             #[track_caller]
             pub fn $on_host<$($generics)*>(self, $($parameter: $ty),*) -> Agreement {
                 let $group = self;
-                Box::pin(self.with_same($body))
+                Box::pin(self.with_same(Location::caller(), $body))
             }
         )*}
     };
 }
 
 /// Boxed, so that its type names no closure, which may hold a loan.
-type Agreement = std::pin::Pin<Box<dyn Future<Output = ()>>>;
+pub(super) type Agreement = std::pin::Pin<Box<dyn Future<Output = ()>>>;
 
 collectives! {
     /// Starts to fill `tile` from a window on `matrix`, with zeros past the matrix's edges.
@@ -127,6 +123,18 @@ collectives! {
         (total: &mut Accumulator<ROWS, COLS>, part: &Accumulator<ROWS, COLS>) |g| {
         check_group::<ROWS>(g);
         total.sums.iter_mut().zip(part.sums).for_each(|(total, part)| *total += part);
+    }
+
+    /// Replaces each sum by `combine(sum, element)`, with the elements of a window on `matrix`, and zeros past its edges.
+    fn load_sums / load_sums_on_host [T: Element, const ROWS: usize, const COLS: usize, F: Fn(f32, T) -> f32]
+        (sums: &mut Accumulator<ROWS, COLS>, matrix: &[T], window: Window, combine: F) |g| {
+        check_group::<ROWS>(g);
+        let seen = checked(window, matrix.len());
+        for (at, sum) in sums.sums[..Accumulator::<ROWS, COLS>::SHARE].iter_mut().enumerate() {
+            let (row, col) = place(g.rank(), at);
+            *sum = combine(*sum, if seen.has(row, col) { matrix[seen.index(row, col)] } else { T::zeroed() });
+        }
+        (address(matrix), window)
     }
 
     /// Writes `convert(sum)` for each sum to a window on `matrix`, as far as the matrix reaches.

@@ -43,6 +43,29 @@ fn as_units<R, U>(reference: R) -> U {
     "return reference;"
 }
 
+/// It does not take the `Group`, so that a branch around it needs no vote.
+#[builtin]
+pub(super) fn fill<T: MatrixElement, const ROWS: usize, const COLS: usize>(
+    rank: usize,
+    items: usize,
+    tile: &mut Tile<T, ROWS, COLS>,
+    matrix: &[T],
+    window: Window,
+) {
+    let seen = checked(window, matrix.len());
+    if load_whole(&mut *tile, element(matrix, seen.start), seen) {
+        return;
+    }
+    let (chunk, mut at) = (16 / size_of::<T>(), rank as u32);
+    while (at as usize) < ROWS * COLS / chunk {
+        let (row, col) = ((at / (COLS / chunk) as u32) as usize, (at % (COLS / chunk) as u32) as usize * chunk);
+        let available = if seen.has(row, col) { seen.cols.wrapping_sub(col).min(chunk) } else { 0 };
+        let (to, from) = (tile.at_mut(row, col), element(matrix, seen.index(row, col)));
+        start_copy::<u16, 8>(as_units(to), as_units(from), available * (size_of::<T>() / 2));
+        at = at.wrapping_add(items as u32);
+    }
+}
+
 #[builtin]
 impl Group {
     pub fn load_tile<T: MatrixElement, const ROWS: usize, const COLS: usize>(
@@ -51,17 +74,6 @@ impl Group {
         matrix: &[T],
         window: Window,
     ) {
-        let seen = checked(window, matrix.len());
-        if load_whole(&mut *tile, element(matrix, seen.start), seen) {
-            return;
-        }
-        let (chunk, mut at) = (16 / size_of::<T>(), self.rank() as u32);
-        while (at as usize) < ROWS * COLS / chunk {
-            let (row, col) = ((at / (COLS / chunk) as u32) as usize, (at % (COLS / chunk) as u32) as usize * chunk);
-            let available = if seen.has(row, col) { seen.cols.wrapping_sub(col).min(chunk) } else { 0 };
-            let (to, from) = (tile.at_mut(row, col), element(matrix, seen.index(row, col)));
-            start_copy::<u16, 8>(as_units(to), as_units(from), available * (size_of::<T>() / 2));
-            at = at.wrapping_add(self.items() as u32);
-        }
+        fill(self.rank(), self.items(), tile, matrix, window);
     }
 }

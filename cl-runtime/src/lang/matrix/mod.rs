@@ -8,6 +8,8 @@ mod element;
 mod group;
 mod load;
 mod multiply;
+#[warn(missing_docs)]
+mod source;
 mod store;
 #[warn(missing_docs)]
 mod tile;
@@ -16,5 +18,6 @@ mod window;
 
 pub use accumulator::Accumulator;
 pub use element::{MatrixElement, Tf32};
+pub use source::TileSource;
 pub use tile::Tile;
 pub use window::Window;

@@ -1,4 +1,4 @@
-//! How a device stores sums.
+//! How a device moves sums to and from a matrix.
 
 use cl_macros::builtin;
 
@@ -41,8 +41,69 @@ fn store_whole<T: Element, const ROWS: usize, const COLS: usize>(values: [T; COL
     "return false;"
 }
 
+/// Stores the work-item's values that are inside the matrix, or with `STORE` at 0 loads them. It is unrolled, which
+/// keeps them in registers. Returns false, and does nothing, unless the matrix is in a GPU's buffer.
+#[builtin]
+#[c]
+fn move_unrolled<T: Element, const ROWS: usize, const COLS: usize, const STORE: usize>(
+    values: &mut [T; COLS],
+    first: &T,
+    seen: Seen,
+) -> bool {
+    "#if CL_SM + 0 >= 80";
+    "if (!first.is_global) return false;";
+    "int row = @RANK() / 32 * 16 + @RANK() % 32 / 4, col = @RANK() % 4 * 2;";
+    "int rows = first.valid && !cl->faulted ? min(seen.rows, ${ROWS}UL) : 0, cols = (int)min(seen.cols, ${COLS}UL) - col;";
+    "#pragma unroll";
+    "for (int lower = 0; lower < 2; lower++) {";
+    "    if (row + 8 * lower >= rows) continue;";
+    "    __global $T* line = CL_IN($T, global, first) + (row + 8 * lower) * seen.stride + col;";
+    "    #pragma unroll";
+    "    for (int at = 0; at < ${COLS / 4}; at++) {";
+    "        $T* value = CL_IN($T, private, values) + at / 2 * 4 + 2 * lower + at % 2;";
+    if STORE == 1 {
+        "        if (at / 2 * 8 + at % 2 < cols) line[at / 2 * 8 + at % 2] = *value;";
+    } else {
+        "        if (at / 2 * 8 + at % 2 < cols) *value = line[at / 2 * 8 + at % 2];";
+    }
+    "    }";
+    "}";
+    "return true;";
+    "#else";
+    "return false;";
+    "#endif"
+}
+
 #[builtin]
 impl Group {
+    pub fn load_sums<T: Element, const ROWS: usize, const COLS: usize, F: Fn(f32, T) -> f32>(
+        self,
+        sums: &mut Accumulator<ROWS, COLS>,
+        matrix: &[T],
+        window: Window,
+        combine: F,
+    ) {
+        if !has_right_group::<ROWS>() {
+            return;
+        }
+        let mut own = finished(sums);
+        let seen = checked(window, matrix.len());
+        let mut values: [T; COLS] = zero();
+        if !move_unrolled::<T, ROWS, COLS, 0>(&mut values, element(matrix, seen.start), seen) {
+            for at in 0..Accumulator::<ROWS, COLS>::SHARE {
+                let (row, col) = place(self.rank(), at);
+                if seen.has(row, col) {
+                    values[at] = *element(matrix, seen.index(row, col));
+                }
+            }
+        }
+        #[unroll]
+        for at in 0..Accumulator::<ROWS, COLS>::SHARE {
+            own[at] = combine(own[at], values[at]);
+        }
+        sums.sums = own;
+    }
+
     pub fn store_sums<T: Element, const ROWS: usize, const COLS: usize, F: Fn(f32) -> T>(
         self,
         sums: &Accumulator<ROWS, COLS>,
@@ -53,15 +114,18 @@ impl Group {
         if !has_right_group::<ROWS>() {
             return;
         }
-        let (sums, seen, mut values) = (finished(sums), checked(window, matrix.len()), [zero::<T>(); COLS]);
+        let sums = finished(sums);
+        let seen = checked(window, matrix.len());
+        let mut values: [T; COLS] = zero();
         #[unroll]
         for at in 0..Accumulator::<ROWS, COLS>::SHARE {
             values[at] = convert(sums[at]);
         }
-        if store_whole::<T, ROWS, COLS>(values, element(&mut *matrix, seen.start), seen) {
+        if store_whole::<T, ROWS, COLS>(values, element(&mut *matrix, seen.start), seen)
+            || move_unrolled::<T, ROWS, COLS, 1>(&mut values, element(&*matrix, seen.start), seen)
+        {
             return;
         }
-        #[unroll]
         for at in 0..Accumulator::<ROWS, COLS>::SHARE {
             let (row, col) = place(self.rank(), at);
             if seen.has(row, col) {

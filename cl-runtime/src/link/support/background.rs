@@ -1,6 +1,6 @@
 //! Work that NVIDIA's GPUs do in the background, and the barrier that waits for it. `CL_SM` is their compute capability.
 
-use super::{BARRIER, REF};
+use super::{AWAIT_PANELS, BARRIER, REF};
 
 /// Opens a program that has [`START_COPY`], since its barriers may be defined before that is.
 pub(crate) const WITH_COPIES: &str = "#define CL_COPIES\n";
@@ -35,7 +35,7 @@ CL_DEFINE_COPY(16, "cg")
 "#
     }
 
-    LAGGING_BARRIER = "CL_BARRIER" needs [BARRIER] {
+    LAGGING_BARRIER = "CL_BARRIER" needs [BARRIER AWAIT_PANELS] {
 r#"#if defined(CL_COPIES) && CL_SM + 0 >= 80
 #define CL_AWAIT_COPIES(lag) __asm__ volatile("cp.async.commit_group; cp.async.wait_group " #lag ";" ::: "memory")
 #else
@@ -45,12 +45,10 @@ r#"#if defined(CL_COPIES) && CL_SM + 0 >= 80
 /* The driver compiles for sm_90, so the runtime takes these comments out of the PTX and has it assembled for sm_90a. */
 #define CL_90A(instruction) "//cl_sm_90a " instruction "\n"
 #define CL_AWAIT_PRODUCTS(lag) __asm__ volatile(CL_90A("wgmma.wait_group.sync.aligned " #lag ";") ::: "memory")
-#define CL_SHOW_TILES __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory")
 #else
 #define CL_AWAIT_PRODUCTS(lag)
-#define CL_SHOW_TILES
 #endif
-#define CL_BARRIER(copies, products) { CL_AWAIT_COPIES(copies); CL_AWAIT_PRODUCTS(products); CL_SHOW_TILES; cl_barrier(); }
+#define CL_BARRIER(cl, copies, products) { CL_AWAIT_COPIES(copies); CL_AWAIT_PANELS(cl, copies); CL_AWAIT_PRODUCTS(products); CL_SHOW_TILES; cl_barrier(); }
 "#
     }
 }

@@ -5,6 +5,11 @@ use super::{DIVERGED, FAULT, REF};
 snippets! {
     BARRIER = "cl_barrier" needs [] {
 "CL_INLINE void cl_barrier(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+#ifdef CL_SM_90A /* Tensor cores and the copy engine see what was stored to local memory only after this. */
+#define CL_SHOW_TILES __asm__ volatile(\"fence.proxy.async.shared::cta;\" ::: \"memory\")
+#else
+#define CL_SHOW_TILES
+#endif
 "
     }
 
@@ -37,6 +42,7 @@ CL_INLINE uint cl_local_id(uint d) { return get_local_id(d); }
 CL_INLINE cl_ref cl_local(cl_state* cl, uint offset, uint size, ulong len) {
     uint items = cl_group_size(0) * cl_group_size(1) * cl_group_size(2);
     for (uint at = cl_rank(); at < (size + 15) / 16; at += items) ((__local uint4*)(cl->arena + offset))[at] = 0;
+    CL_SHOW_TILES;
     cl_barrier();
     return (cl_ref){.in_local = cl->arena, .offset = offset, .len = len, .is_local = 1, .valid = 1};
 }

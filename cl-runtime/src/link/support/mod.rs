@@ -20,6 +20,7 @@ mod groups;
 mod matrices;
 mod references;
 mod subgroups;
+mod tile_maps;
 mod vectors;
 mod wide;
 
@@ -28,6 +29,7 @@ pub use groups::*;
 pub use matrices::*;
 pub use references::*;
 pub use subgroups::*;
+pub use tile_maps::*;
 pub use vectors::*;
 pub use wide::*;
 
@@ -78,6 +80,11 @@ typedef struct {
     uint passes;
     __local uint2* lanes;
     ulong board;
+#ifdef CL_TILE_MAPS
+    __global uint4* maps;
+    ulong maps_made;
+    uint arrivals, epoch, awaited, expected;
+#endif
 } cl_state;
 "
     }

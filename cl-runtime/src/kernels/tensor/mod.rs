@@ -1,0 +1,46 @@
+//! Matrix multiplication on tensor cores.
+
+#[cfg(feature = "half")]
+mod half;
+mod parts;
+mod split;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+#[cfg(feature = "half")]
+pub use half::{Half, HalfProduct, gemm_half};
+pub use split::gemm_split;
+
+use crate::{Device, Error, Result};
+
+/// What the largest tiles need.
+const ROOMY_BYTES: usize = 192 << 10;
+
+fn has_room(device: &Device) -> bool {
+    device.has_tensor_cores() && device.local_memory() >= ROOMY_BYTES
+}
+
+/// `C = alpha A B + beta C`, where `A` is `m` x `k`.
+#[derive(Clone, Copy, crate::ClType)]
+struct Product {
+    m: usize,
+    n: usize,
+    k: usize,
+    alpha: f32,
+    beta: f32,
+}
+
+impl Product {
+    /// Refuses buffers of other lengths. A product that does not count gets a `k` of 0, so that it is not read.
+    fn checked(self, call: &'static str, [a, b, c]: [usize; 3]) -> Result<Self> {
+        let Self { m, n, k, alpha, .. } = self;
+        for (name, len, rows, cols) in [("a", a, m, k), ("b", b, k, n), ("c", c, m, n)] {
+            if rows.checked_mul(cols) != Some(len) {
+                let reason = format!("`{name}` has {len} elements, but its matrix is {rows} x {cols}");
+                return Err(Error::invalid_argument(call, reason));
+            }
+        }
+        Ok(if k == 0 || alpha == 0.0 { Self { k: 0, alpha: 0.0, ..self } } else { self })
+    }
+}

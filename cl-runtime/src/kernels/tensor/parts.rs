@@ -1,0 +1,91 @@
+//! Splits `f32` matrices into two of `Tf32`, with `k` along their rows, as tensor cores read them fastest.
+
+use crate::prelude::*;
+use crate::{MatrixElement, Result, Tf32};
+
+/// The elements in 16 bytes.
+const CHUNK: usize = 4;
+/// The side of the square that a group transposes.
+const SIDE: usize = 32;
+/// The rows of it that the group has a work-item for each element of.
+const STRIP: usize = 8;
+
+/// A matrix as the sum of two.
+pub(super) struct Parts {
+    pub high: Buffer<Tf32>,
+    pub low: Buffer<Tf32>,
+}
+
+/// The elements from one row of a part to the next.
+#[cl_fn]
+pub(super) fn stride(k: usize) -> usize {
+    k.next_multiple_of(CHUNK)
+}
+
+/// Generic only so that their kernels are linked where they are used, not into every build of this crate.
+impl Parts {
+    fn zeros(queue: &Queue, rows: usize, k: usize) -> Result<Self> {
+        Ok(Self { high: queue.zeros(rows * stride(k))?, low: queue.zeros(rows * stride(k))? })
+    }
+
+    pub fn of<T: Float>(queue: &Queue, matrix: &Buffer<T>, rows: usize, k: usize) -> Result<Self> {
+        let mut parts = Self::zeros(queue, rows, k)?;
+        split_rows(queue, matrix, k, &mut *parts.high.view_as_mut()?, &mut *parts.low.view_as_mut()?).map(|()| parts)
+    }
+
+    /// Of the transpose of `matrix`, which is `k` x `cols`.
+    pub fn of_transpose<T: Float>(queue: &Queue, matrix: &Buffer<T>, k: usize, cols: usize) -> Result<Self> {
+        let mut parts = Self::zeros(queue, cols, k)?;
+        split_columns(queue, matrix, k, cols, &mut parts.high, &mut parts.low).map(|()| parts)
+    }
+}
+
+/// What is not finite goes to the low part, which meets only the other factor's high one, and so never a stray zero.
+#[cl_fn]
+fn split(value: f32) -> (Tf32, Tf32) {
+    let nearest = Tf32::narrow(value).widen();
+    let high = match (nearest.is_finite(), value.is_finite()) {
+        (true, _) => nearest,
+        (false, true) => LARGEST.copysign(value),
+        (false, false) => 1f32.copysign(value),
+    };
+    (Tf32::narrow(high), Tf32::narrow(value - high))
+}
+
+/// The largest finite `Tf32`.
+const LARGEST: f32 = f32::from_bits(0x7f7f_e000);
+
+#[cl_kernel(grid = high.len())]
+fn split_rows<T: Float>(matrix: &[T], k: usize, high: &mut [Vector<u32, CHUNK>], low: &mut [Vector<u32, CHUNK>]) {
+    let (at, chunks) = (global_id(0), k.div_ceil(CHUNK));
+    let (row, first) = (at / chunks, at % chunks * CHUNK);
+    let (mut highs, mut lows) = (Vector::splat(0), Vector::splat(0));
+    #[unroll]
+    for lane in 0..CHUNK {
+        let (upper, lower) = split(matrix[row * k + (first + lane).min(k - 1)].cast());
+        (highs[lane], lows[lane]) = (upper.widen().to_bits(), lower.widen().to_bits());
+    }
+    (high[at], low[at]) = (highs, lows);
+}
+
+#[cl_kernel(grid = k.div_ceil(SIDE) * cols.div_ceil(SIDE) * SIDE * STRIP, group = SIDE * STRIP)]
+fn split_columns<T: Float>(g: Group, matrix: &[T], k: usize, cols: usize, high: &mut [Tf32], low: &mut [Tf32]) {
+    // The extra column puts a column's elements in different banks.
+    let square = g.local::<[[f32; SIDE + 1]; SIDE]>();
+    let (top, left) = (g.id(0) / cols.div_ceil(SIDE) * SIDE, g.id(0) % cols.div_ceil(SIDE) * SIDE);
+    let (x, y) = (g.rank() % SIDE, g.rank() / SIDE);
+    #[unroll]
+    for strip in 0..SIDE / STRIP {
+        let row = y + strip * STRIP;
+        square[row][x] = matrix[(top + row).min(k - 1) * cols + (left + x).min(cols - 1)].cast();
+    }
+    g.barrier();
+    #[unroll]
+    for strip in 0..SIDE / STRIP {
+        let col = y + strip * STRIP;
+        if left + col < cols && top + x < k {
+            let at = (left + col) * stride(k) + top + x;
+            (high[at], low[at]) = split(square[x][col]);
+        }
+    }
+}
