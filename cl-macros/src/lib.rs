@@ -26,7 +26,10 @@ mod twin;
 mod watch;
 mod witness;
 
+use std::cell::RefCell;
+
 use proc_macro::TokenStream;
+use proc_macro_crate::FoundCrate;
 use proc_macro2::Span;
 use quote::quote_spanned;
 
@@ -65,13 +68,24 @@ pub fn builtin(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(item, |item| item::helper(options.into(), item, item::Origin::Builtin))
 }
 
+thread_local! {
+    /// What the crate being compiled calls the runtime. An editor expands many crates in one process.
+    static RUNTIME_NAME: RefCell<String> = RefCell::default();
+}
+
 fn expand<T: syn::parse::Parse>(input: TokenStream, expand: impl FnOnce(T) -> proc_macro2::TokenStream) -> TokenStream {
+    RUNTIME_NAME.set(match proc_macro_crate::crate_name("cl-runtime") {
+        Ok(FoundCrate::Name(name)) => name,
+        // The runtime itself and its doc tests, or a build without Cargo.
+        _ => "cl_runtime".to_owned(),
+    });
     syn::parse2(fragments::parenthesised(input.into())).map_or_else(syn::Error::into_compile_error, expand).into()
 }
 
 /// The path of the runtime's support for generated code.
 fn runtime(span: Span) -> proc_macro2::TokenStream {
-    quote_spanned!(span=> ::cl_runtime::__private)
+    let name = RUNTIME_NAME.with_borrow(|name| syn::Ident::new(name, span));
+    quote_spanned!(span=> ::#name::__private)
 }
 
 /// An identifier that cannot clash with the user's.

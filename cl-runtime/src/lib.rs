@@ -38,6 +38,8 @@ mod lang;
 #[allow(missing_docs)]
 mod link;
 mod memory;
+#[cfg(feature = "ndarray")]
+pub mod ndarray;
 pub mod opencl;
 mod profile;
 pub mod split;

@@ -6,6 +6,7 @@ mod common;
 mod harness;
 
 mod closures;
+mod complex;
 mod control;
 mod crates;
 mod floats;

@@ -4,6 +4,7 @@
 mod common;
 mod devices;
 mod launches;
+mod ndarray;
 mod opencl;
 mod pool;
 mod profile;

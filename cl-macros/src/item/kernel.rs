@@ -213,9 +213,11 @@ impl Kernel<'_> {
         let (host_functions, on_host) = self.on_host(&launch, errors);
         let (own, generics) = (self.closures.on_device(generics), self.closures.launcher_generics(generics));
         let (ItemFn { attrs, vis, .. }, (parameters, _, bounds)) = (self.item, generics.split_for_impl());
+        let declaration = super::declaration::section(self.item);
         let (shape, arguments_name, claims) = (hidden("shape"), hidden("arguments"), hidden("claims"));
         quote! {
             #(#attrs)*
+            #[cfg_attr(doc, doc = #declaration)]
             #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::used_underscore_binding, clippy::items_after_statements)]
             #vis fn #name #parameters(#queue: &#rt::Queue, #grid_parameter #(#declarations),*) -> #rt::Result<()> #bounds {
                 #host_functions

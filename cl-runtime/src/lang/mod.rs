@@ -10,6 +10,8 @@ mod atomic;
 mod bits;
 mod cast;
 mod compare;
+#[cfg(feature = "num-complex")]
+mod complex;
 mod convert;
 #[warn(missing_docs)]
 mod copy;
@@ -73,6 +75,8 @@ pub mod methods {
     pub use super::cast::CastMethod as _;
     pub use super::compare::OrderingMethods as _;
     pub use super::compare::{CmpMethod as _, EqualityMethods as _, OrdMethods as _, OrderMethods as _};
+    #[cfg(feature = "num-complex")]
+    pub use super::complex::{ComplexFloatMethods as _, ComplexMethods as _};
     pub use super::convert::{CopyMethods as _, RangeCloneMethod as _};
     pub use super::float::FloatMethods as _;
     #[cfg(feature = "half")]
