@@ -35,3 +35,15 @@ struct Neural;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/arrays.md")]
 struct Arrays;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/subgroups.md")]
+struct Subgroups;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tutorial.md")]
+struct Tutorial;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/ecosystem.md")]
+struct Ecosystem;

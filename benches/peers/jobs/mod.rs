@@ -15,6 +15,7 @@ mod norms;
 mod reduce;
 mod softmax;
 mod spmv;
+mod tensor;
 mod transfer;
 
 use anyhow::Result;
@@ -27,6 +28,7 @@ use crate::peers::Hardware;
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Job {
     Gemm,
+    Tensor,
     Gemv,
     Adam,
     Clear,
@@ -47,6 +49,7 @@ impl Job {
     pub fn run(self, bench: &Bench) -> Result<Vec<Outcome>> {
         match self {
             Self::Gemm => gemm::run(bench),
+            Self::Tensor => tensor::run(bench),
             Self::Gemv => gemv::run(bench),
             Self::Adam => adam::run(bench),
             Self::Clear => clear::run(bench),

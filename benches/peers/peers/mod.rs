@@ -2,6 +2,7 @@
 
 pub mod clblast;
 pub mod cublas;
+pub mod cublas_half;
 mod cuda;
 pub mod cusparse;
 pub mod device_copy;
