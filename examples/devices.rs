@@ -57,6 +57,12 @@ fn it_lists_the_device_or_says_what_to_install() {
     list(&mut some, Device::all(), &[]).unwrap();
     list(&mut none, [].into_iter(), &["the OpenCL library knows of no driver".to_owned()]).unwrap();
     let [some, none] = [some, none].map(|text| String::from_utf8(text).unwrap());
-    assert!(some.contains(&format!("{}\n  driver", Queue::auto().unwrap().device())) && !some.contains("install"), "{some}");
-    assert!(none.starts_with("No OpenCL device: the OpenCL library knows of no driver.") && none.contains("pocl-opencl-icd"));
+    assert!(
+        some.contains(&format!("{}\n  driver", Queue::auto().unwrap().device())) && !some.contains("install"),
+        "{some}"
+    );
+    assert!(
+        none.starts_with("No OpenCL device: the OpenCL library knows of no driver.")
+            && none.contains("pocl-opencl-icd")
+    );
 }

@@ -109,14 +109,17 @@ fn main() -> Result<()> {
     let format = ImageFormat::from_path(&options.output).ok().filter(ImageFormat::writing_enabled);
     let format = format.with_context(|| format!("{path} must end in .png or .jpg"))?;
     let queue = Queue::auto()?;
-    render(&queue, &options)?.save_with_format(&options.output, format).with_context(|| format!("cannot write {path}"))?;
+    render(&queue, &options)?
+        .save_with_format(&options.output, format)
+        .with_context(|| format!("cannot write {path}"))?;
     println!("Drew {path} on {}.", queue.device().name());
     Ok(())
 }
 
 #[test]
 fn the_set_is_black_and_symmetric_and_as_the_host_draws_it() {
-    let options = Options::parse_from("mandelbrot --width 45 --height 301 --re -0.5 --span 0.45 --iterations 40".split(' '));
+    let options =
+        Options::parse_from("mandelbrot --width 45 --height 301 --re -0.5 --span 0.45 --iterations 40".split(' '));
     let device = Queue::auto().unwrap();
     assert!(!device.is_host());
     let [picture, on_host] = [device, Queue::host()].map(|queue| render(&queue, &options).unwrap());

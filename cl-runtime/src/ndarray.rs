@@ -27,7 +27,11 @@ pub fn read<T: Element, S: IntoDimension>(queue: &Queue, buffer: &Buffer<T>, sha
 }
 
 /// As [`read`], into an array or a view. After an error it is as it was.
-pub fn read_into<T: Element, D: Dimension>(queue: &Queue, buffer: &Buffer<T>, array: &mut ArrayRef<T, D>) -> Result<()> {
+pub fn read_into<T: Element, D: Dimension>(
+    queue: &Queue,
+    buffer: &Buffer<T>,
+    array: &mut ArrayRef<T, D>,
+) -> Result<()> {
     read(queue, buffer, array.raw_dim()).map(|elements| array.assign(&elements))
 }
 
@@ -37,7 +41,14 @@ pub fn read_into<T: Element, D: Dimension>(queue: &Queue, buffer: &Buffer<T>, ar
 ///
 /// # Errors
 /// [`Error::InvalidArgument`] if the sizes do not agree.
-pub fn gemm<T: Float>(queue: &Queue, a: &ArrayRef2<T>, b: &ArrayRef2<T>, c: &mut ArrayRef2<T>, alpha: T, beta: T) -> Result<()> {
+pub fn gemm<T: Float>(
+    queue: &Queue,
+    a: &ArrayRef2<T>,
+    b: &ArrayRef2<T>,
+    c: &mut ArrayRef2<T>,
+    alpha: T,
+    beta: T,
+) -> Result<()> {
     if (a.ncols(), (a.nrows(), b.ncols())) != (b.nrows(), c.dim()) {
         let [a, b, c] = [a, b, c].map(|matrix| format!("{} x {}", matrix.nrows(), matrix.ncols()));
         let reason = format!("the sizes do not agree: `a` is {a}, `b` is {b} and `c` is {c}");
@@ -51,7 +62,10 @@ pub fn gemm<T: Float>(queue: &Queue, a: &ArrayRef2<T>, b: &ArrayRef2<T>, c: &mut
 }
 
 /// A column-major matrix is not reordered on the host.
-fn upload_as_stored<T: Element>(queue: &Queue, matrix: ArrayView<T, ndarray::Ix2>) -> Result<(Buffer<T>, MatrixLayout)> {
+fn upload_as_stored<T: Element>(
+    queue: &Queue,
+    matrix: ArrayView<T, ndarray::Ix2>,
+) -> Result<(Buffer<T>, MatrixLayout)> {
     let (rows, cols) = matrix.dim();
     Ok(match matrix.t().is_standard_layout() {
         true => (upload(queue, &matrix.t())?, MatrixLayout::new(cols, rows).transposed()),

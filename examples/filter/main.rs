@@ -50,13 +50,15 @@ fn run(queue: &Queue, Options { input, output, filter }: &Options) -> Result<()>
     let format = ImageFormat::from_path(output).ok().filter(ImageFormat::writing_enabled);
     let format = format.with_context(|| format!("{} must end in .png or .jpg", output.display()))?;
     let radius = filter.radius()?;
-    let Picture { image, profile } = Picture::open(input).with_context(|| format!("cannot read {}", input.display()))?;
+    let Picture { image, profile } =
+        Picture::open(input).with_context(|| format!("cannot read {}", input.display()))?;
     let (width, height, colours) = (image.width(), image.height(), image.color());
 
     let pixels = image.into_rgba16();
     let rows = (BAND_PIXELS / width as usize).max(radius);
     let filtered = filter.apply(queue, pixels.as_chunks().0, width as usize, rows)?.into_flattened();
-    let image = DynamicImage::from(ImageBuffer::<Rgba<u16>, _>::from_raw(width, height, filtered).context("a size is wrong")?);
+    let image =
+        DynamicImage::from(ImageBuffer::<Rgba<u16>, _>::from_raw(width, height, filtered).context("a size is wrong")?);
     let picture = match filter {
         Filter::Blur { .. } => Picture { image: with_colours(image, colours), profile },
         Filter::Edges => Picture { image: image.into_luma8().into(), profile: None },

@@ -13,7 +13,8 @@ fn bands_and_tiles_give_what_plain_loops_do() {
     let mut rng = fastrand::Rng::with_seed(1);
     for (width, height) in [(1, 1), (2, 19), (259, 7)] {
         let pixels = Vec::from_iter((0..width * height).map(|_| rng.u16(..)).map(|grey| [grey, grey, grey, u16::MAX]));
-        let at = |x: i32, y: i32| f64::from(pixels[(y.clamp(0, height - 1) * width + x.clamp(0, width - 1)) as usize][0]);
+        let at =
+            |x: i32, y: i32| f64::from(pixels[(y.clamp(0, height - 1) * width + x.clamp(0, width - 1)) as usize][0]);
         let around = |radius: i32, (x, y): (i32, i32), weight: &dyn Fn(i32, i32) -> f64| -> f64 {
             let offsets = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| (dx, dy)));
             offsets.map(|(dx, dy)| weight(dx, dy) * at(x + dx, y + dy)).sum()
@@ -26,7 +27,10 @@ fn bands_and_tiles_give_what_plain_loops_do() {
         for (queue, (filter, reference)) in queues().iter().flat_map(|queue| filters.map(|filter| (queue, filter))) {
             for (index, pixel) in (0..).zip(filter.apply(queue, &pixels, width as usize, 5).unwrap()) {
                 let expected = reference((index % width, index / width));
-                assert!((f64::from(pixel[1]) - expected).abs() < 1.0, "{pixel:?} for {expected} at {index} on {queue:?}");
+                assert!(
+                    (f64::from(pixel[1]) - expected).abs() < 1.0,
+                    "{pixel:?} for {expected} at {index} on {queue:?}"
+                );
             }
         }
     }
@@ -49,7 +53,8 @@ fn files_keep_their_meaning_and_bad_ones_are_named() {
     assert_eq!(filter("sprite.jpg", "out.JPG", blur).unwrap().color(), ColorType::Rgb8);
 
     // A photograph that was taken with the camera on its side.
-    let mut encoder = image::codecs::jpeg::JpegEncoder::new(std::fs::File::create(folder.path().join("side.jpg")).unwrap());
+    let mut encoder =
+        image::codecs::jpeg::JpegEncoder::new(std::fs::File::create(folder.path().join("side.jpg")).unwrap());
     encoder.set_exif_metadata(b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0".to_vec()).unwrap();
     GrayImage::new(5, 3).write_with_encoder(encoder).unwrap();
     assert_eq!(filter("side.jpg", "out.png", Filter::Edges).unwrap(), GrayImage::new(3, 5).into());

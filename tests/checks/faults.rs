@@ -96,7 +96,7 @@ fn histogram<const BINS: usize>(x: &mut u32) {
 fn private_memory_has_a_limit() {
     #[cl_kernel(grid = x.len(), group = 256)]
     fn kept_across_a_barrier(g: Group, x: &mut [u32]) {
-        let mut bins = [1u32; 60_000];
+        let mut bins = [1u32; 20_000];
         bins[x[global_id(0)] as usize] += 1;
         g.barrier();
         x[global_id(0)] = bins[g.local_id(0)];

@@ -6,7 +6,10 @@ use num_complex::{Complex, Complex32, Complex64};
 use crate::harness::pairs;
 
 fn samples() -> Vec<Complex32> {
-    pairs(&[0.0, -0.0, 0.1, -3.7, 1e30, f32::INFINITY, f32::NEG_INFINITY, f32::NAN]).into_iter().map(|[re, im]| Complex::new(re, im)).collect()
+    pairs(&[0.0, -0.0, 0.1, -3.7, 1e30, f32::INFINITY, f32::NEG_INFINITY, f32::NAN])
+        .into_iter()
+        .map(|[re, im]| Complex::new(re, im))
+        .collect()
 }
 
 cases! {
@@ -33,7 +36,8 @@ fn the_polar_functions_are_as_close_as_the_drivers() {
         let (radius, angle) = z.to_polar();
         *out = [z.exp(), z.ln(), Complex::cis(angle).scale(radius)];
     }
-    let inputs = Vec::from_iter(samples().into_iter().filter(|z| z.im != 1e30).map(|z| Complex::new(z.re.into(), z.im.into())));
+    let inputs =
+        Vec::from_iter(samples().into_iter().filter(|z| z.im != 1e30).map(|z| Complex::new(z.re.into(), z.im.into())));
     let outputs = [Queue::host(), crate::common::device()].map(|q| {
         let mut out = q.zeros(inputs.len()).unwrap();
         polar.launch(&q, &q.upload(&inputs).unwrap(), &mut out).and_then(|()| q.read(&out)).unwrap()

@@ -34,14 +34,19 @@ fn a_buffer_has_the_logical_order() {
         assert_eq!(target.slice(s![..2, ..]), ndarray::array![[0, 3], [0, 7]]);
         let broadcast = upload(&q, &ndarray::arr1(&[1, 2]).broadcast((2, 2)).unwrap()).unwrap();
         assert_eq!(q.read(&broadcast).unwrap(), [1, 2, 1, 2]);
-        assert_eq!(refusal(read(&q, &buffer, (5, 2))), "`ndarray::read`: `buffer` has 12 elements, but the shape is [5, 2]");
+        assert_eq!(
+            refusal(read(&q, &buffer, (5, 2))),
+            "`ndarray::read`: `buffer` has 12 elements, but the shape is [5, 2]"
+        );
     }
 }
 
 #[test]
 fn gemm_agrees_with_dot_in_every_layout() {
     let matrix = |rows, cols| Array::from_shape_fn((rows, cols), |(row, col)| ((7 * row + 3 * col) % 5) as f32 - 2.0);
-    for (q, (m, n, k)) in queues().into_iter().flat_map(|q| [(5, 9, 4), (1, 3, 1), (2, 3, 0)].map(|sizes| (q.clone(), sizes))) {
+    for (q, (m, n, k)) in
+        queues().into_iter().flat_map(|q| [(5, 9, 4), (1, 3, 1), (2, 3, 0)].map(|sizes| (q.clone(), sizes)))
+    {
         let (a, b, c) = (matrix(m, k), matrix(k, n), matrix(m, n));
         for (turn, a) in layouts(&a).iter().enumerate() {
             for (b, mut result) in layouts(&b).iter().cycle().skip(turn).zip(layouts(&c)) {

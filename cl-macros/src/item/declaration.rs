@@ -44,6 +44,7 @@ fn spaced(tokens: TokenStream) -> String {
 
 #[test]
 fn a_signature_reads_as_it_was_written() {
-    let declared = "fn k<T: Num + a::B, const N: usize>(g: Group, x: &mut [[T; 2 * N]], (a, b): (u8, u8), f: impl Fn(T) -> T)";
+    let declared =
+        "fn k<T: Num + a::B, const N: usize>(g: Group, x: &mut [[T; 2 * N]], (a, b): (u8, u8), f: impl Fn(T) -> T)";
     assert!(section(&syn::parse_str(&format!("{declared} {{}}")).unwrap()).contains(declared));
 }

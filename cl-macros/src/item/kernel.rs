@@ -214,6 +214,10 @@ impl Kernel<'_> {
         let (own, generics) = (self.closures.on_device(generics), self.closures.launcher_generics(generics));
         let (ItemFn { attrs, vis, .. }, (parameters, _, bounds)) = (self.item, generics.split_for_impl());
         let declaration = super::declaration::section(self.item);
+        let program = match self.options.link_late {
+            true => quote!(#rt::Program::linked_late::<#name<#(#own),*>>()?),
+            false => quote!(#rt::Program::of::<#name<#(#own),*>>()),
+        };
         let (shape, arguments_name, claims) = (hidden("shape"), hidden("arguments"), hidden("claims"));
         quote! {
             #(#attrs)*
@@ -221,7 +225,7 @@ impl Kernel<'_> {
             #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::used_underscore_binding, clippy::items_after_statements)]
             #vis fn #name #parameters(#queue: &#rt::Queue, #grid_parameter #(#declarations),*) -> #rt::Result<()> #bounds {
                 #host_functions
-                let #launch = #rt::Launch::new(#queue, #rt::Program::of::<#name<#(#own),*>>());
+                let #launch = #rt::Launch::new(#queue, #program);
                 #(#launch.require(#requires, ::core::stringify!(#requires))?;)*
                 let #shape = #rt::Shape { grid: #grid, group: ::core::option::Option::#group, whole_groups: #whole_groups };
                 let #arguments_name = [#(#arguments),*];

@@ -10,6 +10,7 @@ pub struct Options {
     pub group: Option<Expr>,
     pub requires: Vec<Expr>,
     pub fast_math: bool,
+    pub link_late: bool,
 }
 
 impl Options {
@@ -24,7 +25,15 @@ impl Options {
                     options.fast_math = true;
                     return Ok(());
                 }
-                _ => return Err(option.error("expected `grid = ..`, `group = ..`, `requires = ..` or `fast_math`")),
+                "link_late" => {
+                    options.link_late = true;
+                    return Ok(());
+                }
+                _ => {
+                    return Err(
+                        option.error("expected `grid = ..`, `group = ..`, `requires = ..`, `fast_math` or `link_late`")
+                    );
+                }
             };
             let size = option.value()?.parse()?;
             if let Expr::Array(array) = &size

@@ -198,7 +198,8 @@ impl<T: Float> ComplexFloatMethods for Complex<T> {
 
     fn exp(self) -> Self {
         // Where the polar form would give a NaN, C's rules for infinities hold.
-        let (vanishes, explodes) = (self.re.is_infinite() && self.re < T::ZERO, self.re.is_infinite() && self.re > T::ZERO);
+        let (vanishes, explodes) =
+            (self.re.is_infinite() && self.re < T::ZERO, self.re.is_infinite() && self.re > T::ZERO);
         if self.im == T::ZERO && (explodes || self.re.is_nan()) {
             self
         } else if !self.im.is_finite() && vanishes {

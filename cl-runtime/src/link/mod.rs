@@ -9,6 +9,7 @@ mod declare;
 mod function;
 mod hash;
 mod items;
+mod late;
 mod layout;
 mod literal;
 mod piece;

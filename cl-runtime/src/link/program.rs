@@ -69,8 +69,7 @@ impl<K: Kernel> Linked<K> {
     const fn render<const SIZE: usize>() -> Rendered<SIZE> {
         let (mut text, mut drafts) = ([0; SIZE], [0; SIZE]);
         let mut linker = Linker::new(Text::new(&mut text, &mut drafts));
-        linker.header(K::FAST_MATH, K::FIXED_GROUP);
-        linker.kernel(K::FUNCTION);
+        linker.program(K::FUNCTION, K::FAST_MATH, K::FIXED_GROUP);
         Rendered { len: linker.text.len(), local_bytes: linker.local_bytes, private_bytes: linker.private_bytes, text }
     }
 
@@ -95,6 +94,11 @@ impl Program {
 }
 
 impl Linker<'_> {
+    pub(super) const fn program(&mut self, kernel: &Function, fast_math: bool, fixed_group: Option<[usize; 3]>) {
+        self.header(fast_math, fixed_group);
+        self.kernel(kernel);
+    }
+
     const fn header(&mut self, fast_math: bool, fixed_group: Option<[usize; 3]>) {
         let start = self.text.start();
         self.text.put(if fast_math { "#pragma OPENCL FP_CONTRACT ON\n" } else { "#pragma OPENCL FP_CONTRACT OFF\n" });

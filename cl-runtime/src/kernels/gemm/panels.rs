@@ -15,7 +15,7 @@ const STRIP: usize = 64;
 
 /// A panel is `VECTORS` wide, and a tile `PANELS`. `FUSED` is for hardware that has `mul_add`. Elsewhere that is a slow
 /// library call.
-#[cl_kernel(grid = schedule.groups(), group = 1)]
+#[cl_kernel(grid = schedule.groups(), group = 1, link_late)]
 pub(super) fn gemm_panels<T: Float, const LANES: usize, const VECTORS: usize, const PANELS: usize, const FUSED: bool>(
     a: &[T],
     b: &[T],

@@ -93,7 +93,7 @@ impl Tile {
 }
 
 /// Adds the later parts of the cut tiles to C, four columns in each work-item.
-#[cl_kernel(grid = [schedule.tile_cols / 4, schedule.tile_rows, schedule.cut as usize], group = [8, 8])]
+#[cl_kernel(grid = [schedule.tile_cols / 4, schedule.tile_rows, schedule.cut as usize], group = [8, 8], link_late)]
 pub(super) fn add_parts<T: Float>(scratch: &[T], c: &mut [T], problem: Problem, schedule: Schedule) {
     let (col, row, index) = (4 * global_id(0), global_id(1), global_id(2));
     let tile = schedule.tile(problem, schedule.whole + index as u32);

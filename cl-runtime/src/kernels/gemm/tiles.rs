@@ -24,7 +24,7 @@ type Factors<T, const DOWN: usize, const WIDE: usize> = ([Quad<T>; DOWN], [Quad<
 
 /// Each of the `ITEMS` work-items has `DOWN` x `WIDE` blocks, and a slab covers `DEPTH` of `k`. `PLAIN`
 /// promises [`Problem::is_plain`], which takes the tests of the layout out of the loop.
-#[cl_kernel(grid = schedule.groups() * ITEMS, group = ITEMS)]
+#[cl_kernel(grid = schedule.groups() * ITEMS, group = ITEMS, link_late)]
 pub(super) fn gemm_tiles<
     T: Float,
     const ITEMS: usize,

@@ -1,4 +1,4 @@
-//! The kernels that a product can run on. Each one is linked in every build that uses its element type, so they are few.
+//! The kernels that a product can run on. Each one is compiled in every build that uses its element type, so they are few.
 
 use super::panels::{self, gemm_panels};
 use super::problem::Problem;
@@ -75,7 +75,7 @@ macro_rules! panels {
 }
 
 impl<T: Float> Kernel<T> {
-    /// In the order of [`Shape`]. Being a constant, it links only the kernels of the branch that it takes.
+    /// In the order of [`Shape`]. Being a constant, it instantiates only the kernels of the branch that it takes.
     const ALL: [Self; 6] = if size_of::<T>() == 4 {
         [
             tiles!(items 128, blocks 2 x 4, depth 8, plain true),

@@ -26,7 +26,7 @@ struct Walk {
 }
 
 /// An empty `x` stands for ones.
-#[cl_kernel(grid = sums.groups() * ITEMS, group = ITEMS)]
+#[cl_kernel(grid = sums.groups() * ITEMS, group = ITEMS, link_late)]
 pub(super) fn gemv_groups<T: Float>(g: Group, a: &[T], x: &[T], y: &mut [T], sums: Sums, alpha: T, beta: T) {
     let totals = g.local::<[Vector<T, ROWS>; ITEMS]>();
     let (task, item, spacing) = (sums.task(g.id(0) as u32), g.local_id(0), sums.block / ROWS);

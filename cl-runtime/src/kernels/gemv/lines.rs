@@ -10,7 +10,7 @@ const LANES: usize = 16;
 type Wide<T> = Vector<T, LANES>;
 
 /// An empty `x` stands for ones.
-#[cl_kernel(grid = sums.groups(), group = 1)]
+#[cl_kernel(grid = sums.groups(), group = 1, link_late)]
 pub(super) fn gemv_lines<T: Float>(a: &[T], x: &[T], y: &mut [T], sums: Sums, alpha: T, beta: T) {
     let task = sums.task(global_id(0) as u32);
     if sums.col_stride == 1 && task.cols > 0 && !x.is_empty() {

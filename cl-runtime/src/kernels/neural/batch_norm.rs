@@ -85,7 +85,7 @@ fn check<T: Float>(
 }
 
 /// Turns each channel's summary into its scaling.
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn learn_channels<T: Float>(
     table: &mut [Vector<T, 4>],
     scale: &T,
@@ -106,7 +106,7 @@ fn learn_channels<T: Float>(
             .pack();
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn recall_channels<T: Float>(entry: &mut Vector<T, 4>, scale: &T, shift: &T, mean: &T, variance: &T, eps: T) {
     *entry =
         Scaling { center: *mean, offset: T::ZERO, factor: *scale * inverse_deviation(*variance, eps), shift: *shift }

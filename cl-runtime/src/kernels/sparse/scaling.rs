@@ -25,7 +25,7 @@ impl<T: Float> Scaling<T> {
 }
 
 /// `y = beta y`, which does not read `y` if `beta` is 0. A work-item takes four elements, or a GPU's stores lag.
-#[cl_kernel(grid = y.len().div_ceil(4))]
+#[cl_kernel(grid = y.len().div_ceil(4), link_late)]
 pub(super) fn spmv_scale_only<T: Float>(y: &mut [T], beta: T) {
     let first = 4 * global_id(0);
     if first + 4 <= y.len() {

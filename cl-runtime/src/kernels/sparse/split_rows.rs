@@ -75,7 +75,7 @@ impl<T: Float> SplitRows<T> {
     }
 }
 
-#[cl_kernel(grid = rows.len() * GROUP, group = GROUP)]
+#[cl_kernel(grid = rows.len() * GROUP, group = GROUP, link_late)]
 fn spmv_join_per_group<T: Float>(g: Group, rows: &[SplitRow], partial_sums: &[T], y: &mut [T], scaling: Scaling<T>) {
     let (split, item) = (rows[g.id(0)], g.local_id(0) as u32);
     let (mut share, mut piece) = (T::ZERO, split.start + item);
@@ -89,7 +89,7 @@ fn spmv_join_per_group<T: Float>(g: Group, rows: &[SplitRow], partial_sums: &[T]
     }
 }
 
-#[cl_kernel(grid = rows.len())]
+#[cl_kernel(grid = rows.len(), link_late)]
 fn spmv_join_per_item<T: Float>(rows: &[SplitRow], partial_sums: &[T], y: &mut [T], scaling: Scaling<T>) {
     let split = rows[global_id(0)];
     let mut sum = T::ZERO;

@@ -103,12 +103,12 @@ fn widened<T: HalfProduct>(queue: &Queue, narrow: &Buffer<T>) -> Result<Buffer<f
     convert(queue, narrow, &mut wide).map(|()| wide)
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn convert<A: HalfProduct, B: HalfProduct>(from: &A, to: &mut B) {
     *to = B::from_sum(from.to_sum());
 }
 
-#[cl_kernel(grid = to.len())]
+#[cl_kernel(grid = to.len(), link_late)]
 fn lengthen_rows<T: Half>(from: &[T], cols: usize, to: &mut [[T; CHUNK]]) {
     let (at, chunks) = (global_id(0), cols.div_ceil(CHUNK));
     let (row, first) = (at / chunks, at % chunks * CHUNK);
@@ -161,7 +161,7 @@ pub(super) fn by_tiles<
     )
 }
 
-#[cl_kernel(group = 2 * M)]
+#[cl_kernel(group = 2 * M, link_late)]
 fn half_tiles<
     T: Half,
     C: HalfProduct,

@@ -22,7 +22,7 @@ pub(super) fn stride(k: usize) -> usize {
     k.next_multiple_of(CHUNK)
 }
 
-/// Generic only so that their kernels are linked where they are used, not into every build of this crate.
+/// Generic only so that their kernels are compiled where they are used, not into every build of this crate.
 impl Parts {
     fn zeros(queue: &Queue, rows: usize, k: usize) -> Result<Self> {
         Ok(Self { high: queue.zeros(rows * stride(k))?, low: queue.zeros(rows * stride(k))? })
@@ -55,7 +55,7 @@ fn split(value: f32) -> (Tf32, Tf32) {
 /// The largest finite `Tf32`.
 const LARGEST: f32 = f32::from_bits(0x7f7f_e000);
 
-#[cl_kernel(grid = high.len())]
+#[cl_kernel(grid = high.len(), link_late)]
 fn split_rows<T: Float>(matrix: &[T], k: usize, high: &mut [Vector<u32, CHUNK>], low: &mut [Vector<u32, CHUNK>]) {
     let (at, chunks) = (global_id(0), k.div_ceil(CHUNK));
     let (row, first) = (at / chunks, at % chunks * CHUNK);
@@ -68,7 +68,7 @@ fn split_rows<T: Float>(matrix: &[T], k: usize, high: &mut [Vector<u32, CHUNK>],
     (high[at], low[at]) = (highs, lows);
 }
 
-#[cl_kernel(grid = k.div_ceil(SIDE) * cols.div_ceil(SIDE) * SIDE * STRIP, group = SIDE * STRIP)]
+#[cl_kernel(grid = k.div_ceil(SIDE) * cols.div_ceil(SIDE) * SIDE * STRIP, group = SIDE * STRIP, link_late)]
 fn split_columns<T: Float>(g: Group, matrix: &[T], k: usize, cols: usize, high: &mut [Tf32], low: &mut [Tf32]) {
     // The extra column puts a column's elements in different banks.
     let square = g.local::<[[f32; SIDE + 1]; SIDE]>();

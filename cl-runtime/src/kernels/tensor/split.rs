@@ -24,7 +24,7 @@ const LEAST_SIDE: usize = 512;
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length is not the product of its matrix's
 /// sizes.
 #[expect(clippy::too_many_arguments, reason = "those of BLAS")]
-#[inline(always)] // So that only a crate that calls it links its kernels.
+#[inline(always)] // So that only a crate that calls it compiles its kernels.
 pub fn gemm_split(
     queue: &Queue,
     a: &Buffer<f32>,
@@ -74,7 +74,7 @@ pub(super) fn by_parts<const SIDE: usize>(
 /// The high and the low part of A, and those of B's transpose.
 type Slab<const SIDE: usize> = [Tile<Tf32, SIDE, DEPTH>; 4];
 
-#[cl_kernel(group = 2 * SIDE)]
+#[cl_kernel(group = 2 * SIDE, link_late)]
 fn split_tiles<const SIDE: usize>(
     g: Group,
     a_high: &[Tf32],

@@ -7,7 +7,7 @@ use crate::prelude::*;
 const BLOCK: usize = 64;
 const LANES: usize = 8;
 
-#[cl_kernel(grid = problem.heads * problem.query_len)]
+#[cl_kernel(grid = problem.heads * problem.query_len, link_late)]
 pub(super) fn attend_serially<T: Float>(query: &[T], key: &[T], value: &[T], out: &mut [T], problem: Problem<T>) {
     let (head, row, size) = (global_id(0) / problem.query_len, global_id(0) % problem.query_len, problem.head_size);
     let query = &problem.queries(query, head)[row * size..][..size];

@@ -32,7 +32,7 @@ pub(super) fn run<T: Float>(
     blend_splits(queue, out, &parts, &norms, head_size, splits)
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn blend_splits<T: Float>(out: &mut T, parts: &[T], norms: &[Norm<T>], head_size: usize, splits: usize) {
     let (at, len) = (global_id(0), global_size(0));
     let (row, rows) = (at / head_size, len / head_size);

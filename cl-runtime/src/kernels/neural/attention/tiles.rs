@@ -50,7 +50,7 @@ pub(super) fn launch<T: Float, const QUADS: usize, const LEFT: usize, const RIGH
 }
 
 /// The groups along dimension 1 split the keys among them, and each has its own part of `out` and of `norms`.
-#[cl_kernel(group = items(QUADS, LEFT - PADDING, RIGHT - PADDING))]
+#[cl_kernel(group = items(QUADS, LEFT - PADDING, RIGHT - PADDING), link_late)]
 pub(super) fn attend_in_tiles<
     T: Float,
     const QUADS: usize,

@@ -25,7 +25,7 @@ pub fn apply<T: Float, L: Layer>(
 }
 
 /// `step` is the stride in channels and columns.
-#[cl_kernel]
+#[cl_kernel(link_late)]
 pub(super) fn apply_table<T: Float, L: Layer>(
     x: &[T],
     a: &[T],

@@ -36,7 +36,7 @@ pub(super) fn launch<T: Float, L: Layer, const ABREAST: usize, const HELD: usize
 }
 
 /// `piece` is a multiple of `ABREAST`, and `weight` is `1 / cols`.
-#[cl_kernel(group = GROUP)]
+#[cl_kernel(group = GROUP, link_late)]
 pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, const HELD: usize, const GROUP: usize>(
     g: Group,
     x: &[T],

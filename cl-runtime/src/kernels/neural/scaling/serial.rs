@@ -7,7 +7,7 @@ use crate::prelude::*;
 /// Terms that are summed apart before they join the row's sum, which keeps rounding errors small.
 const BLOCK: usize = 64;
 
-#[cl_kernel(grid = y.len() / cols)]
+#[cl_kernel(grid = y.len() / cols, link_late)]
 pub(super) fn scale_rows_serially<T: Float, L: Layer>(x: &[T], a: &[T], b: &[T], y: &mut [T], cols: usize, eps: T) {
     let start = global_id(0) * cols;
     let (x, y) = (&x[start..][..cols], &mut y[start..][..cols]);

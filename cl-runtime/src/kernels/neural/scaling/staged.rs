@@ -32,7 +32,7 @@ pub(super) fn launch<T: Float, L: Layer>(
 }
 
 /// A group takes `rows` rows. `gaps` is the number of unused elements in the tile for each used one, as a fraction.
-#[cl_kernel(group = GROUP)]
+#[cl_kernel(group = GROUP, link_late)]
 pub(super) fn scale_staged_rows<T: Float, L: Layer>(
     g: Group,
     x: &[T],

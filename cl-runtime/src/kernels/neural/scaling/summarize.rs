@@ -82,7 +82,7 @@ pub(super) struct Strands {
 }
 
 /// `NEAR` promises that the stride is `ABREAST`, which makes the distances between loads constants.
-#[cl_kernel(grid = summaries.len())]
+#[cl_kernel(grid = summaries.len(), link_late)]
 pub(super) fn summarize_strands<T: Float, L: Layer, const NEAR: bool>(
     x: &[T],
     a: &[T],
@@ -115,7 +115,7 @@ pub(super) fn summarize_strands<T: Float, L: Layer, const NEAR: bool>(
 }
 
 /// `summaries` has `each` for every channel.
-#[cl_kernel]
+#[cl_kernel(link_late)]
 pub(super) fn join_summaries<T: Float, S: Statistic>(
     summaries: &[Vector<T, 4>],
     joined: &mut [Vector<T, 4>],

@@ -37,7 +37,7 @@ unsafe fn load<T: Float>(bases: &[u32], places: &[u32], values: &[T], batch: u32
 }
 
 /// Only [`ColumnSorted`](super::ColumnSorted) launches it, with its own arrays and vectors that fit them.
-#[cl_kernel(grid = blocks.len() * STEP, group = STEP)]
+#[cl_kernel(grid = blocks.len() * STEP, group = STEP, link_late)]
 pub(super) fn spmv_column_sorted<T: Float>(
     g: Group,
     blocks: &[Block],

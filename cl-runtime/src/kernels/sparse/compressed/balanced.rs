@@ -15,7 +15,7 @@ const RUN: usize = TILE / GROUP;
 type Scratch<T> = [T; TILE + GROUP];
 
 /// Multiplies a tile with all work-items, whatever its rows, and then gives each row to one of them to add up.
-#[cl_kernel(grid = tiles.len() * GROUP, group = GROUP)]
+#[cl_kernel(grid = tiles.len() * GROUP, group = GROUP, link_late)]
 pub(super) fn spmv_tile_per_group<T: Float>(
     g: Group,
     tiles: &[Tile],
@@ -108,7 +108,7 @@ unsafe fn sum_of_range<T: Float>(scratch: &Scratch<T>, start: u32, end: u32) -> 
     sum
 }
 
-#[cl_kernel(grid = tiles.len(), group = 1)]
+#[cl_kernel(grid = tiles.len(), group = 1, link_late)]
 pub(super) fn spmv_tile_per_item<T: Float>(
     tiles: &[Tile],
     row_ptr: &[u32],

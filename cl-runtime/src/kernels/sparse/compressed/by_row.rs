@@ -14,7 +14,7 @@ pub(super) unsafe fn entries_of(row_ptr: &[u32], row: u32) -> (u32, u32) {
     unsafe { (read(row_ptr, row), read(row_ptr, row + 1)) }
 }
 
-#[cl_kernel(grid = y.len())]
+#[cl_kernel(grid = y.len(), link_late)]
 pub(super) fn spmv_row_per_item<T: Float>(
     row_ptr: &[u32],
     col_idx: &[u32],
@@ -32,7 +32,7 @@ pub(super) fn spmv_row_per_item<T: Float>(
     scaling.update(&mut y[row], sum);
 }
 
-#[cl_kernel(grid = y.len() * GROUP, group = GROUP)]
+#[cl_kernel(grid = y.len() * GROUP, group = GROUP, link_late)]
 pub(super) fn spmv_row_per_group<T: Float>(
     g: Group,
     row_ptr: &[u32],
@@ -54,7 +54,7 @@ pub(super) fn spmv_row_per_group<T: Float>(
     }
 }
 
-#[cl_kernel(grid = y.len())]
+#[cl_kernel(grid = y.len(), link_late)]
 pub(super) fn spmv_vectorized<T: Float>(
     row_ptr: &[u32],
     col_idx: &[u32],
@@ -73,7 +73,7 @@ pub(super) fn spmv_vectorized<T: Float>(
 }
 
 /// Gives each row to `LANES` work-items, a divisor of the group.
-#[cl_kernel(grid = y.len() * LANES, group = GROUP)]
+#[cl_kernel(grid = y.len() * LANES, group = GROUP, link_late)]
 pub(super) fn spmv_vectorized_lanes<T: Float, const LANES: usize>(
     g: Group,
     row_ptr: &[u32],

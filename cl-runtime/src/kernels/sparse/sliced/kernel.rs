@@ -6,7 +6,7 @@ use crate::kernels::sparse::terms::{GROUP, read};
 use crate::prelude::*;
 
 /// Only [`Sliced`](super::Sliced) launches it, with its own arrays and vectors that fit them.
-#[cl_kernel(grid = y.len(), group = GROUP)]
+#[cl_kernel(grid = y.len(), group = GROUP, link_late)]
 pub(super) fn spmv_sliced<T: Float>(
     slices: &[Slice],
     steps: &[u64],
