@@ -11,7 +11,7 @@ use opencl3::kernel::{
 };
 use opencl3::program::{
     self as cl, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES,
-    CL_PROGRAM_KERNEL_NAMES,
+    CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS,
 };
 
 use super::{Context, DeviceId, Memory, Outcome, Owned, Release, Status, checked, library};
@@ -107,8 +107,12 @@ impl Program {
     }
 
     pub fn kernel_names(&self) -> Outcome<Vec<String>> {
-        let names =
-            String::from(cl::get_program_info(self.owned.raw(), CL_PROGRAM_KERNEL_NAMES).of("clGetProgramInfo")?);
+        let info = |which| cl::get_program_info(self.owned.raw(), which).of("clGetProgramInfo");
+        // Without a kernel, PoCL leaves the text unwritten.
+        if usize::from(info(CL_PROGRAM_NUM_KERNELS)?) == 0 {
+            return Ok(Vec::new());
+        }
+        let names = String::from(info(CL_PROGRAM_KERNEL_NAMES)?);
         Ok(names.split(';').filter(|name| !name.is_empty()).map(str::to_owned).collect())
     }
 

@@ -42,20 +42,21 @@ impl Program {
         let absolute = std::path::absolute(path).map_err(unreadable)?;
         // Drivers differ in how they split options, so a folder is named only if it is needed, and quoted likewise.
         let folder = absolute.parent().filter(|_| source.contains("include")).map(Path::to_string_lossy);
-        let search = match folder {
+        let has_space = folder.as_ref().is_some_and(|folder| folder.contains(char::is_whitespace));
+        let options = match folder {
             Some(folder) if folder.contains('"') => {
                 return Err(refusal(format!("a compiler cannot be given the folder {folder}")));
             }
-            Some(folder) if folder.contains(char::is_whitespace) => format!("-I \"{folder}\""),
-            Some(folder) => format!("-I {folder}"),
-            None => String::new(),
+            Some(folder) if has_space => format!("{options} -I \"{folder}\""),
+            Some(folder) => format!("{options} -I {folder}"),
+            None => options.to_owned(),
         };
-        Self::build(
-            queue,
-            &path.display().to_string(),
-            source.trim_start_matches('\u{feff}'),
-            &format!("{options} {search}"),
-        )
+        let mut built =
+            Self::build(queue, &path.display().to_string(), source.trim_start_matches('\u{feff}'), &options);
+        if has_space && let Err(Error::Source { log, .. }) = &mut built {
+            log.push_str("\nnote: some drivers find no `#include` in a folder whose path has a space");
+        }
+        built
     }
 
     fn build(queue: &Queue, origin: &str, source: &str, options: &str) -> Result<Self> {
