@@ -75,6 +75,12 @@ const KINDS: [(DeviceKind, &str); 4] = [
     (DeviceKind::Host, "host"),
 ];
 
+impl DeviceKind {
+    pub(crate) fn named(word: &str) -> Option<Self> {
+        KINDS.iter().find(|(_, name)| name.eq_ignore_ascii_case(word)).map(|&(kind, _)| kind)
+    }
+}
+
 const CHECKED_HOST_NAME: &str = "host-checked";
 
 static HOST: LazyLock<Device> = LazyLock::new(|| host_named("host"));
@@ -231,10 +237,10 @@ impl Device {
         }
         let position =
             wanted.split_once(':').and_then(|(platform, device)| Some((platform.parse().ok()?, device.parse().ok()?)));
-        let kind = KINDS.iter().find(|(_, name)| *name == wanted);
+        let kind = DeviceKind::named(&wanted);
         let matches = Self::all().filter(|device| match (position, kind) {
             (Some(position), _) => device.position() == Some(position),
-            (_, Some(&(kind, _))) => device.kind == kind,
+            (_, Some(kind)) => device.kind == kind,
             _ => device.name.to_lowercase().contains(&wanted),
         });
         best_of(matches).ok_or_else(|| {

@@ -39,15 +39,9 @@ macro_rules! variants {
 /// assert_eq!(group, Some(&1));
 /// ```
 pub fn for_device<'a, T>(device: &Device, table: &'a [(&str, T)]) -> Option<&'a T> {
-    let kinds = [
-        ("gpu", DeviceKind::Gpu),
-        ("accelerator", DeviceKind::Accelerator),
-        ("cpu", DeviceKind::Cpu),
-        ("host", DeviceKind::Host),
-    ];
     let name = device.name().as_bytes();
-    let matches = |key: &str| match kinds.iter().find(|(word, _)| word.eq_ignore_ascii_case(key)) {
-        Some(&(_, kind)) => kind == device.kind(),
+    let matches = |key: &str| match DeviceKind::named(key) {
+        Some(kind) => kind == device.kind(),
         None => key.is_empty() || name.windows(key.len()).any(|part| part.eq_ignore_ascii_case(key.as_bytes())),
     };
     table.iter().find(|(key, _)| matches(key)).map(|(_, data)| data)

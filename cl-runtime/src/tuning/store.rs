@@ -38,13 +38,18 @@ impl Key {
     }
 }
 
-/// Text with no tab or line break. Fields are only compared, so nothing turns them back.
+/// Text with no tab or line break, and no space at its ends. Fields are only compared, so nothing turns them back.
 pub(super) fn field(text: &str) -> Cow<'_, str> {
     let escapes = [("\\", r"\\"), ("\t", r"\t"), ("\n", r"\n"), ("\r", r"\r")];
     if !text.contains(['\\', '\t', '\n', '\r']) {
-        return text.into();
+        return text.trim().into();
     }
-    escapes.into_iter().fold(text.to_owned(), |text, (plain, escaped)| text.replace(plain, escaped)).into()
+    escapes
+        .into_iter()
+        .fold(text.to_owned(), |text, (plain, escaped)| text.replace(plain, escaped))
+        .trim()
+        .to_owned()
+        .into()
 }
 
 /// What `read` makes of the key's ranking, if there is one.
@@ -81,14 +86,18 @@ fn read(path: &Path) -> Vec<(Key, Ranking)> {
     let mut bytes = Vec::new();
     let _ = File::open(path).and_then(|file| file.take(2 * MOST_BYTES as u64).read_to_end(&mut bytes));
     let text = String::from_utf8_lossy(&bytes);
-    let mut lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty());
-    if lines.next().map(str::trim) != Some(HEADER) {
+    let mut lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+    if lines.next().is_some_and(|first| first.trim() != HEADER) {
+        tracing::warn!(file = %path.display(), "the tuning file is ignored: its first line is not `{HEADER}`");
         return Vec::new();
     }
     let entry = |line: &str| {
-        let fields: Vec<_> = line.split('\t').map(str::to_owned).collect();
-        let (key, ranking) = fields.split_first_chunk()?;
-        (!ranking.is_empty()).then(|| (Key(key.clone()), ranking.to_vec()))
+        let fields: Vec<_> = line.trim_end().split('\t').map(|field| field.trim().to_owned()).collect();
+        let Some((key, ranking @ [_, ..])) = fields.split_first_chunk() else {
+            tracing::warn!(file = %path.display(), line, "a line of the tuning file is ignored: it has too few fields");
+            return None;
+        };
+        Some((Key(key.clone()), ranking.to_vec()))
     };
     lines.filter_map(entry).collect()
 }

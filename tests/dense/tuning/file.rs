@@ -66,6 +66,7 @@ fn damage_costs_only_what_it_touches() {
     let sound = fs::read_to_string(file(cache)).unwrap();
     for (bytes, known) in [
         (format!("\u{feff}{}\r\n", sound.replace('\n', "\r\n")).into_bytes(), [true, true]),
+        (sound.replace('\t', " \t ").replace('\n', " \t\r").into_bytes(), [true, true]),
         ([sound.as_bytes(), b"\xff\0\t\t\t\t\t\n\t"].concat(), [true, true]),
         (sound.as_bytes()[..sound.len() - 3].to_vec(), [true, false]),
         (sound.replacen("fast", "gone", 1).into_bytes(), [false, true]),
