@@ -117,4 +117,9 @@ fn sizes_that_do_not_fit_are_refused() {
     refused(SplitCsr::by_rows(&three, &matrix), "the matrix has 2");
     refused(a.multiply(&x, &mut a.rows().zeros().unwrap(), 1.0, 0.0), "`x` has parts of [2, 1] elements");
     refused(split::gemm(&three, &x, &x, &mut three.zeros().unwrap(), 1, 1, 1.0, 0.0), "`b` has parts of [2, 1]");
+    let (none, empty) = (Split::even(&hosts, 0).unwrap(), || Split::even(&hosts, 0).unwrap().zeros().unwrap());
+    refused(
+        split::gemm(&none, &empty(), &x, &mut empty(), usize::MAX, 2, 1.0, 0.0),
+        "2 x 18446744073709551615 overflows",
+    );
 }

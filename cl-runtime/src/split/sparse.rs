@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::halo::Exchange;
 use super::{Split, SplitBuffer};
 use crate::kernels::{Csr, HostCsr, spmv_scaled};
+use crate::memory::lock;
 use crate::{Error, Float, Queue, Result};
 
 /// A sparse matrix whose blocks of rows stay on several devices.
@@ -83,7 +84,7 @@ impl<T: Float> SplitCsr<T> {
         x.check("SplitCsr::multiply", "x", &self.cols.lengths())?;
         y.check("SplitCsr::multiply", "y", &self.rows.lengths())?;
         // An exchange writes all that it reads, so what a panic left there does no harm.
-        let mut exchange = self.exchange.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut exchange = lock(&self.exchange);
         exchange.launch(&self.cols, x, |queue, i, x| spmv_scaled(queue, &self.blocks[i], x, &mut y[i], alpha, beta))
     }
 }
