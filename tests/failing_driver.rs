@@ -142,6 +142,20 @@ fn a_failed_wait_or_write_spoils_the_buffer() {
 }
 
 #[test]
+fn another_queue_sees_a_fault_although_no_event_tells_its_state() {
+    #[cl_kernel(grid = 1)]
+    fn past_the_end(x: &mut [u32]) {
+        x[x.len()] = 1;
+    }
+    let (double, q) = Double::take();
+    let (other, mut x, mut copied) = (q.sibling().unwrap(), q.zeros(1).unwrap(), q.zeros(1).unwrap());
+    past_the_end.launch(&q, &mut x).unwrap();
+    double.fail("clGetEventInfo", 0..usize::MAX, OUT_OF_RESOURCES);
+    other.copy(&x, &mut copied).unwrap();
+    assert!(matches!(q.sibling().unwrap().read(&copied), Err(Error::Fault(_))));
+}
+
+#[test]
 fn a_full_device_frees_idle_memory_and_then_names_the_sizes() {
     const MIB: usize = 1 << 20;
     let (double, q) = Double::take();
@@ -169,7 +183,10 @@ fn a_steady_loop_and_a_cast_allocate_and_release_once() {
     (0..50).for_each(|_| step());
     q.trim().unwrap();
     let count = |name| double.calls().into_iter().filter(|call| *call == name).count();
-    assert_eq!(["clCreateBuffer", "clReleaseMemObject", "clEnqueueNDRangeKernel"].map(count), [0, 1, 50]);
+    assert_eq!(
+        ["clCreateBuffer", "clReleaseMemObject", "clEnqueueNDRangeKernel", "clFinish"].map(count),
+        [0, 1, 50, 50]
+    );
 }
 
 #[test]

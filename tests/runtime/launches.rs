@@ -148,3 +148,15 @@ fn sizes_past_a_limit_are_refused_with_the_limit() {
     let q = common::device();
     assert!(refusal(laden.launch(&q, &mut q.zeros(1).unwrap(), [0; 1 << 14])).contains("bytes of arguments, but"));
 }
+
+#[test]
+fn an_element_parameter_cannot_be_swapped_for_a_shorter_one() {
+    #[cl_kernel(group = { std::mem::swap(each, short); 1 })]
+    fn swapped(each: &mut u32, short: &mut [u32]) {
+        *each = short[0];
+    }
+    for q in queues() {
+        let outcome = swapped.launch(&q, &mut q.zeros(9).unwrap(), &mut q.zeros(1).unwrap());
+        assert_eq!(refusal(outcome), "`swapped`: `each` has 1 elements, but `grid` has 9");
+    }
+}

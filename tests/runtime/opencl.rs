@@ -5,6 +5,7 @@ use std::ptr::null_mut;
 
 use cl_runtime::opencl::{self, Call, Program};
 use cl_runtime::prelude::*;
+use cl_runtime::tuning::Tuner;
 use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
 use opencl3::memory::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 use opencl3::types::CL_BLOCKING;
@@ -62,6 +63,19 @@ fn kernels_are_launched_by_name_with_checked_arguments() {
 }
 
 #[test]
+fn a_tuner_tries_no_other_variant_once_opencl_c_has_run() {
+    let q = device();
+    let program = Program::from_source(&q, "__kernel void count(__global ulong* x) { *x += 1; }", "").unwrap();
+    let (tuner, mut x) =
+        (Tuner::new("counted once", &[("a", ()), ("b", ())]).default_to("a"), q.zeros::<u64>(1).unwrap());
+    let outcome = tuner.launch(&q, &[], &mut x, |(), q, x| {
+        launch(program.kernel("count")?.arg(&mut *x), q, 1)?;
+        q.write(x, &[])
+    });
+    assert_eq!((outcome.is_err(), q.read(&x).unwrap()), (true, vec![1]));
+}
+
+#[test]
 fn a_file_builds_as_editors_save_it() {
     let (q, folder) = (device(), tempfile::tempdir().unwrap());
     let path = folder.path().join("größe.cl");
@@ -81,6 +95,12 @@ fn a_file_builds_as_editors_save_it() {
     let text = refusal(Program::from_file(&q, &path, ""));
     assert!(text.contains("größe.cl") && text.contains("SHIFT"), "{text}");
     assert!(refusal(Program::from_file(&q, folder.path().join("absent.cl"), "")).starts_with("cannot read"));
+
+    fs::write(&path, "").unwrap();
+    assert!(refusal(Program::from_file(&q, &path, "").unwrap().kernel("scale")).ends_with("it has []"));
+    let spaced = folder.path().join("my kernels");
+    fs::create_dir(&spaced).and_then(|()| fs::write(spaced.join("a.cl"), "#include \"absent.h\"")).unwrap();
+    assert!(refusal(Program::from_file(&q, spaced.join("a.cl"), "")).ends_with("whose path has a space"));
 }
 
 #[test]

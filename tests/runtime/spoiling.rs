@@ -44,6 +44,17 @@ fn a_spoiled_buffer_is_an_error_until_it_is_overwritten() {
 }
 
 #[test]
+fn mapping_a_spoiled_buffer_to_write_heals_nothing() {
+    for q in queues() {
+        let mut buffer = q.zeros(2).unwrap();
+        assert_eq!(mark.launch(&q, &mut buffer, 7).is_err(), q.is_host());
+        // On a device, the first is what tells of the fault.
+        assert_eq!([(); 2].map(|()| bad_index(q.map_mut(&mut buffer))), [7, 7]);
+        assert_eq!(bad_index(q.read(&buffer)), 7);
+    }
+}
+
+#[test]
 fn what_is_made_from_a_spoiled_buffer_is_spoiled() {
     for q in queues() {
         let (other, mut pinned) = (q.sibling().unwrap(), q.pinned(1).unwrap());

@@ -16,7 +16,7 @@ pub struct Context {
     pub(super) service: Arc<CommandQueue>,
     pub(super) kernels: Kernels,
     pub(super) staging: Staging,
-    /// Held while a command is enqueued, but not while one is waited for.
+    /// Held while a command is enqueued or a report is read, but never while a user's command is waited for.
     pub(super) timeline: Mutex<Timeline>,
     pools: Mutex<Vec<Weak<Mutex<Pool<Block>>>>>,
 }

@@ -90,16 +90,16 @@ impl Shape {
 
     /// From a small set, since PoCL compiles a kernel again for each size.
     fn default_group(&self, grid: [usize; 3], device: &Device) -> [usize; 3] {
-        let (usual, small) = match grid {
-            [_, 1, 1] => ([256, 1, 1], [8, 1, 1]),
-            [_, _, 1] => ([32, 8, 1], [8, 1, 1]),
-            _ => ([16, 4, 4], [8, 1, 1]),
+        let usual = match grid {
+            [_, 1, 1] => [256, 1, 1],
+            [_, _, 1] => [32, 8, 1],
+            _ => [16, 4, 4],
         };
         // A CPU runs a group on one core. A kernel that sees its group gets the same on every device.
         let groups: usize =
             grid.iter().zip(usual).map(|(side, group)| side.div_ceil(group)).fold(1, usize::saturating_mul);
         if device.kind == DeviceKind::Cpu && !self.whole_groups && groups < 4 * device.compute_units {
-            small
+            [8, 1, 1]
         } else {
             usual
         }
@@ -107,21 +107,27 @@ impl Shape {
 }
 
 impl Sizes {
-    /// The group, made smaller if it is ours to choose and the kernel cannot have so many work-items.
-    pub fn group_within(&self, limit: usize) -> [usize; 3] {
-        let mut group = self.group;
-        while self.flexible && group.iter().product::<usize>() > limit.max(1) {
-            group.iter_mut().max().into_iter().for_each(|longest| *longest /= 2);
+    /// Halves the group, if it is ours to choose, until it has at most `limit` work-items. That makes more groups, so
+    /// it can be refused.
+    pub fn with_group_within(mut self, limit: usize, device: &Device) -> Result<Self, String> {
+        let before = self.group;
+        while self.flexible && self.group_size() > limit.max(1) {
+            self.group.iter_mut().max().into_iter().for_each(|longest| *longest /= 2);
         }
-        group
+        if self.group == before { Ok(self) } else { self.within_limits(device) }
     }
 
-    pub fn rounded_up(&self, group: [usize; 3]) -> [usize; 3] {
-        std::array::from_fn(|dimension| self.grid[dimension].next_multiple_of(group[dimension]))
+    pub fn group_size(&self) -> usize {
+        self.group.iter().product()
+    }
+
+    /// The grid in whole groups.
+    pub fn padded(&self) -> [usize; 3] {
+        std::array::from_fn(|dimension| self.grid[dimension].next_multiple_of(self.group[dimension]))
     }
 
     pub fn is_wide(&self) -> bool {
-        self.rounded_up(self.group).iter().any(|side| *side > i32::MAX as usize)
+        self.padded().iter().any(|side| *side > i32::MAX as usize)
     }
 
     /// Groups are numbered in 32 bits. Some drivers take such a number as signed.
@@ -131,10 +137,23 @@ impl Sizes {
             Ok(self)
         } else if grid.iter().zip(group).any(|(side, group)| side.div_ceil(group) > i32::MAX as usize) {
             Err(format!("the grid {grid:?} has 2^31 or more groups of {group:?} along one dimension"))
-        } else if self.rounded_up(group).iter().any(|side| *side > device.max_grid_side) {
+        } else if self.padded().iter().any(|side| *side > device.max_grid_side) {
             Err(format!("the grid is {grid:?}, but on {} a side is at most {}", device.name, device.max_grid_side))
         } else {
             Ok(self)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_that_have_shrunk_are_counted_again() {
+        let device = Device::host();
+        let sizes = Shape { grid: (1usize << 36).into(), group: None, whole_groups: false }.on(device).unwrap();
+        assert_eq!(sizes.with_group_within(100, device).unwrap().group, [64, 1, 1]);
+        assert!(sizes.with_group_within(32, device).err().unwrap().contains("2^31 or more groups of [32, 1, 1]"));
     }
 }

@@ -1,11 +1,11 @@
 //! The kernels that a context has built.
 
 use std::collections::HashMap;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 
 use super::{Context, hopper, needs};
-use crate::driver::Kernel;
+use crate::driver::{self, Kernel};
 use crate::link::Program;
 use crate::memory::lock;
 use crate::{Device, DeviceKind, Error, Result, cache};
@@ -27,13 +27,15 @@ pub enum Starts {
     Anywhere,
 }
 
+/// A kernel holds its arguments, so one thread at a time sets them and enqueues it.
+type SharedKernel = Arc<Mutex<Kernel>>;
 /// Each has a lock of its own, so that one build does not hold up another.
-type Slot = Arc<Mutex<Option<Arc<Mutex<Kernel>>>>>;
+type Slot = Arc<Mutex<Option<SharedKernel>>>;
 
 #[derive(Default)]
 pub struct Kernels {
     /// By the program's address, of which a kernel can have several.
-    quick: Mutex<HashMap<(usize, Variant), Arc<Mutex<Kernel>>>>,
+    quick: Mutex<HashMap<(usize, Variant), SharedKernel>>,
     by_source: Mutex<HashMap<(&'static str, Variant), Slot>>,
 }
 
@@ -48,7 +50,7 @@ impl Starts {
 }
 
 impl Context {
-    pub(super) fn kernel(&self, program: &'static Program, variant: Variant) -> Result<Arc<Mutex<Kernel>>> {
+    pub(super) fn kernel(&self, program: &'static Program, variant: Variant) -> Result<SharedKernel> {
         let key = (std::ptr::from_ref(program).addr(), variant);
         if let Some(kernel) = lock(&self.kernels.quick).get(&key) {
             return Ok(kernel.clone());
@@ -66,11 +68,9 @@ impl Context {
         let options = options(self.device, program, variant);
         let entry = CString::new(program.entry_point()).expect("an identifier has no NUL");
         let key = cache::Key::new(self.device, &options, program.source);
-        // SAFETY: the cache gives back only whole binaries, stored under this device, driver, options and source.
-        // The only other is the PTX that this driver has just made.
-        let from_binary = |binary: Vec<u8>| unsafe { crate::driver::Program::from_binary(&self.driver, &binary) };
         let stored = key.load().map(|binary| {
-            let built = from_binary(binary)?;
+            // SAFETY: the cache gives back only whole binaries, stored under this device, driver, options and source.
+            let built = unsafe { driver::Program::from_binary(&self.driver, &binary) }?;
             built.build(&options).and_then(|()| built.kernel(&entry))
         });
         // A binary that the driver refuses is replaced.
@@ -78,21 +78,26 @@ impl Context {
             cache::count_load();
             return Ok(kernel);
         }
-        let refusal = |log| Error::Build { kernel: program.name, log };
-        let build = |built: crate::driver::Program| match built.build(&options) {
-            Ok(()) => Ok(built),
-            Err(failure) => Err(built.log().map_or(failure.into(), refusal)),
-        };
-        let mut built = build(crate::driver::Program::from_source(&self.driver, program.source)?)?;
-        if hopper::is_retargeted(self.device, program) {
-            let ptx = hopper::retarget(&built.binary()?);
-            built = build(from_binary(
-                ptx.ok_or_else(|| refusal("the driver's binary is not PTX for sm_90".to_owned()))?,
-            )?)?;
-        }
+        let built = self.compile(program, &options)?;
         cache::count_build();
         key.store(|| built.binary().ok());
         Ok(built.kernel(&entry)?)
+    }
+
+    fn compile(&self, program: &Program, options: &CStr) -> Result<driver::Program> {
+        let refusal = |log| Error::Build { kernel: program.name, log };
+        let build = |unbuilt: driver::Program| match unbuilt.build(options) {
+            Ok(()) => Ok(unbuilt),
+            Err(failure) => Err(unbuilt.log().map_or(failure.into(), refusal)),
+        };
+        let built = build(driver::Program::from_source(&self.driver, program.source)?)?;
+        if !hopper::is_retargeted(self.device, program) {
+            return Ok(built);
+        }
+        let ptx = hopper::retarget(&built.binary()?);
+        let ptx = ptx.ok_or_else(|| refusal("the driver's binary is not PTX for sm_90".to_owned()))?;
+        // SAFETY: it is the PTX that this driver has just made.
+        build(unsafe { driver::Program::from_binary(&self.driver, &ptx) }?)
     }
 }
 

@@ -30,6 +30,10 @@ pub fn launches_started() -> u64 {
     STARTED.get()
 }
 
+pub fn count_launch() {
+    STARTED.set(STARTED.get() + 1);
+}
+
 pub struct Argument<'a> {
     content: Content<'a>,
     value: PhantomData<&'a ()>,
@@ -38,8 +42,8 @@ pub struct Argument<'a> {
 enum Content<'a> {
     /// Raw, since the bytes may include padding.
     Value(*const [u8]),
-    /// An element parameter has no `len`.
-    Buffer { used: Use<'a>, len: Option<usize> },
+    /// With `one_each` it is an element parameter, whose `len` the kernel is not given.
+    Buffer { used: Use<'a>, len: usize, one_each: bool },
 }
 
 impl<'a> Argument<'a> {
@@ -50,7 +54,7 @@ impl<'a> Argument<'a> {
 
     pub fn buffer<T: Element>(name: &'static str, buffer: &'a Buffer<T>, one_each: bool, mutable: bool) -> Self {
         let used = buffer.used(name, if mutable { Access::Update } else { Access::Read });
-        Self { content: Content::Buffer { used, len: (!one_each).then_some(buffer.len()) }, value: PhantomData }
+        Self { content: Content::Buffer { used, len: buffer.len(), one_each }, value: PhantomData }
     }
 
     fn used(&self) -> Option<Use<'a>> {
@@ -61,7 +65,7 @@ impl<'a> Argument<'a> {
     fn bytes(&self) -> usize {
         match &self.content {
             Content::Value(bytes) => bytes.len(),
-            Content::Buffer { len, .. } => size_of::<usize>() * (2 + usize::from(len.is_some())),
+            Content::Buffer { one_each, .. } => size_of::<usize>() * if *one_each { 2 } else { 3 },
         }
     }
 }
@@ -103,6 +107,7 @@ impl<'a> Launch<'a> {
         let uses = Vec::from_iter(arguments.iter().filter_map(Argument::used));
         let claims = queue.claim(program.name, &uses)?;
         let sizes = shape.on(device).map_err(|reason| self.refusal(reason))?;
+        self.check_elements(arguments, sizes.grid[0])?;
         self.check_fits("local memory", program.local_bytes, device.local_memory)?;
         let sizes = self.within_private_memory(sizes)?;
         let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
@@ -116,7 +121,17 @@ impl<'a> Launch<'a> {
                 Ok(Some((HostLaunch::new(program, sizes.grid, sizes.group, device.checks_races()), claims)))
             }
         };
-        started.inspect(|_| STARTED.set(STARTED.get() + 1))
+        started.inspect(|_| count_launch())
+    }
+
+    /// The grid came from these lengths, but a `group` expression has run since, and could have swapped a buffer.
+    fn check_elements(&self, arguments: &[Argument], items: usize) -> Result<()> {
+        arguments.iter().try_for_each(|argument| match &argument.content {
+            Content::Buffer { used, len, one_each: true } => {
+                super::check_lengths(self.program.name, (used.name, *len), ("grid", items))
+            }
+            _ => Ok(()),
+        })
     }
 
     /// A CPU's driver keeps all of a group's private memory on one thread's stack, and does not check that it fits.
@@ -124,11 +139,14 @@ impl<'a> Launch<'a> {
         let bytes = self.program.private_bytes;
         self.check_fits("private memory", bytes, PRIVATE_BYTES)?;
         if bytes > 0 && self.queue.device().kind == DeviceKind::Cpu {
-            sizes.group = sizes.group_within(CPU_GROUP_PRIVATE_BYTES / bytes);
-            let total = bytes * sizes.group.iter().product::<usize>();
-            self.check_fits("private memory for a group", total, CPU_GROUP_PRIVATE_BYTES)?;
+            sizes = self.with_group_within(sizes, CPU_GROUP_PRIVATE_BYTES / bytes)?;
+            self.check_fits("private memory for a group", bytes * sizes.group_size(), CPU_GROUP_PRIVATE_BYTES)?;
         }
         Ok(sizes)
+    }
+
+    fn with_group_within(&self, sizes: Sizes, limit: usize) -> Result<Sizes> {
+        sizes.with_group_within(limit, self.queue.device()).map_err(|reason| self.refusal(reason))
     }
 
     fn check_fits(&self, what: &str, needed: usize, limit: usize) -> Result<()> {
@@ -142,8 +160,8 @@ impl<'a> Launch<'a> {
         let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
         let kernel = stream.context.kernel(self.program, Variant { starts, wide: sizes.is_wide() })?;
         let limit = lock(&kernel).max_group_size;
-        let ([width, height, depth], group) = (sizes.grid, sizes.group_within(limit));
-        let padded = sizes.rounded_up(group);
+        let sizes = self.with_group_within(sizes, limit)?;
+        let ([width, height, depth], group, padded) = (sizes.grid, sizes.group, sizes.padded());
         let maps = stream.maps_for(self.program)?;
         let submitted = stream.submit_launch(uses, self.program, |commands, report, record| {
             let (mut kernel, launch) =
@@ -161,7 +179,7 @@ impl<'a> Launch<'a> {
             }
         });
         // Not refused beforehand: NVIDIA runs larger groups than it reports for a kernel.
-        submitted.map_err(|failure| match failure.may_be_group_size() && group.iter().product::<usize>() > limit {
+        submitted.map_err(|failure| match failure.may_be_group_size() && sizes.group_size() > limit {
             true => self.refusal(format!(
                 "the group is {group:?}, but the driver runs at most {limit} work-items of this kernel together"
             )),
@@ -185,9 +203,10 @@ unsafe fn bind(kernel: &mut Kernel, arguments: &[Argument], starts: Starts) -> O
         unsafe {
             match &argument.content {
                 Content::Value(bytes) => kernel.set_value(next, *bytes)?,
-                Content::Buffer { used, len } => {
+                Content::Buffer { used, len, one_each } => {
                     kernel.set_memory(next, used.memory())?;
-                    for number in [*len, (starts != Starts::AtZero).then_some(used.bytes.start)].into_iter().flatten() {
+                    let start = (starts != Starts::AtZero).then_some(used.bytes.start);
+                    for number in [(!one_each).then_some(*len), start].into_iter().flatten() {
                         next += 1;
                         kernel.set_value(next, &number.to_ne_bytes())?;
                     }

@@ -20,7 +20,7 @@ mod transfer;
 pub use context::Context;
 pub use event::Event;
 pub use grid::{Grid, Shape};
-pub use launch::{Argument, Launch, launches_started};
+pub use launch::{Argument, Launch, count_launch, launches_started};
 pub use queue::Queue;
 pub use stream::Stream;
 pub use timeline::History;

@@ -24,12 +24,12 @@ impl Stream {
         &self.lane.commands
     }
 
-    /// Zeroed. Touching the memory is also what shows whether the driver has room for it.
+    /// A multiple of 16 bytes, zeroed. Touching the memory is also what shows whether the driver has room for it.
     pub fn allocate(&self, bytes: usize) -> Outcome<Memory> {
         let Context { driver, service, .. } = &*self.context;
         self.context.with_room(|| {
             let memory = driver.allocate(bytes)?;
-            service.fill(&memory, 0..bytes, &[0; 16][..1 << bytes.trailing_zeros().min(4)])?;
+            service.zero(&memory, bytes)?;
             service.finish().map(|()| memory)
         })
     }
@@ -48,7 +48,12 @@ impl Stream {
 
     /// Enqueues a command that does not wait. If the device is full, `enqueue` is called again.
     pub fn submit(&self, uses: &[Use], mut enqueue: impl FnMut(&CommandQueue) -> Outcome) -> Outcome {
-        self.logged(uses, None, |_| enqueue(self.commands()))
+        self.logged(uses, uses, None, |_| enqueue(self.commands()))
+    }
+
+    /// The same for a command that must be ordered but computes nothing, and so heals nothing.
+    pub fn submit_handover(&self, uses: &[Use], mut enqueue: impl FnMut(&CommandQueue) -> Outcome) -> Outcome {
+        self.logged(uses, &[], None, |_| enqueue(self.commands()))
     }
 
     /// The same for a kernel, which gets a report and the index of its record in it.
@@ -58,7 +63,7 @@ impl Stream {
         program: &'static Program,
         mut enqueue: impl FnMut(&CommandQueue, &Report, usize) -> Outcome,
     ) -> Outcome {
-        self.logged(uses, Some(program), |timeline| {
+        self.logged(uses, uses, Some(program), |timeline| {
             let (report, record) = timeline.next_record(&self.context, &self.lane)?;
             enqueue(self.commands(), report, record)
         })
@@ -67,6 +72,7 @@ impl Stream {
     fn logged(
         &self,
         uses: &[Use],
+        affected: &[Use],
         program: Option<&'static Program>,
         mut enqueue: impl FnMut(&mut Timeline) -> Outcome,
     ) -> Outcome {
@@ -74,7 +80,7 @@ impl Stream {
             let mut timeline = self.with_space()?;
             timeline.prepare(&self.lane, uses)?;
             enqueue(&mut timeline)?;
-            timeline.log(&self.lane, Effect::of(uses), program);
+            timeline.log(&self.lane, Effect::of(affected), program);
             note_overwritten(uses);
             Ok(())
         })

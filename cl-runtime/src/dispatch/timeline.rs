@@ -47,6 +47,8 @@ pub struct Batch {
     lane: Arc<Lane>,
     /// A command's index is that of its record in the report.
     commands: Vec<(Effect, Option<&'static Program>)>,
+    /// The batches of other queues that it waits for.
+    follows: Vec<Stamp>,
     report: Option<Report>,
     /// Enqueued only when needed, since `clFinish` is quicker.
     marker: Option<Arc<Event>>,
@@ -94,7 +96,11 @@ impl Timeline {
             let stale = used.memory().filter(|_| history.stale_bytes > 0 && !covers_stale);
             let access = if stale.is_some() { Access::Update } else { used.access };
             for point in self.conflicts(&mut history, access, Some(lane))? {
-                lane.commands.wait_for(&point.marker)?;
+                let follows = &mut self.open_batch(lane).follows;
+                if !follows.contains(&point.stamp) {
+                    lane.commands.wait_for(&point.marker)?;
+                    follows.push(point.stamp);
+                }
             }
             let stamp = self.open_batch(lane).stamp();
             history.reads.retain(|read| access == Access::Read && read.lane != lane.id);
@@ -141,6 +147,7 @@ impl Timeline {
                 number: self.batches,
                 lane: lane.clone(),
                 commands: Vec::new(),
+                follows: Vec::new(),
                 report: None,
                 marker: None,
                 doubt: Ok(()),
@@ -182,22 +189,31 @@ impl Timeline {
         {
             batch.doubt = batch.doubt.and(waited);
         }
-        // Newest first: if a batch is found complete, those that it waited for are complete when their turn comes.
-        let mut ended = Vec::from_iter(waited.is_ok().then_some((through, waited)));
-        let outcome_of = |ended: &[(Stamp, Outcome)], Stamp { lane, batch }| {
-            ended.iter().find(|(end, _)| end.lane == lane && end.batch >= batch).map(|&(_, outcome)| outcome)
-        };
-        for batch in self.closed.iter().rev() {
-            if outcome_of(&ended, batch.stamp()).is_none() {
-                ended.extend(batch.marker.as_ref().and_then(|marker| Some((batch.stamp(), marker.ending().ok()??))));
-            }
-        }
+        let ended = self.endings(waited.is_ok().then_some(through));
         for batch in std::mem::take(&mut self.closed) {
             match outcome_of(&ended, batch.stamp()) {
                 Some(outcome) => self.conclude(context, batch, outcome),
                 None => self.closed.push_back(batch),
             }
         }
+    }
+
+    /// The batches that are over, each standing for all before it on its queue.
+    fn endings(&self, complete: Option<Stamp>) -> Vec<(Stamp, Outcome)> {
+        let (mut ended, mut followed) = (Vec::from_iter(complete.map(|stamp| (stamp, Ok(())))), Vec::new());
+        // Newest first. What a complete batch waited for is over too, even if its marker does not say so, and must be
+        // retired with it, or its faults would be missed by a read on the other queue.
+        for batch in self.closed.iter().rev() {
+            let stamp = batch.stamp();
+            if outcome_of(&ended, stamp).is_none() {
+                let seen = batch.marker.as_ref().and_then(|marker| marker.ending().ok()?);
+                ended.extend(seen.or(followed.contains(&stamp).then_some(Ok(()))).map(|outcome| (stamp, outcome)));
+            }
+            if let Some(Ok(())) = outcome_of(&ended, stamp) {
+                followed.extend_from_slice(&batch.follows);
+            }
+        }
+        ended
     }
 
     fn conclude(&mut self, context: &Context, Batch { lane, commands, report, doubt, .. }: Batch, outcome: Outcome) {
@@ -219,4 +235,8 @@ impl Timeline {
             effect.apply(cause.map(|cause| lane.post(effect.thread, cause)));
         }
     }
+}
+
+fn outcome_of(ended: &[(Stamp, Outcome)], Stamp { lane, batch }: Stamp) -> Option<Outcome> {
+    ended.iter().find(|(end, _)| end.lane == lane && end.batch >= batch).map(|&(_, outcome)| outcome)
 }

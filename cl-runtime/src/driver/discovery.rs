@@ -98,7 +98,8 @@ fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Re
         max_argument_bytes: device.max_parameter_size()?,
         memory: Some(device.global_mem_size()? as usize),
         local_memory: if has_sm_90a { HOPPER_LOCAL_MEMORY } else { device.local_mem_size()? as usize },
-        max_allocation: device.max_mem_alloc_size()? as usize,
+        // Memory is zeroed 16 bytes at a time.
+        max_allocation: device.max_mem_alloc_size()? as usize / 16 * 16,
         sub_buffer_alignment: device.mem_base_addr_align()? as usize / 8,
         // The query is deprecated since OpenCL 2.0, so a driver may refuse it.
         unified_memory: device.host_unified_memory().unwrap_or(kind == DeviceKind::Cpu),

@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-use super::{Access, Claims, Effect, Use};
+use super::{Access, Claims, Use};
+use crate::driver::CommandQueue;
 use crate::{Buffer, Element, Error, Queue, Result};
 
 /// A buffer's elements, from [`Queue::map`].
@@ -44,7 +45,7 @@ impl Queue {
     fn mapping<'a, T>(&self, call: &'static str, buffer: &'a Buffer<T>, access: Access) -> Result<Mapping<'a, T>> {
         let uses = [buffer.used("buffer", access)];
         self.check_reaches(call, &uses)?;
-        let (claims, effect, [used]) = (Some(Claims::new(call, &uses, true)?), Effect::of(&uses), &uses);
+        let (claims, [used]) = (Some(Claims::new(call, &uses, true)?), &uses);
         let held = |elements| {
             let elements = NonNull::new(elements).unwrap_or(NonNull::slice_from_raw_parts(NonNull::dangling(), 0));
             Mapping { queue: self.clone(), used: used.clone(), elements, claims }
@@ -60,7 +61,6 @@ impl Queue {
         if !mapping.elements.cast::<T>().is_aligned() {
             return Err(Error::invalid_argument(call, "the driver's mapping is not aligned for the element"));
         }
-        effect.apply(None);
         self.verdict_on(used).map(|()| mapping)
     }
 }
@@ -93,9 +93,8 @@ impl<T> Drop for Mapping<'_, T> {
     fn drop(&mut self) {
         let (Some(stream), Some(memory)) = (self.queue.stream(), self.used.memory()) else { return };
         // SAFETY: the address is this memory's mapping, and goes with `self`.
-        let unmap =
-            |commands: &crate::driver::CommandQueue| unsafe { commands.unmap(memory, self.elements.as_ptr().cast()) };
-        if let Err(failure) = stream.submit(std::slice::from_ref(&self.used), unmap) {
+        let unmap = |commands: &CommandQueue| unsafe { commands.unmap(memory, self.elements.as_ptr().cast()) };
+        if let Err(failure) = stream.submit_handover(std::slice::from_ref(&self.used), unmap) {
             // The buffer is still mapped, so it stays claimed.
             std::mem::forget(self.claims.take());
             stream.context.deferred().keep(Err(failure));

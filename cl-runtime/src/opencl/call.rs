@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::program::Kernel;
 use super::signature::{Given, mismatch};
 use super::{Program, stream_of};
-use crate::dispatch::Shape;
+use crate::dispatch::{Shape, count_launch};
 use crate::driver::{Memory, Space};
 use crate::memory::{Access, Use, lock};
 use crate::{Buffer, Element, Error, Grid, Queue, Result, View, ViewMut};
@@ -125,7 +125,7 @@ impl<'a> Call<'a> {
             }
             commands.launch(&kernel, self.name, grid, group)
         });
-        Ok(submitted?)
+        Ok(submitted.map(|()| count_launch())?)
     }
 
     fn check_arguments(&self) -> Result<()> {

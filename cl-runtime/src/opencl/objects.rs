@@ -77,7 +77,7 @@ pub unsafe fn buffer_of<T: Element>(queue: &Queue, buffer: &Buffer<T>) -> Result
     let Some(memory) = uses[0].memory().filter(|_| uses[0].bytes.start == 0) else {
         return Err(Error::invalid_argument(CALL, "OpenCL has no buffer that is empty, or that starts inside another"));
     };
-    stream.submit(&uses, |_| Ok(()))?;
+    stream.submit_handover(&uses, |_| Ok(()))?;
     buffer.allocation.leave_pool();
     Ok(memory.to_opencl3()?)
 }
