@@ -7,6 +7,7 @@ use std::sync::Barrier;
 use std::thread;
 
 use cl_runtime::prelude::*;
+use tracing::{Event, Metadata, Subscriber, span};
 
 fn output_of(child: &str, environment: &[(&str, &str)]) -> String {
     let mut command = Command::new(std::env::current_exe().unwrap());
@@ -149,4 +150,49 @@ fn a_second_process_builds_nothing_and_a_damaged_entry_is_replaced() {
     assert!(builds(&[("CL_CACHE", "off")]) && builds(&[("CL_CACHE", entry.to_str().unwrap())]));
     std::fs::write(entry, b"torn").unwrap();
     assert!(builds(&[("CL_CACHE", cache), ("CL_CACHE_MIB", "0")]) && files().is_empty());
+}
+
+/// Prints each span as it is opened.
+struct Spans;
+
+impl Subscriber for Spans {
+    fn new_span(&self, span: &span::Attributes) -> span::Id {
+        let mut fields = String::new();
+        span.record(&mut |field: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+            fields += &format!(" {field}={value:?}");
+        });
+        println!("\nspan {} {}{fields}", span.metadata().level(), span.metadata().name());
+        span::Id::from_u64(1)
+    }
+
+    fn enabled(&self, _: &Metadata) -> bool {
+        true
+    }
+
+    fn record(&self, _: &span::Id, _: &span::Record) {}
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+    fn event(&self, _: &Event) {}
+    fn enter(&self, _: &span::Id) {}
+    fn exit(&self, _: &span::Id) {}
+}
+
+#[test]
+#[ignore = "a child process"]
+fn trace() {
+    tracing::subscriber::set_global_default(Spans).unwrap();
+    build();
+    common::device().finish().unwrap();
+}
+
+#[test]
+fn spans_name_each_step_and_its_kernel() {
+    let output = output_of("trace", &[("CL_CACHE", "off")]);
+    let expected = [
+        "TRACE write bytes=4",
+        r#"TRACE launch kernel="triple""#,
+        r#"DEBUG build kernel="triple""#,
+        "TRACE read bytes=4",
+        "TRACE finish",
+    ];
+    assert_eq!(Vec::from_iter(output.lines().filter_map(|line| line.strip_prefix("span "))), expected);
 }
