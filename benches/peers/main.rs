@@ -67,16 +67,13 @@ fn main() -> Result<()> {
 
     let mut outcomes = Vec::new();
     for job in if options.jobs.is_empty() { Job::value_variants() } else { &options.jobs } {
-        for outcome in job.run(&bench).with_context(|| format!("job {job:?}"))? {
-            report::print(&outcome);
-            outcomes.push(outcome);
-        }
+        outcomes.extend(job.run(&bench).with_context(|| format!("job {job:?}"))?);
+        // After each job, so that a later one that fails loses nothing.
+        write(&options.json, &format!("{:#}\n", report::to_json(device, &outcomes)))?;
     }
 
-    let document = report::to_json(device, &outcomes);
-    println!();
-    write(&options.json, &format!("{document:#}\n"))?;
-    results.add(&document)?;
+    println!("\nWrote {}", options.json.display());
+    results.add(&report::to_json(device, &outcomes))?;
     sum_up(&results, &options)?;
     ensure!(outcomes.iter().all(measure::Outcome::is_sound), "a result is wrong or a peer failed: see the table");
     Ok(())
@@ -84,12 +81,14 @@ fn main() -> Result<()> {
 
 fn sum_up(results: &Results, options: &Options) -> Result<()> {
     print!("{}", results.summary());
-    results.chart().map_or(Ok(()), |chart| write(&options.chart, &chart))
+    if let Some(chart) = results.chart() {
+        write(&options.chart, &chart)?;
+        println!("Wrote {}", options.chart.display());
+    }
+    Ok(())
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
-    written.with_context(|| format!("cannot write {}", path.display()))?;
-    println!("Wrote {}", path.display());
-    Ok(())
+    written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -136,6 +136,7 @@ pub struct Outcome {
 
 impl Case {
     /// Times the contenders in turn, round after round, so that a drift in clocks or load falls on all alike.
+    /// Prints the outcome at once, since a job can take minutes.
     pub fn race<'a>(self, ours: Contender<'a>, others: Vec<(&'static str, Result<Contender<'a>>)>) -> Result<Outcome> {
         let mut entrants = Vec::new();
         for (library, contender) in [(OURS, Ok(ours))].into_iter().chain(others) {
@@ -154,7 +155,9 @@ impl Case {
             Timing { detail: contender.detail, error: contender.error, seconds }
         };
         let rows = entrants.into_iter().map(|(library, entrant)| (library, entrant.map(timing))).collect();
-        Ok(Outcome { case: self, family: None, rows })
+        let outcome = Outcome { case: self, family: None, rows };
+        crate::report::print(&outcome);
+        Ok(outcome)
     }
 }
 

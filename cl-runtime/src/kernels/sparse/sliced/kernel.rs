@@ -34,7 +34,6 @@ pub(super) fn spmv_sliced<T: Float>(
 /// # Safety
 /// The slice is the row's, with `WORDS` offset words; the arrays are its matrix's, and `x` is as long as that is wide.
 #[cl_fn]
-#[expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 unsafe fn row_sum<T: Float, const WORDS: u32>(
     slice: Slice,
     row: u32,
