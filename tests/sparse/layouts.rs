@@ -40,7 +40,7 @@ fn diagonals_that_start_left_of_the_matrix() {
 #[test]
 fn offsets_on_both_sides_of_sixteen_bits() {
     for spread in [65_535, 65_536, 200_000] {
-        let row = |row: u32| vec![if row % 2 == 0 { 1 } else { 1 + spread }, 7 + row * row % 91];
+        let row = |row: u32| vec![if row.is_multiple_of(2) { 1 } else { 1 + spread }, 7 + row * row % 91];
         assert_exact(3, 200_002, (0..67).map(row));
     }
 }
