@@ -13,7 +13,7 @@ use crate::lower::{Entry, KernelParameter, Lowered, lower};
 use crate::slot_names::{self, SlotNames};
 use crate::syntax::tree::{Body, Constant};
 use crate::syntax::{self, Source, bare_type};
-use crate::witness::witness;
+use crate::witness::{without_lifetimes, witness};
 use crate::{c_body, runtime};
 
 /// A function with no `Self`, `self` or `impl Trait` left in its signature.
@@ -48,7 +48,7 @@ impl Standalone {
         let rt = runtime(Span::call_site());
         let mut checks = Checks::default();
         let parts = match role {
-            _ if errors.count() > 0 => None,
+            _ if errors.any() => None,
             Role::Builtin if self.attributes.iter().any(|attribute| attribute.path().is_ident("c")) => {
                 errors.keep(c_body::parts(self))
             }
@@ -74,7 +74,7 @@ impl Standalone {
         let own_name = self.owner.is_none().then_some(&self.name);
         let source = Source { own_name, parameters: &self.parameters, output: &self.output, block: &self.block };
         let mut body = syntax::parse(&source, &mut names, errors);
-        if errors.count() > 0 {
+        if errors.any() {
             return None;
         }
         let (name, span, returns_value) = (&c_name::stem(&self.name), self.name.span(), self.returns_value());
@@ -108,33 +108,13 @@ impl Standalone {
     fn constant(&self, constant: &Constant, body: &Body, names: &mut SlotNames) -> TokenStream {
         let span = body.slots[constant.slot.0];
         let (rt, slot, Constant { name, value, .. }) = (runtime(span), names.name(constant.slot, span), constant);
-        let value = self.with_lifetimes_inferred(value.clone());
+        let value = without_lifetimes(value);
         let (function, value) = match mentions_generics(value.clone(), &self.generics) {
             true => (quote_spanned!(span=> copied_constant), value),
             false => (quote_spanned!(span=> borrowed_constant), quote_spanned!(span=> &(#value))),
         };
         let value = constant.items.iter().rfold(value, |value, items| quote_spanned!(span=> { #(#items)* #value }));
         quote_spanned!(span=> #rt::#function(#name, #slot, #value))
-    }
-
-    /// The bounds that the function's signature implies on them do not hold in its definition.
-    fn with_lifetimes_inferred(&self, tokens: TokenStream) -> TokenStream {
-        let mut after_quote = false;
-        let each = tokens.into_iter().map(|token| {
-            let is_lifetime = std::mem::replace(
-                &mut after_quote,
-                matches!(&token, TokenTree::Punct(quote) if quote.as_char() == '\''),
-            );
-            match token {
-                TokenTree::Ident(name)
-                    if is_lifetime && self.generics.lifetimes().any(|own| own.lifetime.ident == name) =>
-                {
-                    Ident::new("_", name.span()).into()
-                }
-                other => other,
-            }
-        });
-        each.collect()
     }
 
     /// The type name that follows the function's in C.

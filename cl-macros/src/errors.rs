@@ -18,8 +18,8 @@ impl Errors {
         result.map_err(|error| self.0.push(error)).ok()
     }
 
-    pub fn count(&self) -> usize {
-        self.0.len()
+    pub fn any(&self) -> bool {
+        !self.0.is_empty()
     }
 
     /// The expansion goes out with the errors, so that uses of the item do not fail as well.

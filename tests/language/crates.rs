@@ -45,6 +45,14 @@ impl Shape for Circle {
     }
 }
 
+/// Marked, so it may hide the trait's method.
+#[cl_fn]
+impl Square {
+    fn perimeter<T: Num>(&self, unit: T) -> T {
+        unit * self.0.cast()
+    }
+}
+
 #[cl_fn]
 fn fence<S: Shape>(shape: S) -> u32 {
     shape.perimeter() + S::CORNERS
@@ -59,6 +67,8 @@ cases! {
         let sum = Point::new(x, 4) + Point::ORIGIN + Point::new(1, 1);
         [sum.x, *sum.y(), (sum == Point::new(4, 5)) as i16]
     } == [4, 5, 1];
+
+    an_inherent_method_comes_first(x: u32, in [5]) -> u32 { Square(x).perimeter(7u32) } == 35;
 
     default_methods(x: u32, in [5]) -> [u32; 2] { [fence(Square(x)), fence(Circle(x))] } == [24, 15];
 }

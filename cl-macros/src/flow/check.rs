@@ -79,7 +79,7 @@ impl Checks {
             }
             _ if function.owner.is_none() => {
                 let own = check(quote!(#name::FLOW, #none, [0, 1, 1])).map(|own| quote!(const _: () = #own;));
-                (quote!(), quote!(impl #name { pub const FLOW: #ty = #flow; } #own))
+                (quote!(), quote!(#[allow(non_local_definitions)] impl #name { pub const FLOW: #ty = #flow; } #own))
             }
             _ => (self.0.as_ref().map(|_| quote!(const FLOW: #ty = #flow;)).unwrap_or_default(), quote!()),
         }

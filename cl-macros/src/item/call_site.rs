@@ -40,7 +40,7 @@ fn expand(closure: &ExprClosure, errors: &mut Errors) -> Option<TokenStream> {
         let message = format!("can use at most {MOST_CAPTURES} outer variables and constants: put some in a tuple");
         errors.at(closure, format!("a `cl_closure!` {message}"));
     }
-    if errors.count() > 0 {
+    if errors.any() {
         return None;
     }
     body.slots.push(span);

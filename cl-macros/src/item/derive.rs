@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, parse_quote};
 
-use super::derived_traits;
+use super::{derived_traits, hiding};
 use crate::errors::Errors;
 use crate::{c_name, runtime};
 
@@ -37,6 +37,7 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
         }
     };
     let comparisons = derived_traits::implement(input, &mut errors);
+    let enrolment = hiding::enrol(ty, &input.generics);
     errors.with(quote! {
         #[automatically_derived]
         #[allow(trivial_numeric_casts, clippy::all, clippy::pedantic)]
@@ -44,6 +45,7 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
             const TYPE: &'static #rt::Type = &#description;
         }
         #castable
+        #enrolment
         #comparisons
     })
 }

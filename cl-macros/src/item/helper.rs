@@ -6,7 +6,7 @@ use syn::{FnArg, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait, Signat
 
 use super::bounds::{add_counterparts, device_generics};
 use super::signature::{Function, Owner, TRAIT_SELF, twin_attributes, twin_signature};
-use super::standard_traits;
+use super::{hiding, standard_traits};
 use crate::definition::Role;
 use crate::errors::Errors;
 use crate::inline::Inline;
@@ -70,7 +70,7 @@ fn free_function(item: &ItemFn, role: &Role, errors: &mut Errors) -> TokenStream
     let body = Function { attributes: attrs, signature: sig, block, owner: None }.twin_body(role, errors);
     let suspendable = takes_group(sig).is_some().then(|| {
         let function =
-            host::suspendable(&format_ident!("on_host"), sig, block, host::Caller::Helper, errors.count() > 0, errors);
+            host::suspendable(&format_ident!("on_host"), sig, block, host::Caller::Helper, errors.any(), errors);
         quote!(#attributes #vis #function)
     });
     quote! {
@@ -132,17 +132,20 @@ fn implementation(block: &ItemImpl, mut plain: ItemImpl, origin: Origin, errors:
     let generics = device_generics(&block.generics);
     if block.trait_.is_none() {
         let (attributes, ty, bounds) = (twin_attributes(&block.attrs), &block.self_ty, &generics.where_clause);
-        return quote!(#host #attributes impl #generics #ty #bounds { #(#twins)* });
+        let exemptions = methods(block).filter(|_| origin == Origin::User).map(hiding::exempt);
+        return quote!(#host #attributes impl #generics #ty #bounds { #(#twins)* #(#exemptions)* });
     }
     // A trait's method cannot ask for more than its impl does.
     plain.generics = generics;
     plain.items.extend(twins.into_iter().map(ImplItem::Verbatim));
-    if origin == Origin::User {
-        plain.items.push(parse_quote!(
-            fn this_impl_is_marked_with_cl_fn() {}
-        ));
+    if origin == Origin::Builtin {
+        return plain.into_token_stream();
     }
-    plain.into_token_stream()
+    plain.items.push(parse_quote!(
+        fn this_impl_is_marked_with_cl_fn() {}
+    ));
+    let check = hiding::check_marked(block);
+    quote!(#plain #check)
 }
 
 fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, errors: &mut Errors) -> TokenStream {
@@ -182,7 +185,8 @@ fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, e
         );
         plain.items.push(TraitItem::Verbatim(quote!(#attributes #signature #body)));
     }
-    plain.into_token_stream()
+    let check = (origin == Origin::User).then(|| hiding::declare_check(declaration));
+    quote!(#plain #check)
 }
 
 /// Gives twins to a type of the standard library, by declaring the trait that the impl names.

@@ -7,6 +7,7 @@ mod declaration;
 mod derive;
 mod derived_traits;
 mod helper;
+mod hiding;
 mod kernel;
 mod kernel_options;
 mod signature;

@@ -8,10 +8,9 @@ mod control;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::visit_mut::VisitMut;
-use syn::{Lifetime, Type};
+use syn::Type;
 
 use crate::lower::Needs;
 use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, Slot};
@@ -56,17 +55,23 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
     })
 }
 
-/// Named lifetimes would need the bounds that a signature implies and a closure does not.
-pub fn without_lifetimes(ty: &Type) -> Type {
-    struct Eraser;
-    impl VisitMut for Eraser {
-        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-            *lifetime = Lifetime::new("'_", lifetime.span());
+/// A type or a constant with its lifetimes left to inference. Named ones would need the bounds that a function's
+/// signature implies, which do not hold in its definition.
+pub fn without_lifetimes(tokens: &impl ToTokens) -> TokenStream {
+    let tokens = Vec::from_iter(tokens.to_token_stream());
+    let each = tokens.iter().enumerate().map(|(at, token)| match (&tokens[..at], token) {
+        // A block's labels look like lifetimes, and its items may declare their own.
+        (_, TokenTree::Group(group)) if group.delimiter() != Delimiter::Brace => {
+            let mut copy = Group::new(group.delimiter(), without_lifetimes(&group.stream()));
+            copy.set_span(group.span());
+            copy.into()
         }
-    }
-    let mut ty = ty.clone();
-    Eraser.visit_type_mut(&mut ty);
-    ty
+        ([.., TokenTree::Punct(mark)], TokenTree::Ident(name)) if mark.as_char() == '\'' => {
+            Ident::new("_", name.span()).into()
+        }
+        _ => token.clone(),
+    });
+    each.collect()
 }
 
 impl Witness<'_> {

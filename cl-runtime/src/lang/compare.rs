@@ -256,12 +256,12 @@ fn cmp<T: Order + ?Sized>(a: &T, b: &T) -> Ordering {
 
 #[builtin]
 pub fn min<T: Ord>(a: T, b: T) -> T {
-    if b < a { b } else { a }
+    a.min(b)
 }
 
 #[builtin]
 pub fn max<T: Ord>(a: T, b: T) -> T {
-    if b < a { a } else { b }
+    a.max(b)
 }
 
 #[builtin(extension)]

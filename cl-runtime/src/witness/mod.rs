@@ -4,6 +4,7 @@ mod call_site;
 mod callee;
 mod checks;
 mod closure;
+mod hiding;
 mod slot;
 mod table;
 
@@ -11,5 +12,6 @@ pub use call_site::*;
 pub use callee::{Call, Callee, Definition, Twin, Unmarked, call, function_of};
 pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use closure::*;
+pub use hiding::{Pick, StandIn, Subject, When, hides_nothing};
 pub use slot::*;
 pub use table::*;

@@ -32,8 +32,8 @@ impl Kernel<'_> {
         let ItemFn { sig, block, .. } = self.item;
         let (plain_name, other_name) = (format_ident!("cl_body"), format_ident!("cl_watched_body"));
         let (plain, attributes) = (self.body_function(&plain_name, block), twin_attributes(&[]));
-        if errors.count() > 0 {
-            return (quote!(#[allow(dead_code)] #plain), quote!(::core::unreachable!()));
+        if errors.any() {
+            return (quote!(#[allow(dead_code)] #plain), quote!(::core::result::Result::Ok(())));
         }
         let schedule = match self.parameters.iter() {
             _ if self.group().is_some() => Schedule::Groups,
