@@ -101,7 +101,14 @@ fn private_memory_has_a_limit() {
         g.barrier();
         x[global_id(0)] = bins[g.local_id(0)];
     }
+    /// No variable holds the value.
+    #[cl_kernel]
+    fn copy(to: &mut [[u32; 512]; 512], from: &[[u32; 512]; 512]) {
+        *to = *from;
+    }
     for q in queues() {
+        let refusal = copy.launch(&q, &mut q.zeros(1).unwrap(), &q.zeros(1).unwrap()).unwrap_err().to_string();
+        assert!(refusal.contains("1048576 bytes of private memory"), "{refusal}");
         let mut x = q.zeros(2048).unwrap();
         let refusal = histogram::<{ 1 << 22 }>.launch(&q, &mut x).unwrap_err().to_string();
         assert!(refusal.contains("bytes of private memory") && refusal.contains("262144"), "{refusal}");

@@ -3,7 +3,7 @@
 use std::mem;
 
 use cl_runtime::prelude::*;
-use cl_runtime::{Error, Result};
+use cl_runtime::{Accumulator, Error, Result, Window};
 
 fn race(launch: Result<()>) -> String {
     match launch {
@@ -235,4 +235,20 @@ fn work_items_may_share_an_element_by_its_bytes() {
     let q = Queue::host_checked();
     bytes.launch(&q, &mut q.zeros(3).unwrap(), 0).unwrap();
     assert!(race(bytes.launch(&q, &mut q.zeros(3).unwrap(), 1)).contains("`x[0]`: work-item 1"));
+}
+
+#[test]
+fn sums_are_loaded_by_reads() {
+    #[cl_kernel(grid = 32, group = 32)]
+    fn fill_and_load(g: Group, x: &mut [f32], wait: bool) {
+        x[g.rank()] = 1.0;
+        if wait {
+            g.barrier();
+        }
+        let mut sums = Accumulator::<16, 16>::zeros();
+        g.load_sums(&mut sums, x, Window::new(2, 16), |_, element| element);
+    }
+    let q = Queue::host_checked();
+    fill_and_load.launch(&q, &mut q.zeros(32).unwrap(), true).unwrap();
+    assert!(race(fill_and_load.launch(&q, &mut q.zeros(32).unwrap(), false)).contains("`x[1]`: work-item 1 writes"));
 }

@@ -37,6 +37,13 @@ fn wait_for(g: Group, work: Work) {
 }
 
 #[cl_fn]
+fn wait_if(g: Group, test: impl Fn() -> bool) {
+    if test() {
+        g.barrier();
+    }
+}
+
+#[cl_fn]
 fn place(n: usize) -> (usize, usize) {
     (global_id(0), n.div_ceil(GROUP))
 }
@@ -100,6 +107,7 @@ cases! { conditions(g, n, x)
     tuple { let (item, rounds) = (g.local_id(0), n); wait(g, rounds); }
     array { let both = [g.local_id(0), n]; wait(g, both[1]); }
     tuple_pattern { match (n, g.local_id(0)) { (2, _) => g.barrier(), _ => {} } }
+    match_guard { match n { 2 if g.id(0) == 0 => g.barrier(), _ if g.local_id(0) == 0 => {} _ => {} } }
     flat_dimension { if global_id(1) == 0 && g.local_id(2) == 0 { g.barrier(); } }
     global_id_to_group { wait(g, global_id(0) / GROUP + (global_id(0) >> 2) + global_id(0) / g.size(0)); }
     first_of_the_group { let i = global_id(0); wait(g, (i - g.local_id(0)).min(i - i % GROUP).min(i & !(GROUP - 1))); }
@@ -114,6 +122,7 @@ cases! { loops(g, n, x)
     inner_break { for _ in 0..n { for j in 0..4 { if j == g.local_id(0) { break; } } g.barrier(); } }
     continue_after { for _ in 0..n { g.barrier(); if g.local_id(0) == 0 { continue; } } }
     left_block { 'work: { if g.local_id(0) == 0 { break 'work; } } g.barrier(); }
+    outer_label { 'rounds: loop { g.barrier(); for j in 0..4 { if j == n { break 'rounds; } } } }
     equally_long_ranges { let i = global_id(0); for _ in i * n..(i + 1) * n { g.barrier(); } }
     equally_long_slices { let i = global_id(0); for _ in &x[i..i + 2] { g.barrier(); } }
     own_values { let own = [global_id(0); 2]; for (at, value) in own.iter().enumerate() { wait(g, at); } }
@@ -135,6 +144,7 @@ cases! { helpers(g, n, x)
     division_in_a_helper { wait(g, group_of(global_id(0))); }
     reduction { if total(g, g.local_id(0)) > 2 { g.barrier(); } }
     broadcast { let cell = g.local::<[usize; 1]>(); let mut own = g.local_id(0); from_first(g, &mut own, cell); wait(g, own); }
+    closure_argument { wait_if(g, || n > g.id(0)); }
     question_marks { checked(g, x); g.barrier(); }
 }
 
@@ -175,5 +185,21 @@ fn a_jump_that_skips_no_barrier_splits_no_vote() {
         let mut done = q.zeros(8).unwrap();
         exits.launch(&q, 4, 1, &mut done).unwrap();
         assert_eq!(q.read(&done).unwrap(), [1; 8]);
+    }
+}
+
+#[test]
+fn the_group_votes_on_the_length_of_a_parameter_that_was_assigned() {
+    #[cl_kernel(grid = GROUP, group = GROUP)]
+    fn shorten(g: Group, mut x: &[u32], step: usize) {
+        x = &x[g.uniform(step * g.local_id(0))..];
+        for _ in 0..x.len() {
+            g.barrier();
+        }
+    }
+    for q in queues() {
+        let run = |step| shorten.launch(&q, &q.zeros(GROUP).unwrap(), step).and_then(|()| q.finish());
+        run(0).unwrap();
+        assert!(run(1).unwrap_err().to_string().contains("do not all reach the same barrier"));
     }
 }

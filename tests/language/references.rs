@@ -85,6 +85,17 @@ cases! {
         sum
     }
 
+    #[allow(clippy::needless_range_loop)]
+    a_slice_that_its_loop_shortens(passes: usize, in [2, 3]) -> u32 {
+        let (mut view, mut sum) = (&TABLE[..], 0);
+        let cursor = &mut view;
+        for at in 0..passes {
+            sum += cursor[at];
+            *cursor = &cursor[..3 - at];
+        }
+        sum
+    } == 3000;
+
     unchecked_access(at: usize, in [2]) -> u32 {
         let mut copy = TABLE;
         // SAFETY: the one input is below 4.

@@ -46,6 +46,12 @@ cases! {
         s + i
     } == 103;
 
+    a_receiver_is_read_before_its_arguments(start: u32, in [3]) -> [u32; 2] {
+        let mut value = start;
+        let counter = &mut value;
+        [counter.pow(next(counter)), counter.wrapping_sub({ *counter = 1; 2 })]
+    } == [81, 2];
+
     precedence(x: u32, in [6]) -> u32 { (x & 2 == 2) as u32 } == 1;
 
     not_on_an_integer(x: u32, in [5]) -> u32 { !x } == 4_294_967_290;

@@ -16,7 +16,6 @@ mod standard;
 use call::Called;
 pub use check::{Checks, GroupShape};
 use control::{Condition, Exit, Scope, State};
-
 use graph::{Graph, Id, Node, SAME};
 use place::Variable;
 use proc_macro2::Span;
@@ -69,7 +68,9 @@ fn trace<'a>(body: &'a Body, parameters: &[(Pat, Type)], shapes_group: Option<&[
         tracer.written.push(value);
         match (pattern.name(), bare_type(ty)) {
             (name, _) if is_group(ty) => tracer.group = name,
-            (Some(name), Type::Reference(_)) if shapes_group.is_some() => tracer.variables[name.0].is_shared = true,
+            (Some(name), Type::Reference(_)) if shapes_group.is_some() => {
+                tracer.variables[name.0].is_shared = !body.variables[name.0].changes;
+            }
             (Some(name), Type::Reference(reference)) if reference.mutability.is_some() => {
                 tracer.variables[name.0].is_lent = true;
                 lent.push((at, name));

@@ -70,7 +70,7 @@ impl Lowerer<'_> {
             if let Some(base) = self.outer_value(base, counter)
                 && let Some(span) = self.span(index, &inside)
             {
-                tests.push([span, pieces![".hi < ", base.len_less(0)]].concat());
+                tests.push([span, pieces![".hi < ", quote!(P::SteadyLen(#base))]].concat());
                 indexings.push(slot);
             }
         }

@@ -191,6 +191,10 @@ impl Lowerer<'_> {
         if early && !self.is_stable(receiver) {
             let name = self.names.temporary();
             first = self.declare(&name, callee, Some(first));
+        } else if may_write_through(receiver, &rest) {
+            let copy = Term::variable(&self.names.fresh("receiver"), callee);
+            self.line(pieces![quote!(P::EarlyCopy(&#copy, &#first))]);
+            first = Term::new(quote!(Early(&#copy, &#first)));
         }
         let arguments = Vec::from_iter([first].into_iter().chain(self.operands(rest)));
         Term::call(callee, &arguments, call.site)
@@ -249,4 +253,11 @@ impl Lowerer<'_> {
         ]));
         Term::variable(&name, reference)
     }
+}
+
+/// Whether the arguments may change what the receiver points at, should it be a `&mut`, as in `x.min(bump(x))`.
+fn may_write_through(receiver: &Expr, arguments: &[&Expr]) -> bool {
+    let Kind::Variable(variable) = receiver.kind else { return false };
+    let is_named = |part: &Expr| matches!(part.kind, Kind::Variable(named) if named == variable);
+    arguments.iter().any(|argument| argument.acts && (argument.any(&is_named) || argument.holds_barrier()))
 }

@@ -60,6 +60,7 @@ impl Lowerer<'_> {
     /// Not those of private arrays, whose address is best not taken.
     fn reads_of_parameters<'e>(&self, expr: &'e Expr, reads: &mut Vec<&'e Expr>) {
         match &expr.kind {
+            _ if !expr.indexes => {}
             Kind::Binary(_, BinOp::And(_) | BinOp::Or(_), _) => {}
             Kind::Binary(..) | Kind::Unary { .. } | Kind::Cast(..) => {
                 expr.children().into_iter().for_each(|operand| self.reads_of_parameters(operand, reads));
@@ -127,7 +128,8 @@ impl Lowerer<'_> {
         copy
     }
 
-    /// Whether a borrow of it may be `'static`, and so outlive the C function.
+    /// Whether a borrow of it may be `'static`, and so outlive the C function. The parser has already made constants
+    /// of those that it can prove to be; this one may say yes too often.
     pub(super) fn may_be_promoted(&self, expr: &Expr) -> bool {
         let is_outermost = self.is_kernel && self.frame.environment.is_none();
         !is_outermost && !expr.any(&|part| matches!(part.kind, Kind::Variable(_) | Kind::Call(_)))

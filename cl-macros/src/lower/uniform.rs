@@ -1,6 +1,7 @@
 //! Finds values that are the same in a whole group, even after a fault. A branch on one needs no vote.
 //!
-//! They come from constants, the kernel's arguments and the group's place, and never from memory.
+//! They come from constants, the kernel's arguments and the group's place, and never from memory. This proves that a
+//! value is uniform and `flow` that one varies, so neither can stand in for the other: what lies between gets a vote.
 
 use std::collections::HashSet;
 
@@ -13,8 +14,9 @@ use crate::syntax::{Operator, classify};
 #[derive(Default)]
 pub struct Uniform {
     variables: HashSet<VariableId>,
-    /// The `Group` and the slices among the parameters, whose places and lengths are uniform.
-    sized: HashSet<VariableId>,
+    group: Option<VariableId>,
+    /// The parameters that stay whole buffers, whose lengths are uniform.
+    slices: HashSet<VariableId>,
 }
 
 /// Every value that each variable is given, if it can be given none unseen.
@@ -35,7 +37,10 @@ impl Uniform {
         for ((pattern, _), kind) in body.function.parameters.iter().zip(kinds) {
             match kind {
                 KernelParameter::Value => flows.declared.extend(&pattern.bindings),
-                _ => uniform.sized.extend(pattern.name()),
+                KernelParameter::Group => uniform.group = pattern.name(),
+                KernelParameter::Buffer { .. } => {
+                    uniform.slices.extend(pattern.name().filter(|slice| !body.variables[slice.0].changes));
+                }
             }
         }
         flows.follow(&body.function.body, true);
@@ -64,9 +69,12 @@ impl Uniform {
             Kind::Call(call)
                 if let (Callee::Method(name, _), [receiver, rest @ ..]) = (&call.callee, &call.arguments[..]) =>
             {
-                matches!(receiver.kind, Kind::Variable(variable) if self.sized.contains(&variable))
-                    && ["len", "id", "size", "count"].iter().any(|known| name == known)
-                    && rest.iter().all(|argument| self.holds(argument))
+                let known: &[&str] = match receiver.kind {
+                    Kind::Variable(variable) if self.group == Some(variable) => &["id", "size", "count"],
+                    Kind::Variable(variable) if self.slices.contains(&variable) => &["len"],
+                    _ => &[],
+                };
+                known.iter().any(|known| name == known) && rest.iter().all(|argument| self.holds(argument))
             }
             _ => false,
         }

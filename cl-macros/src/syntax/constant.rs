@@ -47,15 +47,16 @@ impl Parser<'_> {
         self.constant(&c_name::stem(name), path, name.span())
     }
 
-    /// Whether borrowing the expression gives a `'static` reference, which must not point into private memory.
-    pub(super) fn is_promoted(&self, expr: &Expr) -> bool {
+    /// Whether it is made of numbers and constants alone, so that a borrow of it can point into constant memory. What
+    /// else Rust may promote to `'static` is left to `Lowerer::static_copy`, which has to compute it.
+    pub(super) fn is_table(&self, expr: &Expr) -> bool {
         match bare(expr) {
             Expr::Path(path) => self.variable_named(expr).is_none() && matches!(path_kind(path), PathKind::Constant),
-            Expr::Array(array) => array.elems.iter().all(|element| self.is_promoted(element)),
-            Expr::Tuple(tuple) => tuple.elems.iter().all(|element| self.is_promoted(element)),
-            Expr::Repeat(repeat) => self.is_promoted(&repeat.expr),
-            Expr::Reference(reference) => reference.mutability.is_none() && self.is_promoted(&reference.expr),
-            Expr::Cast(cast) => self.is_promoted(&cast.expr),
+            Expr::Array(array) => array.elems.iter().all(|element| self.is_table(element)),
+            Expr::Tuple(tuple) => tuple.elems.iter().all(|element| self.is_table(element)),
+            Expr::Repeat(repeat) => self.is_table(&repeat.expr),
+            Expr::Reference(reference) => reference.mutability.is_none() && self.is_table(&reference.expr),
+            Expr::Cast(cast) => self.is_table(&cast.expr),
             Expr::Binary(binary) => is_plain_literal(&binary.left) && is_plain_literal(&binary.right),
             other => is_plain_literal(other),
         }

@@ -25,7 +25,7 @@ impl Parser<'_> {
 
     /// An expression that is, or may be, borrowed.
     pub(super) fn borrowed(&mut self, expr: &Syn) -> Expr {
-        if matches!(bare(expr), Syn::Path(_)) || !self.is_promoted(expr) {
+        if matches!(bare(expr), Syn::Path(_)) || !self.is_table(expr) {
             return self.expr(expr);
         }
         self.node(start(expr), |parser| parser.constant("table", expr, expr.span()))

@@ -19,16 +19,21 @@ pub fn as_bytes_mut<T: Element>(slice: &mut [T]) -> &mut [u8] {
     bytemuck::cast_slice_mut(slice)
 }
 
+const fn size_as_on_host<T: Element>() -> usize {
+    assert!(T::TYPE.shared_align.is_some(), "a kernel can take the bytes only of what a buffer can hold");
+    size_of::<T>()
+}
+
 #[builtin]
 #[c]
 pub fn as_bytes<T: Element>(slice: &[T]) -> &[u8] {
-    "return @WITH_LEN(slice, slice.len * sizeof($T));"
+    "return @WITH_LEN(slice, slice.len * ${size_as_on_host::<T>()});"
 }
 
 #[builtin]
 #[c]
 pub fn as_bytes_mut<T: Element>(slice: &mut [T]) -> &mut [u8] {
-    "return @WITH_LEN(slice, slice.len * sizeof($T));"
+    "return @WITH_LEN(slice, slice.len * ${size_as_on_host::<T>()});"
 }
 
 /// `&[T]` or `&mut [T]`, so that one iterator serves both.

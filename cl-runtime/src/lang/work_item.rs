@@ -72,7 +72,7 @@ impl Group {
 
     /// Waits for the whole group, and makes its writes visible to all of it.
     ///
-    /// A barrier that only part of the group reaches is a fault.
+    /// A barrier that only part of the group reaches is a compile error, or a fault where the compiler cannot tell.
     pub fn barrier(self) {
         panic!("{UNMARKED}")
     }

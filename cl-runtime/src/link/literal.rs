@@ -100,6 +100,11 @@ impl Linker<'_> {
                 self.text.put("(0)");
             }
             _ => {
+                // A large value that no variable holds is a zero, or is loaded by a function that names one.
+                let bytes = super::piece::counted_bytes(ty);
+                if bytes > self.largest_value {
+                    self.largest_value = bytes;
+                }
                 self.parenthesised_type(ty);
                 self.text.put("{}");
             }

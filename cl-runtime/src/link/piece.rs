@@ -27,9 +27,12 @@ impl Linker<'_> {
                 Piece::SharedType(slot) => self.type_name(shared(f.ty(slot))),
                 Piece::FixedLen(slot) => self.fixed_len(f.ty(slot)),
                 Piece::Span(ref value) => self.span(f, value),
+                Piece::SteadyLen(ref base) if can_be_resized(f.type_of(base)) => self.text.put("0"),
+                Piece::SteadyLen(ref base) => self.len(f, base, 0),
                 Piece::Greatest(slot) => self.scalar_literal(Type::USIZE, greatest(f.ty(slot)) as u128),
                 Piece::Value(ref expr) => self.value(f, expr),
                 Piece::Reference(ref place) => self.reference(f, f.place(place, 0), true),
+                Piece::EarlyCopy(copy, variable) => self.early_copy(f, copy, variable),
                 Piece::Effect(ref expr) => self.effect(f, expr),
                 Piece::Assign(ref place, ref value) => {
                     let end = self.start_assignment(f, f.place(place, 0));
@@ -78,10 +81,19 @@ impl Linker<'_> {
     }
 
     const fn declared(&mut self, ty: &'static Type) {
-        if ty.size >= LEAST_COUNTED {
-            self.private_bytes = self.private_bytes.saturating_add(ty.size);
-        }
+        self.private_bytes = self.private_bytes.saturating_add(counted_bytes(ty));
         self.type_name(ty);
+    }
+
+    const fn early_copy(&mut self, f: &Function, copy: &Expr, variable: &Expr) {
+        if f.is_read_through(variable, copy) {
+            self.declared(f.type_of(copy));
+            self.text.put(" ");
+            self.value(f, copy);
+            self.text.put(" = ");
+            self.convert(f, variable, f.type_of(copy), false);
+            self.text.put(";");
+        }
     }
 
     const fn span(&mut self, f: &Function, value: &Expr) {
@@ -114,6 +126,13 @@ impl Linker<'_> {
     }
 }
 
+/// The private memory that a value takes.
+pub(super) const fn counted_bytes(ty: &Type) -> usize {
+    // Working out a layout is slow, and a reference is at most 7 times larger in C than on the host.
+    let bytes = if ty.size >= LEAST_COUNTED / 7 { Layout::of(ty).size } else { 0 };
+    if bytes >= LEAST_COUNTED { bytes } else { 0 }
+}
+
 pub const fn shared(ty: &'static Type) -> &'static Type {
     let data = if let Kind::Closure { captures, .. } = ty.kind { captures } else { ty };
     assert!(
@@ -122,6 +141,11 @@ pub const fn shared(ty: &'static Type) -> &'static Type {
          data, and must have each field at a multiple of its alignment, which for a `Vector` is its size"
     );
     ty
+}
+
+/// As `&mut &[T]` can.
+const fn can_be_resized(ty: &'static Type) -> bool {
+    matches!(ty.kind, Kind::Reference { mutable: true, .. }) && ty.depth() > 1 && ty.peeled().fixed_len().is_none()
 }
 
 /// A span holds no more than a `long` does, so that a negative number is never taken for a large one.

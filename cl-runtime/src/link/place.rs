@@ -21,6 +21,7 @@ impl Function {
             | Expr::Construct(slot, ..)
             | Expr::Array(slot, _) => self.ty(slot),
             Expr::Like(_, model) => self.type_of(model),
+            Expr::Early(..) => self.type_of(self.place(expr, 0).expr),
             Expr::Constant(index) => self.parts.constants[index as usize].ty,
             Expr::Deref(reference) => self.type_of(reference).deref(1),
             Expr::Field(..) | Expr::FieldFromEnd(..) => self.selected_field(expr).2.ty,
@@ -50,6 +51,9 @@ impl Function {
         loop {
             match *expr {
                 Expr::Deref(inner) => (expr, derefs) = (inner, derefs + 1),
+                Expr::Early(copy, variable) => {
+                    expr = if self.is_read_through(variable, copy) { copy } else { variable }
+                }
                 Expr::As(inner, slot) => {
                     let (from, to) = (self.type_of(inner), self.ty(slot));
                     if from.depth() + derefs < to.depth() || matches!(from.kind, Kind::Never) {
@@ -60,6 +64,11 @@ impl Function {
                 _ => return Place { expr, derefs },
             }
         }
+    }
+
+    pub(super) const fn is_read_through(&self, variable: &Expr, copy: &Expr) -> bool {
+        let from = self.type_of(variable);
+        matches!(from.kind, Kind::Reference { mutable: true, .. }) && from.depth() > self.type_of(copy).depth()
     }
 
     /// The place behind all references.

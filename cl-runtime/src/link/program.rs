@@ -23,7 +23,7 @@ pub struct Program {
     pub(crate) function: &'static Function,
     pub(crate) fast_math: bool,
     pub(crate) local_bytes: usize,
-    /// The sum over the large variables of the kernel and its helpers.
+    /// The sum over the large variables of the kernel and its helpers, or its largest value if that is more.
     pub(crate) private_bytes: usize,
 }
 
@@ -97,6 +97,9 @@ impl Linker<'_> {
     pub(super) const fn program(&mut self, kernel: &Function, fast_math: bool, fixed_group: Option<[usize; 3]>) {
         self.header(fast_math, fixed_group);
         self.kernel(kernel);
+        if self.largest_value > self.private_bytes {
+            self.private_bytes = self.largest_value;
+        }
     }
 
     const fn header(&mut self, fast_math: bool, fixed_group: Option<[usize; 3]>) {

@@ -61,11 +61,15 @@ pub enum Piece {
     FixedLen(Slot),
     /// The `cl_span` of just this value, or an unbounded one if it is no integer.
     Span(Expr),
+    /// The length of what a variable leads to, or 0 if that can change while the variable does not.
+    SteadyLen(Expr),
     /// The greatest value of an integer type, or 0.
     Greatest(Slot),
     Value(Expr),
     /// A `cl_ref` to a place.
     Reference(Expr),
+    /// Declares the copy that an [`Expr::Early`] stands for, if it is needed.
+    EarlyCopy(&'static Expr, &'static Expr),
     /// An expression evaluated only for what it does.
     Effect(Expr),
     Assign(Expr, Expr),
@@ -100,6 +104,9 @@ pub enum Expr {
     Variable(&'static str, Slot),
     /// The place that a `cl_ref` variable points at.
     At(&'static str, Slot),
+    /// A copy of the parameter's type, and the variable passed for it. It means the copy if the call reads through a
+    /// `&mut`, which later arguments may write through.
+    Early(&'static Expr, &'static Expr),
     Constant(u16),
     Deref(&'static Expr),
     /// Base, variant (ignored for a struct) and field.

@@ -118,7 +118,7 @@ impl Linker<'_> {
                 self.condition(f, expr);
                 self.text.put(if nested { ")" } else { "" });
             }
-            Expr::At(..) | Expr::Deref(_) | Expr::Subslice { .. } => unreachable!(),
+            Expr::At(..) | Expr::Early(..) | Expr::Deref(_) | Expr::Subslice { .. } => unreachable!(),
         }
     }
 
@@ -137,7 +137,7 @@ impl Linker<'_> {
         }
     }
 
-    const fn len(&mut self, f: &Function, base: &Expr, less: usize) {
+    pub(super) const fn len(&mut self, f: &Function, base: &Expr, less: usize) {
         let base = f.peeled(base);
         if let Some(len) = f.place_type(base).fixed_len() {
             return self.text.number((len - less) as u64);

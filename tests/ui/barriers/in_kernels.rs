@@ -191,4 +191,10 @@ fn subgroup_result(g: Group, x: &[u32]) {
     if g.subgroup_any(x[global_id(0)] > 0) { g.barrier(); }
 }
 
+#[cl_kernel(group = 64)]
+fn assigned_parameter(g: Group, mut x: &[f32]) {
+    x = &x[g.local_id(0)..];
+    for _ in 0..x.len() { g.barrier(); }
+}
+
 fn main() {}

@@ -132,7 +132,7 @@ collectives! {
         let seen = checked(window, matrix.len());
         for (at, sum) in sums.sums[..Accumulator::<ROWS, COLS>::SHARE].iter_mut().enumerate() {
             let (row, col) = place(g.rank(), at);
-            *sum = combine(*sum, if seen.has(row, col) { matrix[seen.index(row, col)] } else { T::zeroed() });
+            *sum = combine(*sum, if seen.has(row, col) { *races::read(&matrix[seen.index(row, col)]) } else { T::zeroed() });
         }
         (address(matrix), window)
     }
