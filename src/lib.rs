@@ -9,6 +9,10 @@ struct Readme;
 struct Language;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/checking.md")]
+struct Checking;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/runtime.md")]
 struct Runtime;
 
