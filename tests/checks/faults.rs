@@ -48,6 +48,7 @@ fn in_a_million_work_items_at_once() {
 fn in_a_loop_that_only_the_fault_would_end() {
     #[cl_kernel(grid = GROUP, group = GROUP)]
     fn counted(g: Group, passes: usize, x: &mut [u32]) {
+        #[allow(clippy::needless_range_loop, reason = "the index is to run past the end")]
         for pass in 0..passes {
             if g.local_id(0) == 5 {
                 x[pass] = 0;

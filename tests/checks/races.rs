@@ -81,7 +81,10 @@ cases! { touch(x, pairs, one), TOUCHING:
     { x[one..][0] + 1 }
     { x.split_at_mut(one).1[0] = 1 }
     { *x.get(one).unwrap() }
-    { unsafe { *x.get_unchecked_mut(one) = 1 } }
+    {
+        // SAFETY: `one` is 1, and `x` has 4 elements.
+        unsafe { *x.get_unchecked_mut(one) = 1 }
+    }
     { if let Some(&value) = x.get(one) {} }
     { let Some(&value) = x.get(one) else { return }; }
     { x.get(one).copied() }

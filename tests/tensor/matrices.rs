@@ -101,7 +101,7 @@ fn stumble(g: Group, _items: usize, unlucky: [usize; 2], rows: usize, turns: usi
         let which = if (unlucky[0]..unlucky[1]).contains(&g.rank()) { 1 << 30 } else { 0 };
         g.multiply_add(&mut sums, &tiles[which], &tiles[0]);
     }
-    g.store_sums(&sums, out, Window::new(64, 64), |sum| f16::from_f32(sum));
+    g.store_sums(&sums, out, Window::new(64, 64), f16::from_f32);
 }
 
 #[test]
