@@ -48,6 +48,7 @@ fn in_a_million_work_items_at_once() {
 fn in_a_loop_that_only_the_fault_would_end() {
     #[cl_kernel(grid = GROUP, group = GROUP)]
     fn counted(g: Group, passes: usize, x: &mut [u32]) {
+        #[allow(clippy::needless_range_loop, reason = "the index is to run past the end")]
         for pass in 0..passes {
             if g.local_id(0) == 5 {
                 x[pass] = 0;
@@ -101,7 +102,14 @@ fn private_memory_has_a_limit() {
         g.barrier();
         x[global_id(0)] = bins[g.local_id(0)];
     }
+    /// No variable holds the value.
+    #[cl_kernel]
+    fn copy(to: &mut [[u32; 512]; 512], from: &[[u32; 512]; 512]) {
+        *to = *from;
+    }
     for q in queues() {
+        let refusal = copy.launch(&q, &mut q.zeros(1).unwrap(), &q.zeros(1).unwrap()).unwrap_err().to_string();
+        assert!(refusal.contains("1048576 bytes of private memory"), "{refusal}");
         let mut x = q.zeros(2048).unwrap();
         let refusal = histogram::<{ 1 << 22 }>.launch(&q, &mut x).unwrap_err().to_string();
         assert!(refusal.contains("bytes of private memory") && refusal.contains("262144"), "{refusal}");
