@@ -25,6 +25,8 @@ struct Reader {
     table: Table,
     /// Whether any line uses `cl`.
     has_state: bool,
+    /// Whether any can tell work-items apart, without a `Group` or shared memory.
+    varies: bool,
 }
 
 pub fn parts(function: &Standalone) -> Result<TokenStream> {
@@ -46,8 +48,8 @@ pub fn parts(function: &Standalone) -> Result<TokenStream> {
     let body = reader.block(&function.block)?;
     let form = if reader.has_state { Form::WithSite } else { Form::Pure };
     let text = [helper_header(form, result, Vec::new(), &names, &parameters), body, pieces!["}\n"]].concat();
-    let template =
-        Template { name: c_name::stem(&function.name), span: function.name.span(), form, parameters, result, text };
+    let (name, span, is_uniform) = (c_name::stem(&function.name), function.name.span(), !reader.varies);
+    let template = Template { name, span, form, parameters, result, is_uniform, text };
     let (rt, table, qualifier) = (runtime(Span::call_site()), reader.table.node(), function.qualifier());
     Ok(quote!(#rt::Parts { template: #template, qualifier: #qualifier, constants: &[], slots: #table }))
 }
@@ -91,6 +93,7 @@ impl Reader {
     fn line(&mut self, line: &LitStr) -> Result<Vec<Piece>> {
         let (text, mut pieces) = (line.value(), pieces!["    "]);
         self.has_state |= ["(cl,", "cl->", "cl_site"].iter().any(|usage| text.contains(usage));
+        self.varies |= ["get_global_id", "cl->faulted"].iter().any(|usage| text.contains(usage));
         let mut rest = text.as_str();
         while let Some(at) = rest.find(['$', '@']) {
             pieces.push(rest[..at].into());

@@ -89,6 +89,7 @@ impl Standalone {
         if let Role::Inline(inline) = role {
             let opening = errors.keep(inline.opening(self, template.result, &mut table))?;
             template.text.splice(header_len..header_len, opening);
+            template.is_uniform = false;
         }
 
         let (rt, table) = (runtime(Span::call_site()), table.node());

@@ -76,10 +76,12 @@ pub mod __private {
     pub use crate::dispatch::{Argument, Launch, Shape};
     pub use crate::host::{Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, barrier, races};
     pub use crate::lang::{
-        Castable, Equality, Operator, Order, RangeInclusive, TotalOrder, constraint, methods, mirror, op, standard,
+        Castable, Equality, Operator, Order, OrderMethods, RangeInclusive, TotalOrder, constraint, methods, mirror, op,
+        standard,
     };
     pub use crate::link::{
-        Constant, Expr, Field, Form, Function, Kernel, Parts, Piece, Program, Template, Type, Variant, support,
+        Constant, Early, Expr, Field, Form, Function, Kernel, Parts, Piece, Program, Template, Type, Usage, Variant,
+        support,
     };
     pub use crate::memory::{on_host, on_host_mut};
     pub use crate::witness::*;

@@ -203,3 +203,114 @@ fn the_group_votes_on_the_length_of_a_parameter_that_was_assigned() {
         assert!(run(1).unwrap_err().to_string().contains("do not all reach the same barrier"));
     }
 }
+
+fn votes(source: &str) -> bool {
+    ["if (cl_agree", "while (cl_agree"].iter().any(|vote| source.contains(vote))
+}
+
+/// Its operators give each work-item its own result, unless it holds 0.
+#[derive(Clone, Copy, ClType)]
+struct Skew(usize);
+
+#[cl_fn]
+fn skewed(skew: Skew) -> usize {
+    Some(skew.0).map_or(0, |step| step * global_id(0))
+}
+
+#[cl_fn]
+impl std::ops::Neg for Skew {
+    type Output = usize;
+
+    fn neg(self) -> usize {
+        skewed(self)
+    }
+}
+
+#[cl_fn]
+impl std::ops::AddAssign<Skew> for usize {
+    fn add_assign(&mut self, skew: Skew) {
+        *self += skewed(skew);
+    }
+}
+
+#[cl_fn]
+impl PartialEq for Skew {
+    fn eq(&self, other: &Self) -> bool {
+        skewed(*self) == other.0
+    }
+}
+
+#[cl_fn]
+impl std::ops::Add for Skew {
+    type Output = usize;
+
+    fn add(self, other: Self) -> usize {
+        skewed(self) + other.0
+    }
+}
+
+#[test]
+fn the_group_votes_on_an_operator_that_tells_work_items_apart() {
+    #[cl_kernel(grid = GROUP, group = GROUP)]
+    fn branch(g: Group, a: Skew, b: Skew) {
+        if a != b {
+            g.barrier();
+        }
+    }
+    #[cl_kernel(grid = GROUP, group = GROUP)]
+    fn count(g: Group, a: Skew, _: Skew) {
+        let passes = -a + 1;
+        for _ in 0..passes {
+            g.barrier();
+        }
+    }
+    #[cl_kernel(grid = GROUP, group = GROUP)]
+    fn update(g: Group, a: Skew, _: Skew) {
+        let mut left = 1usize;
+        left += a;
+        while left > 0 {
+            g.barrier();
+            left /= 2;
+        }
+    }
+    #[cl_kernel(grid = GROUP, group = GROUP)]
+    fn constant(g: Group) {
+        const SKEW: Skew = Skew(1);
+        for _ in 0..SKEW + SKEW {
+            g.barrier();
+        }
+    }
+    for source in [branch::SOURCE, count::SOURCE, update::SOURCE, constant::SOURCE] {
+        assert!(votes(source), "without a vote, this may hang:\n{source}");
+    }
+    let is_split = |outcome: cl_runtime::Result<()>| outcome.unwrap_err().to_string().contains("the same barrier");
+    for q in queues() {
+        for kernel in [branch, count, update] {
+            let run = |step| kernel(&q, Skew(step), Skew(0)).and_then(|()| q.finish());
+            run(0).unwrap();
+            assert!(is_split(run(1)));
+        }
+        assert!(is_split(constant.launch(&q).and_then(|()| q.finish())));
+    }
+}
+
+#[test]
+fn operators_that_depend_on_their_operands_alone_cost_no_vote() {
+    #[derive(Clone, Copy, PartialEq, PartialOrd, ClType)]
+    enum Mode {
+        Fast,
+        Exact,
+    }
+    #[cl_kernel(grid = GROUP, group = GROUP)]
+    fn tiles(g: Group, x: &[f32], n: usize, m: i32, scale: f32, mode: Mode, least: Mode) {
+        let passes = ((n + x.len() - g.id(0)) * g.size(0) / 4 % 7) << 1 >> 1 & !n | n ^ g.count(0);
+        for _ in 0..passes {
+            if mode != least && mode >= least || (-m / 2 % 3) as f32 * -scale % 2.0 < 1.0 {
+                g.barrier();
+            }
+        }
+    }
+    assert!(!votes(tiles::SOURCE));
+    let q = Queue::host();
+    tiles.launch(&q, &q.zeros(1).unwrap(), 1, 2, 3.0, Mode::Exact, Mode::Fast).unwrap();
+}

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, parse_quote};
 
-use super::{derived_traits, hiding};
+use super::{derived_traits, unmarked};
 use crate::errors::Errors;
 use crate::{c_name, runtime};
 
@@ -37,15 +37,16 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
         }
     };
     let comparisons = derived_traits::implement(input, &mut errors);
-    let enrolment = hiding::enrol(ty, &input.generics);
+    let refusals = unmarked::refusing_twins(ty);
+    // `#![forbid(unsafe_code)]` does not look at the tokens of another crate's macro.
     errors.with(quote! {
         #[automatically_derived]
         #[allow(trivial_numeric_casts, clippy::all, clippy::pedantic)]
-        impl #parameters #rt::ClType for #ty #arguments #bounds {
+        unsafe impl #parameters #rt::ClType for #ty #arguments #bounds {
             const TYPE: &'static #rt::Type = &#description;
         }
         #castable
-        #enrolment
+        #refusals
         #comparisons
     })
 }

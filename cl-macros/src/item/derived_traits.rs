@@ -106,7 +106,9 @@ fn order(input: &DeriveInput, shapes: &[Shape]) -> TokenStream {
     let arms = shapes.iter().map(|shape| {
         let (pattern, pairs) = shape.pairs();
         let steps = pairs.iter().map(|(left, right)| {
-            quote_spanned!(left.span()=> match (*#left).partial_cmp(#right) { #equal => {} decided => return decided })
+            // By the trait's name, since the field's type may have a `partial_cmp` of its own.
+            let rt = crate::runtime(left.span());
+            quote_spanned!(left.span()=> match #rt::OrderMethods::partial_cmp(#left, #right) { #equal => {} decided => return decided })
         });
         quote!(#pattern => { #(#steps)* #equal })
     });

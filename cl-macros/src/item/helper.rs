@@ -6,7 +6,7 @@ use syn::{FnArg, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait, Signat
 
 use super::bounds::{add_counterparts, device_generics};
 use super::signature::{Function, Owner, TRAIT_SELF, twin_attributes, twin_signature};
-use super::{hiding, standard_traits};
+use super::standard_traits;
 use crate::definition::Role;
 use crate::errors::Errors;
 use crate::inline::Inline;
@@ -132,8 +132,7 @@ fn implementation(block: &ItemImpl, mut plain: ItemImpl, origin: Origin, errors:
     let generics = device_generics(&block.generics);
     if block.trait_.is_none() {
         let (attributes, ty, bounds) = (twin_attributes(&block.attrs), &block.self_ty, &generics.where_clause);
-        let exemptions = methods(block).filter(|_| origin == Origin::User).map(hiding::exempt);
-        return quote!(#host #attributes impl #generics #ty #bounds { #(#twins)* #(#exemptions)* });
+        return quote!(#host #attributes impl #generics #ty #bounds { #(#twins)* });
     }
     // A trait's method cannot ask for more than its impl does.
     plain.generics = generics;
@@ -144,8 +143,7 @@ fn implementation(block: &ItemImpl, mut plain: ItemImpl, origin: Origin, errors:
     plain.items.push(parse_quote!(
         fn this_impl_is_marked_with_cl_fn() {}
     ));
-    let check = hiding::check_marked(block);
-    quote!(#plain #check)
+    plain.into_token_stream()
 }
 
 fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, errors: &mut Errors) -> TokenStream {
@@ -185,8 +183,7 @@ fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, e
         );
         plain.items.push(TraitItem::Verbatim(quote!(#attributes #signature #body)));
     }
-    let check = (origin == Origin::User).then(|| hiding::declare_check(declaration));
-    quote!(#plain #check)
+    plain.into_token_stream()
 }
 
 /// Gives twins to a type of the standard library, by declaring the trait that the impl names.

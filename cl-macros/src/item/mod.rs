@@ -7,11 +7,11 @@ mod declaration;
 mod derive;
 mod derived_traits;
 mod helper;
-mod hiding;
 mod kernel;
 mod kernel_options;
 mod signature;
 mod standard_traits;
+mod unmarked;
 
 pub use call_site::call_site;
 pub use derive::derive;

@@ -6,7 +6,6 @@ use syn::ItemImpl;
 
 use super::bounds::{Counterpart, counterpart, device_generics, marker_struct};
 use super::helper::{Origin, associated_types, method_twin, methods, owner_of};
-use super::hiding;
 use super::signature::{Function, twin_attributes};
 use crate::errors::Errors;
 use crate::runtime;
@@ -66,7 +65,6 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
         }
     };
     let attributes = twin_attributes(&block.attrs);
-    definitions.extend((origin == Origin::User).then(|| hiding::check_standard(block)).flatten());
     Some(quote!(#attributes const _: () = {
         #(#definitions)*
         impl #parameters #counterpart for #ty #bounds { #(#items)* }

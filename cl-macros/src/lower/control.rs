@@ -127,8 +127,9 @@ impl Lowerer<'_> {
         }
         let term = self.value(condition);
         self.branch(term, condition.first, then, otherwise);
+        let proviso = self.uniform.holds(condition).then(|| self.proviso([condition]));
         if let Some(Statement::If { uniform, .. }) = self.frame.statements.last_mut() {
-            *uniform = self.uniform.holds(condition);
+            *uniform = proviso;
         }
     }
 
@@ -200,11 +201,14 @@ impl Lowerer<'_> {
             lowerer.lower_into(&repeat.body, &Destination::Discard);
         });
         let uniform = match (&repeat.header, &header) {
-            (tree::Header::While(condition), Header::While(Some(_))) => self.uniform.holds(condition),
-            (tree::Header::Count(_, range), _) => {
-                range.start.iter().chain(&range.end).all(|end| end.is_constant() || self.uniform.holds(end))
+            (tree::Header::While(condition), Header::While(Some(_))) => {
+                self.uniform.holds(condition).then(|| self.proviso([condition]))
             }
-            _ => false,
+            (tree::Header::Count(_, range), _) => {
+                let is_uniform = range.ends().all(|end| end.is_constant() || self.uniform.holds(end));
+                is_uniform.then(|| self.proviso(range.ends()))
+            }
+            _ => None,
         };
         self.emit(Statement::Loop(Loop {
             target,

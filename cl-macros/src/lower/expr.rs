@@ -5,6 +5,7 @@ use quote::quote;
 use syn::BinOp;
 use syn::spanned::Spanned;
 
+use super::operands::{Operand, like, usage};
 use super::template::{Piece, Term, line, pieces};
 use super::{Destination, Lowerer, Statement};
 use crate::syntax::tree::{Call, Callee, Construct, Expr, Kind, Literal, Number, Slot};
@@ -41,8 +42,7 @@ impl Lowerer<'_> {
             Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Subslice(..) => self.place(expr, false),
             Kind::Borrow { mutable, place } => self.borrow(place, *mutable).as_type(self.ty(expr.slot)),
             Kind::Unary { negate, operand } => {
-                let operator =
-                    self.operator(if *negate { "Neg" } else { "Not" }, operand.slot, operand.slot, expr.first);
+                let operator = self.unary_operator(*negate, operand, expr.first);
                 Term::call(operator, &[self.value(operand)], expr.first)
             }
             Kind::Binary(left, op, right) => self.binary(expr, left, *op, right),
@@ -55,13 +55,14 @@ impl Lowerer<'_> {
             Kind::Closure(closure) => self.closure(closure, expr),
             Kind::Construct(construct) => self.construct(construct, expr.slot),
             Kind::Tuple(parts) => {
-                let fields =
-                    self.operands(parts).into_iter().enumerate().map(|(at, part)| (c_name::position(at), part));
-                Term::construct(self.ty(expr.slot), "", fields)
+                let (parts, ty) = (self.operands(parts), self.ty(expr.slot));
+                let usage = |at| like(&Term::zero(ty).field("", &c_name::position(at)));
+                self.in_order(parts, usage, |parts| Term::construct(ty, "", (0..).map(c_name::position).zip(parts)))
             }
             Kind::Array(elements) => {
                 let (elements, ty) = (self.operands(elements), self.ty(expr.slot));
-                Term::new(quote!(Array(#ty, &[#(#elements),*])))
+                let usage = |_| like(&Term::zero(ty).index(&Term::usize(0), expr.first));
+                self.in_order(elements, usage, |elements| Term::new(quote!(Array(#ty, &[#(#elements),*]))))
             }
             Kind::Repeat(element, _) => self.repeat(element, expr.slot),
             Kind::Let(pattern, scrutinee) => {
@@ -97,37 +98,8 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Whether it has the same value whenever it is evaluated, and does nothing.
-    pub(super) fn is_stable(&self, expr: &Expr) -> bool {
-        match &expr.kind {
-            Kind::Variable(variable) => !self.body.variables[variable.0].changes,
-            Kind::Literal(_) | Kind::Constant(_) | Kind::FunctionValue(_) => true,
-            _ => false,
-        }
-    }
-
-    /// A term that can be used at any time, and more than once.
-    pub(super) fn settled(&mut self, expr: &Expr) -> Term {
-        let value = self.value(expr);
-        if self.is_stable(expr)
-            || matches!(expr.kind, Kind::Block(..) | Kind::If { .. } | Kind::Match(..) | Kind::Loop(_))
-        {
-            return value;
-        }
-        let ty = self.ty(expr.slot);
-        self.temporary(ty, Some(value))
-    }
-
-    /// C evaluates operands in any order, so those whose order could show get a statement each.
-    pub(super) fn must_precede(&self, expr: &Expr, later: &[&Expr]) -> bool {
-        later.iter().any(|later| later.acts || expr.acts && !self.is_stable(later))
-    }
-
-    pub(super) fn operands<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Vec<Term> {
-        let exprs = Vec::from_iter(exprs);
-        let lower =
-            |(at, expr)| if self.must_precede(expr, &exprs[at + 1..]) { self.settled(expr) } else { self.value(expr) };
-        exprs.iter().copied().enumerate().map(lower).collect()
+    pub(super) fn unary_operator(&mut self, negate: bool, operand: &Expr, span: Span) -> u16 {
+        self.operator(if negate { "Neg" } else { "Not" }, operand.slot, operand.slot, span)
     }
 
     fn binary(&mut self, expr: &Expr, left: &Expr, op: BinOp, right: &Expr) -> Term {
@@ -137,7 +109,9 @@ impl Lowerer<'_> {
             Operator::Logic(symbol) => return self.logic(left, symbol, right),
         };
         let operator = self.operator(name, left.slot, right.slot, op.span());
-        Term::call(operator, &self.operands([left, right]), expr.first)
+        // An operator coerces nothing, and keeps a reference borrowed until it runs.
+        let operands = Vec::from_iter(self.operands([left, right]).into_iter().map(|operand| operand.term));
+        Term::call(operator, &operands, expr.first)
     }
 
     fn logic(&mut self, left: &Expr, symbol: &str, right: &Expr) -> Term {
@@ -168,50 +142,73 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn call_term(&mut self, call: &Call) -> Term {
-        let callee = |lowerer: &mut Self| lowerer.entry(quote!(CalleeEntry), &[call.slot], call.site);
-        let (receiver, rest) = match (&call.callee, &call.arguments[..]) {
-            (Callee::Method(..) | Callee::Value, [receiver, rest @ ..]) => (receiver, Vec::from_iter(rest)),
-            _ => return Term::call(callee(self), &self.operands(&call.arguments), call.site),
+        let (callee, arguments) = match (&call.callee, &call.arguments[..]) {
+            (Callee::Value, [closure, rest @ ..]) => return self.call_closure(closure, rest, call.site),
+            (Callee::Method(..), [receiver, rest @ ..]) => {
+                let (callee, receiver) = self.receiver(call, receiver, &Vec::from_iter(rest));
+                (callee, Vec::from_iter([receiver].into_iter().chain(self.operands(rest))))
+            }
+            (_, arguments) => (self.callee(call), self.operands(arguments)),
         };
-        let early = self.must_precede(receiver, &rest);
-        if let Callee::Value = call.callee {
-            let (closure, line) = (self.place(receiver, early), line(call.site));
-            let arguments = self.operands(rest);
-            return Term::new(quote!(CallValue(&#closure, &[#(#arguments),*], #line)));
-        }
-        // Only the callee knows whether its receiver is borrowed or copied.
+        let usage = |at| usage(quote!(Argument(#callee, #at)));
+        self.in_order(arguments, usage, |arguments| Term::call(callee, &arguments, call.site))
+    }
+
+    pub(super) fn callee(&mut self, call: &Call) -> u16 {
+        self.entry(quote!(CalleeEntry), &[call.slot], call.site)
+    }
+
+    /// Also returns the callee, which alone knows whether its receiver is borrowed or copied.
+    fn receiver(&mut self, call: &Call, receiver: &Expr, rest: &[&Expr]) -> (u16, Operand) {
         let is_aggregate =
             matches!(receiver.kind, Kind::Array(_) | Kind::Repeat(..) | Kind::Tuple(_) | Kind::Construct(_));
-        let mut first = if is_aggregate && self.may_be_promoted(receiver) {
+        let term = if is_aggregate && self.may_be_promoted(receiver) {
             self.borrow(receiver, false)
         } else {
             self.value(receiver)
         };
-        let callee = callee(self);
-        if early && !self.is_stable(receiver) {
-            let name = self.names.temporary();
-            first = self.declare(&name, callee, Some(first));
-        } else if may_write_through(receiver, &rest) {
-            let copy = Term::variable(&self.names.fresh("receiver"), callee);
-            self.line(pieces![quote!(P::EarlyCopy(&#copy, &#first))]);
-            first = Term::new(quote!(Early(&#copy, &#first)));
+        let callee = self.callee(call);
+        if self.is_stable(receiver) || !self.must_precede(receiver, rest) {
+            return (callee, self.operand(receiver, term, rest));
         }
-        let arguments = Vec::from_iter([first].into_iter().chain(self.operands(rest)));
-        Term::call(callee, &arguments, call.site)
+        let name = self.names.temporary();
+        let passed = self.declare(&name, callee, Some(term));
+        (callee, self.operand(receiver, passed, &[]))
+    }
+
+    fn call_closure(&mut self, closure: &Expr, arguments: &[Expr], site: Span) -> Term {
+        let (later, referent, line) = (Vec::from_iter(arguments), self.referent(closure), line(site));
+        let called = self.place(closure, self.must_precede(closure, &later));
+        let mut operands = vec![self.operand(closure, called.clone(), &later)];
+        operands.extend(self.operands(arguments));
+        let usage = |at: usize| match at.checked_sub(1) {
+            Some(at) => usage(quote!(ClosureArgument(#called, #at))),
+            None => referent.clone(),
+        };
+        self.in_order(operands, usage, |terms| {
+            let (closure, arguments) = (&terms[0], &terms[1..]);
+            Term::new(quote!(CallValue(&#closure, &[#(#arguments),*], #line)))
+        })
     }
 
     fn construct(&mut self, construct: &Construct, slot: Slot) -> Term {
-        let ty = self.ty(slot);
-        let names = construct.fields.iter().map(|(member, _)| c_name::field(member));
-        let values = construct.fields.iter().map(|(_, value)| value);
+        let (ty, variant) = (self.ty(slot), c_name::stem(last_name(&construct.path)));
+        let names = Vec::from_iter(construct.fields.iter().map(|(member, _)| c_name::field(member)));
+        let values = Vec::from_iter(construct.fields.iter().map(|(_, value)| value));
+        let usage = |at: usize| like(&Term::zero(ty).field(&variant, &names[at]));
         let Some(rest) = &construct.rest else {
-            return Term::construct(ty, &c_name::stem(last_name(&construct.path)), names.zip(self.operands(values)));
+            let values = self.operands(values);
+            return self
+                .in_order(values, usage, |values| Term::construct(ty, &variant, names.iter().cloned().zip(values)));
         };
-        let values = Vec::from_iter(values.map(|value| self.settled(value)));
+        let values = Vec::from_iter(values.iter().enumerate().map(|(at, value)| {
+            let term = self.settled(value);
+            self.operand(value, term, &[&values[at + 1..], &[rest]].concat())
+        }));
         let rest = self.value(rest);
         let result = self.temporary(ty, Some(rest));
-        for (name, value) in names.zip(values) {
-            self.assign(&result.field("", &name), &value);
+        for (name, value) in names.iter().zip(self.copied(values, usage)) {
+            self.assign(&result.field("", name), &value);
         }
         result
     }
@@ -253,11 +250,4 @@ impl Lowerer<'_> {
         ]));
         Term::variable(&name, reference)
     }
-}
-
-/// Whether the arguments may change what the receiver points at, should it be a `&mut`, as in `x.min(bump(x))`.
-fn may_write_through(receiver: &Expr, arguments: &[&Expr]) -> bool {
-    let Kind::Variable(variable) = receiver.kind else { return false };
-    let is_named = |part: &Expr| matches!(part.kind, Kind::Variable(named) if named == variable);
-    arguments.iter().any(|argument| argument.acts && (argument.any(&is_named) || argument.holds_barrier()))
 }

@@ -7,7 +7,7 @@ use super::render::render;
 use super::template::{Form, Piece, Template, Term, pieces};
 use super::votes::add_votes;
 use super::{Lowerer, Statement};
-use crate::syntax::tree::{Function, Pattern, Slot};
+use crate::syntax::tree::{Function, Kind, Pattern, Slot};
 
 /// How a function is entered.
 pub enum Entry<'a> {
@@ -100,7 +100,9 @@ impl Lowerer<'_> {
         let header_len = header.len();
         let grouped = matches!(entry, Entry::Kernel { parameters, .. } if parameters.contains(&KernelParameter::Group));
         let text = [header, render(&statements), pieces![if grouped { GROUP_EPILOGUE } else { "}\n" }]].concat();
-        (Template { name: name.to_owned(), span, form, parameters, result, text }, header_len)
+        // After a fault, a loop stops early.
+        let is_uniform = !function.body.any(&|expr| matches!(expr.kind, Kind::Loop(_)));
+        (Template { name: name.to_owned(), span, form, parameters, result, is_uniform, text }, header_len)
     }
 
     fn parameter_name(&mut self, pattern: &Pattern, entry: &Entry) -> String {

@@ -6,6 +6,7 @@ mod closure;
 mod control;
 mod expr;
 mod function;
+mod operands;
 mod pattern;
 mod place;
 mod print;
@@ -22,7 +23,7 @@ pub use function::{Entry, KernelParameter, helper_header};
 use proc_macro2::{Span, TokenStream};
 pub use table::Table;
 use template::{Piece, Template, Term, pieces};
-use uniform::Uniform;
+use uniform::{Proviso, Uniform};
 
 use crate::c_name::Names;
 use crate::slot_names::SlotNames;
@@ -51,7 +52,7 @@ struct Lowerer<'a> {
     names: &'a mut Names,
     needs: Needs,
     frame: Frame,
-    uniform: Uniform,
+    uniform: Uniform<'a>,
     /// The index expressions that are known to be in bounds, by their slots.
     in_bounds: Vec<Slot>,
     /// Index expressions that are checked already, by their slots, and their places.
@@ -60,6 +61,8 @@ struct Lowerer<'a> {
     is_kernel: bool,
     /// How many expressions enclose the one being lowered.
     depth: usize,
+    /// How many operands may need a copy.
+    copies: usize,
     /// The closures that the witness knows of.
     described: HashSet<Slot>,
 }
@@ -88,6 +91,9 @@ enum Destination {
 
 enum Statement {
     Line(Vec<Piece>),
+    /// Lines for one of the runtime's `Early`, which the linker may leave out.
+    DeclareCopy(TokenStream),
+    TakeCopy(TokenStream),
     /// A line that all work-items of a group must reach together.
     Collective(Vec<Piece>),
     If {
@@ -95,8 +101,9 @@ enum Statement {
         then: Vec<Statement>,
         otherwise: Vec<Statement>,
         site: Span,
-        uniform: bool,
-        voted: bool,
+        uniform: Option<Proviso>,
+        /// Whether it decides who reaches a barrier.
+        collective: bool,
     },
     /// A loop without some checks where the test holds, and with them where it does not.
     Either {
@@ -120,7 +127,7 @@ struct Loop {
     unroll: Option<Unroll>,
     site: Span,
     /// Whether its header gives the same in the whole group.
-    uniform: bool,
+    uniform: Option<Proviso>,
     /// Whether the group must go through it together.
     collective: bool,
     /// Whether it ends soon by its form.
@@ -161,6 +168,7 @@ fn lower_in(frame: Frame, body: &Body, names: &mut Names, entry: &Entry) -> Lowe
         held: Vec::new(),
         is_kernel,
         depth: 0,
+        copies: 0,
         described: HashSet::new(),
     };
     // Together, since they are all used before the witness.
@@ -189,7 +197,7 @@ impl Lowerer<'_> {
 
     fn branch(&mut self, condition: Term, site: Span, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
         let (then, otherwise) = (self.nested(then).0, self.nested(otherwise).0);
-        self.emit(Statement::If { condition, then, otherwise, site, uniform: false, voted: false });
+        self.emit(Statement::If { condition, then, otherwise, site, uniform: None, collective: false });
     }
 
     /// Without a value it is zeroed, since a work-item that has faulted may read it unassigned.

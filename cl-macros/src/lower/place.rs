@@ -4,6 +4,7 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{BinOp, Type};
 
+use super::operands::like;
 use super::template::{Piece, Term, line, pieces};
 use super::{Lowerer, Statement};
 use crate::c_name;
@@ -106,13 +107,22 @@ impl Lowerer<'_> {
                     false => base.index(&index, expr.first),
                 }
             }
-            Kind::Subslice(base, Range { start, end, inclusive }) => {
+            Kind::Subslice(base, range @ Range { start, end, inclusive }) => {
                 self.check(quote!(indexed), base.slot, base.first);
-                let base = self.place_for(base, Use { pinned: true, ..usage });
+                let (whole, referent) = (self.place_for(base, Use { pinned: true, ..usage }), self.referent(base));
+                let bounds = Vec::from_iter(range.ends());
+                let whole = self.operand(base, whole, &bounds);
                 let start = start.as_ref().map_or_else(|| Term::usize(0), |start| self.settled(start));
-                let end = end.as_ref().map_or_else(|| base.len_less(0), |end| operand(self, end));
-                let end = if *inclusive { Term::new(quote!(Successor(&#end))) } else { end };
-                base.subslice(&start, &end, self.ty(expr.slot), expr.first)
+                let (end, ty) = (end.as_ref().map(|end| operand(self, end)), self.ty(expr.slot));
+                self.in_order(
+                    vec![whole],
+                    |_| referent.clone(),
+                    |whole| {
+                        let end = end.unwrap_or_else(|| whole[0].len_less(0));
+                        let end = if *inclusive { Term::new(quote!(Successor(&#end))) } else { end };
+                        whole[0].subslice(&start, &end, ty, expr.first)
+                    },
+                )
             }
             _ if usage.borrowed && self.may_be_promoted(expr) => self.static_copy(expr),
             _ if usage.borrowed => self.lasting_copy(expr),
@@ -158,9 +168,11 @@ impl Lowerer<'_> {
     pub(super) fn assignment(&mut self, place: &Expr, value: &Expr) {
         self.note_change(place);
         let early = place.acts || value.acts && !matches!(place.kind, Kind::Variable(_));
-        let value = if early { self.settled(value) } else { self.value(value) };
+        let term = if early { self.settled(value) } else { self.value(value) };
+        let value = self.operand(value, term, &[place]);
         let place = self.place(place, false);
-        self.assign(&place, &value);
+        let value = self.copied(vec![value], |_| like(&place));
+        self.assign(&place, &value[0]);
     }
 
     /// Rust evaluates the right side first if both are primitives, and otherwise the left.

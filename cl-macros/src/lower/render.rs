@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use quote::quote;
 
 use super::template::{Piece, Term, list, pieces};
-use super::{Count, Header, Loop, Statement};
+use super::{Count, Header, Loop, Proviso, Statement};
 use crate::syntax::tree::{Target, Unroll};
 
 #[derive(Default)]
@@ -34,11 +34,29 @@ fn vote(choice: Term, site: Span) -> Vec<Piece> {
     pieces![Piece::support("AGREE"), "(cl, ", choice, ", ", Piece::site(site), ")"]
 }
 
+/// `plain` if a value is uniform, which may be for the linker to say, and else `voted`.
+fn unless_uniform(uniform: Option<&Proviso>, plain: Vec<Piece>, voted: Vec<Piece>) -> Vec<Piece> {
+    match uniform {
+        None => voted,
+        Some(Proviso { callees }) if callees.is_empty() => plain,
+        Some(Proviso { callees }) => {
+            let (plain, voted) = (list(&plain), list(&voted));
+            pieces![quote!(P::IfUniform(&[#(#callees),*], #plain, #voted))]
+        }
+    }
+}
+
 impl Renderer {
+    fn indent(&self) -> String {
+        "    ".repeat(self.depth)
+    }
+
+    fn whole_line(&self, pieces: Vec<Piece>) -> Vec<Piece> {
+        [pieces![self.indent()], pieces, pieces!["\n"]].concat()
+    }
+
     fn line(&mut self, pieces: Vec<Piece>) {
-        self.text.push("    ".repeat(self.depth).into());
-        self.text.extend(pieces);
-        self.text.push("\n".into());
+        self.text.extend(self.whole_line(pieces));
     }
 
     fn all(&mut self, statements: &[Statement]) {
@@ -52,7 +70,10 @@ impl Renderer {
     }
 
     fn statement(&mut self, statement: &Statement) {
+        let indent = self.indent();
         match statement {
+            Statement::DeclareCopy(early) => self.text.push(quote!(P::DeclareCopy(#indent, #early)).into()),
+            Statement::TakeCopy(early) => self.text.push(quote!(P::TakeCopy(#indent, #early)).into()),
             Statement::Line(line) | Statement::Collective(line) => self.line(line.clone()),
             Statement::If { .. } => self.branches(statement, "if ("),
             Statement::Loop(repeat) => self.repeat(repeat),
@@ -85,14 +106,12 @@ impl Renderer {
     }
 
     fn branches(&mut self, statement: &Statement, opening: &str) {
-        let Statement::If { condition, then, otherwise, site, voted, .. } = statement else { unreachable!() };
+        let Statement::If { condition, then, otherwise, site, uniform, collective } = statement else { unreachable!() };
         let swapped = then.is_empty();
         let (then, otherwise) = if swapped { (otherwise, then) } else { (then, otherwise) };
-        let condition = match (*voted, swapped) {
-            (true, _) => [pieces![if swapped { "!" } else { "" }], vote(condition.clone(), *site)].concat(),
-            (false, true) => pieces![condition.negated()],
-            (false, false) => pieces![condition.clone()],
-        };
+        let plain = pieces![if swapped { condition.negated() } else { condition.clone() }];
+        let voted = [pieces![if swapped { "!" } else { "" }], vote(condition.clone(), *site)].concat();
+        let condition = if *collective { unless_uniform(uniform.as_ref(), plain, voted) } else { plain };
         self.line([pieces![opening], condition, pieces![") {"]].concat());
         self.indented(then);
         match &otherwise[..] {
@@ -108,9 +127,11 @@ impl Renderer {
 
     fn repeat(&mut self, repeat: &Loop) {
         let counted = match &repeat.header {
-            Header::Count(count) if repeat.collective && !repeat.uniform => Some(count),
+            Header::Count(count) if repeat.collective => Some(count),
             _ => None,
         };
+        let uniform = repeat.uniform.as_ref();
+        let nesting = usize::from(counted.is_some() && uniform.is_none());
         if let Some(Count { start, end, more, .. }) = counted {
             let (test, last) = if more.is_some() { (" <= ", " + 1") } else { (" < ", "") };
             let (agree, site) = (Piece::support("AGREE_ON_COUNT"), Piece::site(repeat.site));
@@ -125,9 +146,11 @@ impl Renderer {
                 last,
                 " : 0"
             ];
-            self.line([pieces!["if (", agree, "(cl, "], passes, pieces![", ", site, ")) {"]].concat());
-            self.depth += 1;
+            let opening =
+                self.whole_line([pieces!["if (", agree, "(cl, "], passes, pieces![", ", site, ")) {"]].concat());
+            self.text.extend(unless_uniform(uniform, Vec::new(), opening));
         }
+        self.depth += nesting;
         match repeat.unroll {
             Some(Unroll::Fully) => self.line(pieces!["#pragma unroll"]),
             Some(Unroll::By(passes)) => self.line(pieces![format!("#pragma unroll {passes}")]),
@@ -139,9 +162,9 @@ impl Renderer {
         let Open { exit, next, .. } = self.open.pop().expect("it was pushed above");
         self.label(next);
         self.line(pieces!["}"]);
+        self.depth -= nesting;
         if counted.is_some() {
-            self.depth -= 1;
-            self.line(pieces!["}"]);
+            self.text.extend(unless_uniform(uniform, Vec::new(), self.whole_line(pieces!["}"])));
         }
         self.label(exit);
     }
@@ -177,16 +200,14 @@ fn persistence(repeat: &Loop, pass: &str) -> Vec<Piece> {
 /// After a fault a loop may run on made-up values, so it stops, unless it is short or the group must stay together.
 fn header(repeat: &Loop) -> Vec<Piece> {
     let Count { ty, counter, start, end, more, constant } = match &repeat.header {
-        Header::While(Some(condition)) if repeat.collective && repeat.uniform && repeat.short => {
-            return pieces!["while (", condition.clone(), ") {"];
-        }
-        Header::While(Some(condition)) if repeat.collective && repeat.uniform => {
-            return [pieces!["while ((", condition.clone(), ")"], persistence(repeat, "++cl->passes"), pieces![") {"]]
-                .concat();
-        }
         Header::While(condition) if repeat.collective => {
             let condition = condition.clone().unwrap_or_else(|| Term::bool(true));
-            return [pieces!["while ("], vote(condition, repeat.site), pieces![") {"]].concat();
+            let plain = match repeat.short {
+                true => pieces![condition.clone()],
+                false => [pieces!["(", condition.clone(), ")"], persistence(repeat, "++cl->passes")].concat(),
+            };
+            let test = unless_uniform(repeat.uniform.as_ref(), plain, vote(condition, repeat.site));
+            return [pieces!["while ("], test, pieces![") {"]].concat();
         }
         Header::While(Some(condition)) => return pieces!["while (!cl->faulted && (", condition.clone(), ")) {"],
         Header::While(None) => return pieces!["while (!cl->faulted) {"],

@@ -13,6 +13,7 @@ pub struct Template {
     pub form: Form,
     pub parameters: Vec<u16>,
     pub result: Option<u16>,
+    pub is_uniform: bool,
     pub text: Vec<Piece>,
 }
 
@@ -45,7 +46,7 @@ pub fn line(span: Span) -> TokenStream {
 
 impl ToTokens for Template {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { name, parameters, .. } = self;
+        let Self { name, parameters, is_uniform, .. } = self;
         let rt = runtime(Span::call_site());
         let form = match self.form {
             Form::Pure => quote!(Pure),
@@ -69,6 +70,7 @@ impl ToTokens for Template {
                 parameters: &[#(#parameters),*],
                 result: #result,
                 checks_overflow: ::core::cfg!(debug_assertions),
+                is_uniform: #is_uniform,
                 text: #text,
             }
         }));

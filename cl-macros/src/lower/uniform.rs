@@ -3,20 +3,28 @@
 //! They come from constants, the kernel's arguments and the group's place, and never from memory. This proves that a
 //! value is uniform and `flow` that one varies, so neither can stand in for the other: what lies between gets a vote.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use syn::BinOp;
+use syn::spanned::Spanned;
 
-use super::KernelParameter;
+use super::{KernelParameter, Lowerer};
 use crate::syntax::tree::{Body, Callee, Expr, Header, Kind, Literal, Loop, Number, Statement, Unroll, VariableId};
 use crate::syntax::{Operator, classify};
 
 #[derive(Default)]
-pub struct Uniform {
+pub struct Uniform<'a> {
     variables: HashSet<VariableId>,
+    /// Every value that those are given.
+    values: Vec<(VariableId, &'a Expr)>,
     group: Option<VariableId>,
     /// The parameters that stay whole buffers, whose lengths are uniform.
     slices: HashSet<VariableId>,
+}
+
+/// A value is uniform if these entries of the table are. An operator may be the user's, which only the linker knows.
+pub struct Proviso {
+    pub callees: BTreeSet<u16>,
 }
 
 /// Every value that each variable is given, if it can be given none unseen.
@@ -27,9 +35,9 @@ struct Flows<'a> {
     escaped: HashSet<VariableId>,
 }
 
-impl Uniform {
+impl<'a> Uniform<'a> {
     /// `kinds` is empty for a helper, which may get any arguments.
-    pub fn of(body: &Body, kinds: &[KernelParameter]) -> Self {
+    pub fn of(body: &'a Body, kinds: &[KernelParameter]) -> Self {
         let (mut uniform, mut flows) = (Self::default(), Flows::default());
         if !body.function.body.holds_barrier() {
             return uniform;
@@ -51,7 +59,7 @@ impl Uniform {
         {
             uniform.variables.remove(variable);
         }
-        uniform
+        Self { values: flows.values, ..uniform }
     }
 
     pub fn holds(&self, expr: &Expr) -> bool {
@@ -81,6 +89,32 @@ impl Uniform {
     }
 }
 
+impl<'a> Lowerer<'a> {
+    /// All the operators and methods that uniform values are computed with.
+    pub(super) fn proviso<'e>(&mut self, values: impl IntoIterator<Item = &'e Expr>) -> Proviso
+    where
+        'a: 'e,
+    {
+        let (mut callees, mut seen, mut parts) = (BTreeSet::new(), HashSet::new(), Vec::from_iter(values));
+        // A closure holds no barrier, and has a table of its own.
+        while let (Some(part), None) = (parts.pop(), &self.frame.environment) {
+            parts.extend(part.children());
+            match &part.kind {
+                Kind::Variable(variable) if seen.insert(*variable) => {
+                    parts.extend(self.uniform.values.iter().filter(|given| given.0 == *variable).map(|given| given.1));
+                }
+                Kind::Unary { negate, operand } => callees.extend([self.unary_operator(*negate, operand, part.first)]),
+                Kind::Binary(left, op, right) if let Operator::Value(name) | Operator::Update(name) = classify(*op) => {
+                    callees.extend([self.operator(name, left.slot, right.slot, op.span())]);
+                }
+                Kind::Call(call) => callees.extend([self.callee(call)]),
+                _ => {}
+            }
+        }
+        Proviso { callees }
+    }
+}
+
 impl<'a> Flows<'a> {
     /// `together` is whether the whole group gets here alike, as it does in whatever holds a barrier.
     fn follow(&mut self, expr: &'a Expr, together: bool) {
@@ -104,10 +138,7 @@ impl<'a> Flows<'a> {
             Kind::Loop(repeat)
                 if let (Header::Count(pattern, range), true) = (&repeat.header, expr.holds_barrier()) =>
             {
-                pattern
-                    .name()
-                    .into_iter()
-                    .for_each(|counter| self.declare(counter, range.start.iter().chain(&range.end).map(Box::as_ref)));
+                pattern.name().into_iter().for_each(|counter| self.declare(counter, range.ends()));
             }
             // A method, a borrow or a pattern may change a variable out of sight.
             Kind::Call(call) if !matches!(call.callee, Callee::Path(_)) => {

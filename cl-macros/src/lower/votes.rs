@@ -34,14 +34,14 @@ impl Marker {
     fn statement(&mut self, statement: &mut Statement, next: Meeting) -> Meeting {
         let target = |wanted| *self.targets.iter().rfind(|known| known.0 == wanted).expect("the parser found it");
         match statement {
-            Statement::Line(_) | Statement::Either { .. } => next,
+            Statement::Line(_) | Statement::DeclareCopy(_) | Statement::TakeCopy(_) | Statement::Either { .. } => next,
             Statement::Collective(_) => self.another(),
             Statement::Return(_) => END,
             Statement::Break(left) => target(*left).1,
             Statement::Continue(repeated) => target(*repeated).2,
-            Statement::If { then, otherwise, uniform, voted, .. } => {
+            Statement::If { then, otherwise, collective, .. } => {
                 let (first, second) = (self.before(then, next), self.before(otherwise, next));
-                *voted = first != second && !*uniform;
+                *collective = first != second;
                 if first == second { first } else { self.another() }
             }
             Statement::Loop(repeat) => self.repeat(repeat, next),

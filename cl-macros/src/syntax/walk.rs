@@ -3,7 +3,7 @@
 use super::tree::{Expr, Header, Kind, Printed, Range, Statement};
 
 impl Range {
-    fn ends(&self) -> impl Iterator<Item = &Expr> {
+    pub fn ends(&self) -> impl Iterator<Item = &Expr> {
         self.start.iter().chain(&self.end).map(Box::as_ref)
     }
 }

@@ -8,7 +8,8 @@ use num_complex::Complex;
 use super::{ClType, Float, Num, mirror};
 use crate::link::{Field, Type};
 
-impl<T: Num> ClType for Complex<T> {
+// SAFETY: the size and the offsets are rustc's.
+unsafe impl<T: Num> ClType for Complex<T> {
     const TYPE: &'static Type = &Type::structure(
         "Complex",
         size_of::<Self>(),

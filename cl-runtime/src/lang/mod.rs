@@ -40,7 +40,7 @@ mod work_item;
 
 pub use atomic::Atomic;
 pub use cast::{Cast, Castable};
-pub use compare::{Equality, Order, TotalOrder};
+pub use compare::{Equality, Order, OrderMethods, TotalOrder};
 pub use copy::copy_async;
 pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use number::{Concrete, Float, Num, Scalar};

@@ -95,7 +95,8 @@ pub trait Angles {
 
 macro_rules! scalar {
     ($ty:ident $c_name:literal $class:ident $operators:ty) => {
-        impl ClType for $ty {
+        // SAFETY: the C type has this size.
+        unsafe impl ClType for $ty {
             const TYPE: &'static Type = &Type::scalar(stringify!($ty), $c_name, Class::$class, size_of::<Self>());
         }
         impl Scalar for $ty {}

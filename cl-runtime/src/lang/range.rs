@@ -20,7 +20,8 @@ pub struct RangeInclusive<T> {
 
 macro_rules! ranges {
     ($($name:ident { $($field:ident)* })*) => {$(
-        impl<T: ClType> ClType for $name<T> {
+        // SAFETY: the size and the offsets are rustc's.
+        unsafe impl<T: ClType> ClType for $name<T> {
             const TYPE: &'static Type = &Type::structure(
                 stringify!($name),
                 size_of::<Self>(),
@@ -31,7 +32,8 @@ macro_rules! ranges {
 }
 ranges!(Range { start end } RangeFrom { start } RangeTo { end } RangeToInclusive { end });
 
-impl ClType for RangeFull {
+// SAFETY: it has no size.
+unsafe impl ClType for RangeFull {
     const TYPE: &'static Type = Type::UNIT;
 }
 

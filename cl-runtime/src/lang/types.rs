@@ -6,13 +6,17 @@ use std::mem::offset_of;
 use crate::link::{Field, Type, Variant};
 
 /// A type that kernels can use. Derive it for a struct or an enum; it is not for implementing by hand.
+///
+/// # Safety
+///
+/// Its hidden items must describe the type's own size and fields, since a device indexes buffers by them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a kernel",
     label = "a device cannot hold this",
     note = "a kernel has numbers, `bool`, arrays, slices, tuples, references, `Option`, and types with `#[derive(ClType)]`",
     note = "it has no heap, strings, `char`, `dyn` or function pointers"
 )]
-pub trait ClType {
+pub unsafe trait ClType {
     #[doc(hidden)]
     const TYPE: &'static Type;
     #[doc(hidden)]
@@ -29,31 +33,38 @@ pub trait Element: ClType + bytemuck::Pod + Send + Sync {}
 #[diagnostic::do_not_recommend]
 impl<T: ClType + bytemuck::Pod + Send + Sync> Element for T {}
 
-impl ClType for () {
+// SAFETY: it has no size.
+unsafe impl ClType for () {
     const TYPE: &'static Type = Type::UNIT;
 }
 
-impl<T: ClType + ?Sized> ClType for &T {
+// SAFETY: a reference is refused wherever host and device share memory.
+unsafe impl<T: ClType + ?Sized> ClType for &T {
     const TYPE: &'static Type = T::REFERENCE;
 }
 
-impl<T: ClType + ?Sized> ClType for &mut T {
+// SAFETY: as for `&T`.
+unsafe impl<T: ClType + ?Sized> ClType for &mut T {
     const TYPE: &'static Type = &Type::reference(T::TYPE, true);
 }
 
-impl<T: ClType> ClType for [T] {
+// SAFETY: it is its elements, with no padding.
+unsafe impl<T: ClType> ClType for [T] {
     const TYPE: &'static Type = &Type::slice(T::TYPE);
 }
 
-impl<T: ClType, const N: usize> ClType for [T; N] {
+// SAFETY: as for `[T]`.
+unsafe impl<T: ClType, const N: usize> ClType for [T; N] {
     const TYPE: &'static Type = &Type::array(T::TYPE, N);
 }
 
-impl<T: ?Sized> ClType for std::marker::PhantomData<T> {
+// SAFETY: it has no size.
+unsafe impl<T: ?Sized> ClType for std::marker::PhantomData<T> {
     const TYPE: &'static Type = Type::UNIT;
 }
 
-impl<T: ClType> ClType for Option<T> {
+// SAFETY: an enum with data is refused wherever host and device share memory.
+unsafe impl<T: ClType> ClType for Option<T> {
     const TYPE: &'static Type = &Type::enumeration(
         "Option",
         size_of::<Self>(),
@@ -66,7 +77,8 @@ impl<T: ClType> ClType for Option<T> {
     );
 }
 
-impl ClType for Ordering {
+// SAFETY: it is an `i8` with these values.
+unsafe impl ClType for Ordering {
     const TYPE: &'static Type = &Type::enumeration(
         "Ordering",
         1,
@@ -85,7 +97,8 @@ macro_rules! tuples {
     };
     ([$($done:tt)*]) => {};
     (@one $($part:ident $position:tt)*) => {
-        impl<$($part: ClType),*> ClType for ($($part,)*) {
+        // SAFETY: the size and the offsets are rustc's.
+        unsafe impl<$($part: ClType),*> ClType for ($($part,)*) {
             const TYPE: &'static Type = &Type::structure(
                 "tuple",
                 size_of::<Self>(),

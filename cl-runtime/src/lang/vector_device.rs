@@ -7,7 +7,8 @@ use super::slice::{element, unless_faulted};
 use super::{ClType, Equality, Num, Vector};
 use crate::link::{Function, Type};
 
-impl<T: Num, const N: usize> ClType for Vector<T, N> {
+// SAFETY: it is its lanes, with no padding.
+unsafe impl<T: Num, const N: usize> ClType for Vector<T, N> {
     const TYPE: &'static Type = {
         assert!(!T::IS_WIDE && matches!(N, 2 | 4 | 8 | 16), "a `Vector` has 2, 4, 8 or 16 lanes of at most 64 bits");
         const { &Type::vector(T::TYPE, N) }

@@ -38,7 +38,8 @@ pub fn global_size(dimension: usize) -> usize {
 #[derive(Clone, Copy, Debug)]
 pub struct Group(pub(crate) PhantomData<*const ()>);
 
-impl ClType for Group {
+// SAFETY: it has no size.
+unsafe impl ClType for Group {
     const TYPE: &'static Type = &Type::structure("Group", 0, &[]);
 }
 

@@ -9,6 +9,8 @@ use crate::divergence::{Flow, Unknown};
 pub struct Node {
     id: u64,
     leaves: Slot,
+    /// Whether all its callees and closures are.
+    is_uniform: bool,
     content: Content,
 }
 
@@ -34,22 +36,29 @@ impl Unvisited {
 
 impl Node {
     pub const fn of_type(ty: &'static Type) -> Self {
-        Self { id: ty.id, leaves: 1, content: Content::Type(ty) }
+        let is_uniform = if let Kind::Closure { call, .. } = ty.kind { call.is_uniform() } else { true };
+        Self { id: ty.id, leaves: 1, is_uniform, content: Content::Type(ty) }
     }
 
     pub const fn of_function(function: &'static Function) -> Self {
-        Self { id: function.id, leaves: 1, content: Content::Function(Unvisited(function)) }
+        Self {
+            id: function.id,
+            leaves: 1,
+            is_uniform: function.is_uniform(),
+            content: Content::Function(Unvisited(function)),
+        }
     }
 
     /// All children must be equally deep.
     pub const fn branch(children: &'static [&'static Node]) -> Self {
         let shift =
             if let [Node { content: Content::Branch { shift, .. }, .. }, ..] = children { *shift + 4 } else { 0 };
-        let (mut id, mut leaves, mut rest) = (0, 0, children);
+        let (mut id, mut leaves, mut is_uniform, mut rest) = (0, 0, true, children);
         while let [child, tail @ ..] = rest {
             (id, leaves, rest) = (mix(id, child.id), leaves + child.leaves, tail);
+            is_uniform &= child.is_uniform;
         }
-        Self { id, leaves, content: Content::Branch { shift, children } }
+        Self { id, leaves, is_uniform, content: Content::Branch { shift, children } }
     }
 
     const fn leaf(&self, slot: Slot) -> &Content {
@@ -140,6 +149,20 @@ impl Function {
         }
     }
 
+    /// Whether all work-items get the same result for the same arguments, of it and of all that it calls.
+    const fn is_uniform(&self) -> bool {
+        self.parts.template.is_uniform && self.parts.slots.is_uniform
+    }
+
+    pub(super) const fn are_uniform(&self, mut callees: &[Slot]) -> bool {
+        while let [first, tail @ ..] = callees
+            && self.callee(*first).is_uniform()
+        {
+            callees = tail;
+        }
+        callees.is_empty()
+    }
+
     pub(super) const fn slots(&self) -> Slot {
         self.parts.slots.leaves
     }
@@ -173,6 +196,17 @@ impl Template {
             Form::Prefix(symbol) => (mix_text(4, symbol), &[1]),
             _ => (5, &[1]),
         };
-        Self { name: "", hash, file: "", line: 0, form, parameters, result: Some(0), checks_overflow: false, text: &[] }
+        Self {
+            name: "",
+            hash,
+            file: "",
+            line: 0,
+            form,
+            parameters,
+            result: Some(0),
+            checks_overflow: false,
+            is_uniform: true,
+            text: &[],
+        }
     }
 }

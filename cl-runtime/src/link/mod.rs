@@ -6,6 +6,7 @@
 mod call;
 mod constant;
 mod declare;
+mod early;
 mod function;
 mod hash;
 mod items;
@@ -22,6 +23,7 @@ mod types;
 mod value;
 
 pub use constant::Constant;
+pub use early::{Early, Usage};
 pub use function::{Function, Node, Parts};
 pub(crate) use piece::shared;
 pub use program::{Kernel, Program};

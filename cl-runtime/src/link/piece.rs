@@ -32,7 +32,8 @@ impl Linker<'_> {
                 Piece::Greatest(slot) => self.scalar_literal(Type::USIZE, greatest(f.ty(slot)) as u128),
                 Piece::Value(ref expr) => self.value(f, expr),
                 Piece::Reference(ref place) => self.reference(f, f.place(place, 0), true),
-                Piece::EarlyCopy(copy, variable) => self.early_copy(f, copy, variable),
+                Piece::DeclareCopy(indent, early) => self.declare_copy(f, indent, early),
+                Piece::TakeCopy(indent, early) => self.take_copy(f, indent, early, ";\n"),
                 Piece::Effect(ref expr) => self.effect(f, expr),
                 Piece::Assign(ref place, ref value) => {
                     let end = self.start_assignment(f, f.place(place, 0));
@@ -49,6 +50,9 @@ impl Linker<'_> {
                     self.pieces(f, if swapped { first } else { second });
                 }
                 Piece::Either(flag, first, second) => self.pieces(f, if flag { first } else { second }),
+                Piece::IfUniform(callees, first, second) => {
+                    self.pieces(f, if f.are_uniform(callees) { first } else { second })
+                }
                 Piece::Site(line) => self.site(f, line),
                 Piece::Message(parts) => {
                     let number = self.messages.add(parts);
@@ -80,20 +84,9 @@ impl Linker<'_> {
         }
     }
 
-    const fn declared(&mut self, ty: &'static Type) {
+    pub(super) const fn declared(&mut self, ty: &'static Type) {
         self.private_bytes = self.private_bytes.saturating_add(counted_bytes(ty));
         self.type_name(ty);
-    }
-
-    const fn early_copy(&mut self, f: &Function, copy: &Expr, variable: &Expr) {
-        if f.is_read_through(variable, copy) {
-            self.declared(f.type_of(copy));
-            self.text.put(" ");
-            self.value(f, copy);
-            self.text.put(" = ");
-            self.convert(f, variable, f.type_of(copy), false);
-            self.text.put(";");
-        }
     }
 
     const fn span(&mut self, f: &Function, value: &Expr) {

@@ -20,8 +20,11 @@ impl Function {
             | Expr::Zero(slot)
             | Expr::Construct(slot, ..)
             | Expr::Array(slot, _) => self.ty(slot),
-            Expr::Like(_, model) => self.type_of(model),
-            Expr::Early(..) => self.type_of(self.place(expr, 0).expr),
+            Expr::Like(_, model) | Expr::After(_, model) => self.type_of(model),
+            Expr::Early(early) => match self.copy_type(early) {
+                Some(ty) => ty,
+                None => self.type_of(&early.operand),
+            },
             Expr::Constant(index) => self.parts.constants[index as usize].ty,
             Expr::Deref(reference) => self.type_of(reference).deref(1),
             Expr::Field(..) | Expr::FieldFromEnd(..) => self.selected_field(expr).2.ty,
@@ -51,9 +54,8 @@ impl Function {
         loop {
             match *expr {
                 Expr::Deref(inner) => (expr, derefs) = (inner, derefs + 1),
-                Expr::Early(copy, variable) => {
-                    expr = if self.is_read_through(variable, copy) { copy } else { variable }
-                }
+                Expr::Early(early) if self.copy_type(early).is_none() => expr = &early.operand,
+                Expr::After(early, inner) if self.copy_type(early).is_none() => expr = inner,
                 Expr::As(inner, slot) => {
                     let (from, to) = (self.type_of(inner), self.ty(slot));
                     if from.depth() + derefs < to.depth() || matches!(from.kind, Kind::Never) {
@@ -64,11 +66,6 @@ impl Function {
                 _ => return Place { expr, derefs },
             }
         }
-    }
-
-    pub(super) const fn is_read_through(&self, variable: &Expr, copy: &Expr) -> bool {
-        let from = self.type_of(variable);
-        matches!(from.kind, Kind::Reference { mutable: true, .. }) && from.depth() > self.type_of(copy).depth()
     }
 
     /// The place behind all references.
@@ -94,6 +91,7 @@ impl Function {
         place.derefs == 0
             && match *place.expr {
                 Expr::At(..) | Expr::Subslice { .. } => false,
+                Expr::After(_, inner) => self.is_direct(self.place(inner, 0)),
                 // A variable that holds an operand such as `a[1..]` holds the reference.
                 Expr::Variable(_, slot) => !matches!(self.ty(slot).kind, Kind::Slice(_)),
                 Expr::Field(base, ..) | Expr::FieldFromEnd(base, ..) => self.is_direct(self.peeled(base)),
@@ -116,6 +114,11 @@ impl Linker<'_> {
         match *place.expr {
             Expr::At(name, _) => return self.text.put(name),
             Expr::Variable(name, _) if matches!(ty.kind, Kind::Slice(_)) => return self.text.put(name),
+            Expr::After(early, inner) => {
+                self.take_copy(f, "(", early, ", ");
+                self.reference(f, f.place(inner, 0), mutable);
+                return self.text.put(")");
+            }
             Expr::Subslice { base, start, end, line, .. } => {
                 self.support(support::SUBSLICE);
                 self.text.put("(cl, ");

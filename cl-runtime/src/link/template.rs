@@ -1,6 +1,6 @@
 //! The templates that the macro writes: C text with holes for all that depends on a type.
 
-use super::Function;
+use super::{Early, Function};
 
 /// An index into a function's table of types and callees. A callee, used as a type, is its first parameter's.
 pub type Slot = u16;
@@ -18,6 +18,8 @@ pub struct Template {
     pub result: Option<Slot>,
     /// `debug_assertions` in the crate that holds the function.
     pub checks_overflow: bool,
+    /// Whether its own text gives all work-items the same result for the same arguments, even if some have faulted.
+    pub is_uniform: bool,
     /// The whole definition, header included.
     pub text: &'static [Piece],
 }
@@ -68,8 +70,9 @@ pub enum Piece {
     Value(Expr),
     /// A `cl_ref` to a place.
     Reference(Expr),
-    /// Declares the copy that an [`Expr::Early`] stands for, if it is needed.
-    EarlyCopy(&'static Expr, &'static Expr),
+    /// Whole lines with this indentation, or nothing if the operand needs no copy.
+    DeclareCopy(&'static str, &'static Early),
+    TakeCopy(&'static str, &'static Early),
     /// An expression evaluated only for what it does.
     Effect(Expr),
     Assign(Expr, Expr),
@@ -85,6 +88,8 @@ pub enum Piece {
     Ordered(Slot, &'static [Piece], &'static [Piece]),
     /// The first list if the flag is set, else the second.
     Either(bool, &'static [Piece], &'static [Piece]),
+    /// The first list if all these callees are uniform, else the second.
+    IfUniform(&'static [Slot], &'static [Piece], &'static [Piece]),
     Site(u32),
     /// The number of a fault's message. The fault's two values go between the parts.
     Message(&'static [&'static str]),
@@ -104,9 +109,10 @@ pub enum Expr {
     Variable(&'static str, Slot),
     /// The place that a `cl_ref` variable points at.
     At(&'static str, Slot),
-    /// A copy of the parameter's type, and the variable passed for it. It means the copy if the call reads through a
-    /// `&mut`, which later arguments may write through.
-    Early(&'static Expr, &'static Expr),
+    /// The operand's copy if it needs one, and else the operand.
+    Early(&'static Early),
+    /// The expression, once that copy is taken.
+    After(&'static Early, &'static Expr),
     Constant(u16),
     Deref(&'static Expr),
     /// Base, variant (ignored for a struct) and field.

@@ -52,6 +52,7 @@ impl Linker<'_> {
             Expr::Call(callee, arguments, line) if f.callee(callee).is_named() => {
                 self.call(f, f.callee(callee), None, arguments, line, false)
             }
+            Expr::After(early, inner) if f.copy_type(early).is_none() => self.effect(f, inner),
             _ => {
                 self.text.put("(void)");
                 self.operand(f, expr);
@@ -118,7 +119,13 @@ impl Linker<'_> {
                 self.condition(f, expr);
                 self.text.put(if nested { ")" } else { "" });
             }
-            Expr::At(..) | Expr::Early(..) | Expr::Deref(_) | Expr::Subslice { .. } => unreachable!(),
+            Expr::Early(early) => self.text.put(early.name),
+            Expr::After(early, inner) => {
+                self.take_copy(f, "(", early, ", ");
+                self.value(f, inner);
+                self.text.put(")");
+            }
+            Expr::At(..) | Expr::Deref(_) | Expr::Subslice { .. } => unreachable!(),
         }
     }
 

@@ -29,7 +29,8 @@ pub struct Environment<Host, Captures> {
     host: Host,
 }
 
-impl<Host, Captures: ClType> ClType for Environment<Host, Captures> {
+// SAFETY: the size is rustc's, and `repr(C)` puts the captures first.
+unsafe impl<Host, Captures: ClType> ClType for Environment<Host, Captures> {
     const TYPE: &'static Type = &Type::structure("captures", size_of::<Self>(), Captures::TYPE.fields(""));
 }
 
@@ -52,7 +53,8 @@ impl<Host, Captures, C> Deref for Translated<Host, Captures, C> {
     }
 }
 
-impl<Host, Captures, C: Code> ClType for Translated<Host, Captures, C> {
+// SAFETY: it is its `Environment`, which `C` describes.
+unsafe impl<Host, Captures, C: Code> ClType for Translated<Host, Captures, C> {
     const TYPE: &'static Type = &C::CLOSURE.as_on_host();
 }
 

@@ -60,6 +60,13 @@ pub struct Unmarked<Arguments>(PhantomData<Arguments>);
 )]
 pub trait Marked {}
 
+#[diagnostic::on_unimplemented(
+    message = "Rust calls a function of an unmarked `impl` here, which a device cannot run",
+    label = "not marked",
+    note = "put `#[cl_fn]` on that `impl`; or, if a trait's function of this name is meant, name the trait"
+)]
+pub trait MarkedImpl {}
+
 impl Definition for () {
     const PARTS: Parts = Parts::REFUSED;
 }

@@ -51,7 +51,8 @@ pub fn function_value<'a, Arguments, F: Twin<Arguments>>(_: F) -> &'a F::Value {
 /// A capture that is borrowed unless it is a reference, since the closure may outlive the variable that holds one.
 pub struct Captured<T>(T);
 
-impl<T: ClType> ClType for Captured<T> {
+// SAFETY: it exists only on a device, so no host memory is read by it.
+unsafe impl<T: ClType> ClType for Captured<T> {
     const TYPE: &'static Type = match T::TYPE.kind {
         Kind::Reference { .. } => T::TYPE,
         _ => const { &Type::reference(T::TYPE, false) },
@@ -70,7 +71,8 @@ macro_rules! closures {
     ($($make:ident $closure:ident($($parameter:ident)*))*) => {$(
         pub trait $closure<X, $($parameter,)* R>: Fn($($parameter),*) -> R {}
 
-        impl<X: Code, $($parameter,)* R> ClType for dyn $closure<X, $($parameter,)* R> {
+        // SAFETY: it exists only on a device, so no host memory is read by it.
+        unsafe impl<X: Code, $($parameter,)* R> ClType for dyn $closure<X, $($parameter,)* R> {
             const TYPE: &'static Type = X::CLOSURE;
             const REFERENCE: &'static Type = X::CLOSURE;
         }

@@ -4,14 +4,12 @@ mod call_site;
 mod callee;
 mod checks;
 mod closure;
-mod hiding;
 mod slot;
 mod table;
 
 pub use call_site::*;
-pub use callee::{Call, Callee, Definition, Twin, Unmarked, call, function_of};
+pub use callee::{Call, Callee, Definition, MarkedImpl, Twin, Unmarked, call, function_of};
 pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use closure::*;
-pub use hiding::{Pick, StandIn, Subject, When, hides_nothing};
 pub use slot::*;
 pub use table::*;

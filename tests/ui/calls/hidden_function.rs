@@ -34,4 +34,23 @@ impl Disc {
     fn count(self) -> usize { 1 }
 }
 
+#[derive(Clone, Copy, ClType)]
+struct Boxed<T>(T);
+
+impl Boxed<u32> {
+    fn clone(&self) -> Self { Self(0) }
+}
+
+#[cl_kernel]
+fn kernel(out: &mut u32) {
+    let _: Disc = Disc::default();
+    *out = Disc(1).side();
+    *out = Disc(1).area();
+    let _: Disc = Disc(1).clamp(Disc(2), Disc(3));
+    *out = Disc(1).into();
+    let _: usize = Disc(1).count();
+    let _: Boxed<u32> = Boxed(1u32).clone();
+    let _: Boxed<u8> = Boxed(1u8).clone();
+}
+
 fn main() {}

@@ -44,7 +44,8 @@ pub trait Iterator: ClType + Sized {
         false
     }
 
-    fn walk(self) -> Walk<Self> {
+    /// Its name is one that a user's iterator is unlikely to have.
+    fn walk_in_for_loop(self) -> Walk<Self> {
         let sure = self.sure_len(false);
         Walk { inner: self, left: if let Some(len) = sure { len } else { 1 }, is_sure: sure.is_some() }
     }

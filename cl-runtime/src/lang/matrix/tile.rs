@@ -22,7 +22,8 @@ unsafe impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Zeroable for
 // SAFETY: it is a transparent wrapper of arrays of `Pod`.
 unsafe impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Pod for Tile<T, ROWS, COLS> {}
 
-impl<T: MatrixElement, const ROWS: usize, const COLS: usize> ClType for Tile<T, ROWS, COLS> {
+// SAFETY: the size is rustc's, and the elements fill it.
+unsafe impl<T: MatrixElement, const ROWS: usize, const COLS: usize> ClType for Tile<T, ROWS, COLS> {
     const TYPE: &'static Type = {
         assert!(
             ROWS > 0 && ROWS.is_multiple_of(8) && COLS > 0 && (COLS * size_of::<T>()).is_multiple_of(128),
