@@ -24,7 +24,7 @@ impl Queue {
     /// [`zeros`](Self::zeros) without the zeroing, which on a GPU takes as long as a small kernel.
     ///
     /// # Safety
-    /// Each element must be written before it is read. Until then it may hold anything, such as another buffer's data.
+    /// Nothing may depend on an element before it is written. Until then it holds anything, such as another buffer's data.
     pub unsafe fn uninit<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         let allocation = Allocation::zeroed::<T>(self, len)?;
         if let Some(block) = allocation.block() {

@@ -69,15 +69,16 @@ impl<const ITEMS: usize, const RUNS: usize, const DEPTH: usize> Feed<ITEMS, RUNS
         let (offset, mut share) = (index * (DEPTH * self.operand.depth_stride), [Quad::<T>::splat(T::ZERO); RUNS]);
         #[unroll]
         for run in 0..RUNS {
-            // SAFETY: the caller vouches for the run, and rounding down keeps it inside.
-            share[run] = unsafe {
-                if aligned {
-                    Quad::<T>::load_unchecked(elements, (self.starts[run] & !3) + offset)
-                } else {
-                    let lane = |lane: usize| *elements.get_unchecked(self.starts[run] + offset + lane);
-                    Quad::<T>::from_array([lane(0), lane(1), lane(2), lane(3)])
+            if aligned {
+                // SAFETY: the caller vouches for the run, and rounding down keeps it inside.
+                share[run] = unsafe { Quad::<T>::load_unchecked(elements, (self.starts[run] & !3) + offset) };
+            } else {
+                #[unroll]
+                for lane in 0..4 {
+                    // SAFETY: the caller vouches for the run.
+                    share[run][lane] = unsafe { *elements.get_unchecked(self.starts[run] + offset + lane) };
                 }
-            };
+            }
         }
         share
     }

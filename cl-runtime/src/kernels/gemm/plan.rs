@@ -67,7 +67,8 @@ impl<T: Float> Plan<T> {
         problem: Problem,
         (alpha, beta): (T, T),
     ) -> Result<()> {
-        let mut scratch = queue.zeros(self.schedule.scratch_len())?;
+        // SAFETY: the kernel writes all that lies inside each cut tile, and `add_parts` stores nothing else.
+        let mut scratch = unsafe { queue.uninit(self.schedule.scratch_len()) }?;
         let kernel = self.kernel.plain.filter(|_| problem.is_plain()).unwrap_or(self.kernel.launch);
         kernel(queue, a, b, c, &mut scratch, problem, self.schedule, alpha, beta)?;
         if scratch.is_empty() { Ok(()) } else { add_parts(queue, &scratch, c, problem, self.schedule) }
@@ -107,5 +108,5 @@ fn estimate(profile: &Profile, variant: Variant, units: usize, schedule: &Schedu
         return uncut;
     }
     let adding = profile.cut_latency + (schedule.scratch_len() as f64 + cut as f64 * area) / profile.scratch_rate;
-    uncut + round(cut * (k / schedule.part_depth), schedule.part_depth) + adding
+    uncut + round((cut * k).div_ceil(schedule.part_depth), schedule.part_depth) + adding
 }

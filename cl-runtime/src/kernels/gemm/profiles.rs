@@ -9,7 +9,7 @@ pub(super) struct Profile {
     pub variants: &'static [(&'static str, Variant)],
     /// Nanoseconds for the extra launches that cutting tiles takes.
     pub cut_latency: f64,
-    /// Scratch elements that are zeroed, written and added in a nanosecond.
+    /// Scratch elements that are written and added in a nanosecond.
     pub scratch_rate: f64,
 }
 

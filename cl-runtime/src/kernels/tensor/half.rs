@@ -120,7 +120,8 @@ fn aligned<T: Half>(queue: &Queue, matrix: &Buffer<T>, rows: usize, cols: usize)
     if cols.is_multiple_of(CHUNK) {
         return Ok(None);
     }
-    let mut copy = queue.zeros::<T>(rows * cols.next_multiple_of(CHUNK))?;
+    // SAFETY: the launch writes all of it.
+    let mut copy = unsafe { queue.uninit::<T>(rows * cols.next_multiple_of(CHUNK)) }?;
     lengthen_rows(queue, matrix, cols, &mut *copy.view_as_mut()?)?;
     Ok(Some(copy))
 }
@@ -198,9 +199,11 @@ fn half_tiles<
         let mut sums = Accumulator::<M, N>::zeros();
         for _ in 0..slabs {
             g.barrier_with_lag::<COPIES, PRODUCTS>();
-            g.multiply_add(&mut sums, &lefts[stage % STAGES], &rights[stage % STAGES]);
+            // The load comes first: while one warpgroup starts it, the other keeps the tensor cores busy.
             load(g, lefts, rights, (a, b), ahead);
-            (stage, ahead) = (next_stage::<STAGES>(stage), ahead.next::<STAGES>(tiling, g.count(0)));
+            ahead = ahead.next::<STAGES>(tiling, g.count(0));
+            g.multiply_add(&mut sums, &lefts[stage % STAGES], &rights[stage % STAGES]);
+            stage = next_stage::<STAGES>(stage);
         }
         let (top, left) = tiling.corner(tile);
         let window = Window::new(m, n).at(top, left);

@@ -24,18 +24,19 @@ pub(super) fn stride(k: usize) -> usize {
 
 /// Generic only so that their kernels are compiled where they are used, not into every build of this crate.
 impl Parts {
-    fn zeros(queue: &Queue, rows: usize, k: usize) -> Result<Self> {
-        Ok(Self { high: queue.zeros(rows * stride(k))?, low: queue.zeros(rows * stride(k))? })
+    fn unwritten(queue: &Queue, rows: usize, k: usize) -> Result<Self> {
+        // SAFETY: both callers write each row's `k` elements, and the windows on them leave out the rest.
+        unsafe { Ok(Self { high: queue.uninit(rows * stride(k))?, low: queue.uninit(rows * stride(k))? }) }
     }
 
     pub fn of<T: Float>(queue: &Queue, matrix: &Buffer<T>, rows: usize, k: usize) -> Result<Self> {
-        let mut parts = Self::zeros(queue, rows, k)?;
+        let mut parts = Self::unwritten(queue, rows, k)?;
         split_rows(queue, matrix, k, &mut *parts.high.view_as_mut()?, &mut *parts.low.view_as_mut()?).map(|()| parts)
     }
 
     /// Of the transpose of `matrix`, which is `k` x `cols`.
     pub fn of_transpose<T: Float>(queue: &Queue, matrix: &Buffer<T>, k: usize, cols: usize) -> Result<Self> {
-        let mut parts = Self::zeros(queue, cols, k)?;
+        let mut parts = Self::unwritten(queue, cols, k)?;
         split_columns(queue, matrix, k, cols, &mut parts.high, &mut parts.low).map(|()| parts)
     }
 }

@@ -109,13 +109,14 @@ fn split_tiles<const SIDE: usize>(
         let mut total = Accumulator::<SIDE, SIDE>::zeros();
         for _ in 0..slabs {
             g.barrier_with_lag::<1, 0>();
+            load(g, stages, sources, ahead);
+            ahead = ahead.next::<STAGES>(tiling, g.count(0));
             // The small products come first, while the sums are too small for their rounding to matter.
             let (mut sums, now) = (Accumulator::<SIDE, SIDE>::zeros(), stage % STAGES);
             g.multiply_add_transposed(&mut sums, &stages[now][1], &stages[now][2]);
             g.multiply_add_transposed(&mut sums, &stages[now][0], &stages[now][3]);
             g.multiply_add_transposed(&mut sums, &stages[now][0], &stages[now][2]);
-            load(g, stages, sources, ahead);
-            (stage, ahead) = (next_stage::<STAGES>(stage), ahead.next::<STAGES>(tiling, g.count(0)));
+            stage = next_stage::<STAGES>(stage);
             g.add_sums(&mut total, &sums);
         }
         let (top, left) = tiling.corner(tile);

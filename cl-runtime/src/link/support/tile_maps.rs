@@ -1,6 +1,7 @@
-//! Hopper's copy engine. A group's first work-item alone describes matrices to it, starts its copies and waits for them.
+//! Hopper's copy engine. A group's first work-item describes matrices to it and starts its copies. The last waits for
+//! them, so that the two jobs overlap.
 
-use super::{AWAIT_SUMS, RANK, REF};
+use super::{AWAIT_SUMS, BARRIER, RANK, REF};
 
 /// Opens a program that has [`NEW_MAP`]. Built with `CL_TILE_MAPS`, its kernel takes [`MAP_BYTES`] as its last argument.
 pub(crate) const WITH_SOURCES: &str = "#define CL_SOURCES\n";
@@ -9,7 +10,7 @@ pub(crate) const WITH_SOURCES: &str = "#define CL_SOURCES\n";
 pub(crate) const MAP_BYTES: usize = 1024 * 8 * 128;
 
 snippets! {
-    AWAIT_PANELS = "CL_AWAIT_PANELS" needs [RANK] {
+    AWAIT_PANELS = "CL_AWAIT_PANELS" needs [RANK BARRIER] {
 r#"#ifdef CL_TILE_MAPS
 /* The copies that start between two barriers are an epoch. Eight counters of arrived bytes take turns. */
 CL_INLINE uint cl_arrivals(cl_state* cl, uint epoch) { return cl->arrivals + epoch % 8 * 8; }
@@ -17,15 +18,18 @@ CL_INLINE uint cl_arrivals(cl_state* cl, uint epoch) { return cl->arrivals + epo
 CL_INLINE void cl_open_epochs(cl_state* cl, __global uint4* maps, __local ulong* arrivals) {
     cl->maps = maps;
     cl->arrivals = (uint)(size_t)arrivals;
-    if (cl_rank() != 0) return;
-    for (uint epoch = 0; epoch < 8; epoch++) __asm__ volatile("mbarrier.init.shared.b64 [%0], 1;" :: "r"(cl_arrivals(cl, epoch)) : "memory");
-    __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    if (cl_rank() == 0) {
+        for (uint epoch = 0; epoch < 8; epoch++) __asm__ volatile("mbarrier.init.shared.b64 [%0], 1;" :: "r"(cl_arrivals(cl, epoch)) : "memory");
+    }
+    CL_SHOW_TILES;
+    cl_barrier();
 }
 
 CL_INLINE void cl_end_epoch(cl_state* cl, uint lag) {
-    if (cl_rank() != 0) return;
-    __asm__ volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(cl_arrivals(cl, cl->epoch++)) : "memory");
+    if (cl_rank() == 0) __asm__ volatile("mbarrier.arrive.shared.b64 _, [%0];" :: "r"(cl_arrivals(cl, cl->epoch)) : "memory");
+    cl->epoch++;
     cl->expected = 0;
+    if (cl_rank() != cl_group_size(0) * cl_group_size(1) * cl_group_size(2) - 1) return;
     #pragma unroll 1
     for (; cl->epoch - cl->awaited > lag; cl->awaited++) {
         __asm__ volatile("{ .reg .pred done; again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1; @!done bra again; }"
