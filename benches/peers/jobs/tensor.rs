@@ -26,7 +26,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
         // No row is aligned and no tile divides it.
         halves::<f16>(bench, size - 1, None)?,
         split(bench, size, Some(1.3))?,
-        split(bench, size / 4, None)?,
+        split(bench, size / 2, None)?,
     ])
 }
 

@@ -167,11 +167,8 @@ impl Renderer {
 }
 
 /// A loop that the group goes through together looks for a fault now and then, in case nothing else would end it.
-fn persistence(repeat: &Loop, pass: &str) -> Vec<Piece> {
-    match repeat.short {
-        true => Vec::new(),
-        false => pieces![" && ", Piece::support("PERSISTS"), format!("(cl, {pass})")],
-    }
+fn persistence(call: &str) -> Vec<Piece> {
+    pieces![Piece::support("PERSISTS"), call.to_owned()]
 }
 
 /// After a fault a loop may run on made-up values, so it stops, unless it is short or the group must stay together.
@@ -181,8 +178,12 @@ fn header(repeat: &Loop) -> Vec<Piece> {
             return pieces!["while (", condition.clone(), ") {"];
         }
         Header::While(Some(condition)) if repeat.collective && repeat.uniform => {
-            return [pieces!["while ((", condition.clone(), ")"], persistence(repeat, "++cl->passes"), pieces![") {"]]
-                .concat();
+            return [
+                pieces!["while ((", condition.clone(), ") && "],
+                persistence("(cl, ++cl->passes)"),
+                pieces![") {"],
+            ]
+            .concat();
         }
         Header::While(condition) if repeat.collective => {
             let condition = condition.clone().unwrap_or_else(|| Term::bool(true));
@@ -192,8 +193,10 @@ fn header(repeat: &Loop) -> Vec<Piece> {
         Header::While(None) => return pieces!["while (!cl->faulted) {"],
         Header::Count(count) => count,
     };
+    let persists = repeat.collective && !repeat.short;
     let unless_faulted = match constant {
-        _ if repeat.collective => persistence(repeat, counter),
+        _ if persists => [pieces![" && "], persistence(&format!("_before(cl, {counter})"))].concat(),
+        _ if repeat.collective => Vec::new(),
         true if matches!(repeat.unroll, Some(Unroll::Fully)) => Vec::new(),
         true => pieces![" && CL_GOES_ON(", start.clone(), ", ", end.clone(), ")"],
         false => pieces![" && !cl->faulted"],
@@ -202,9 +205,10 @@ fn header(repeat: &Loop) -> Vec<Piece> {
     let (test, step) = match more {
         Some(more) => (
             pieces![format!(", {more} = {counter} <= "), end.clone(), format!("; {more}")],
-            pieces![format!("; {more} = {counter} < "), end.clone(), format!(", {counter} += {more}) {{")],
+            pieces![format!("{more} = {counter} < "), end.clone(), format!(", {counter} += {more}) {{")],
         ),
-        None => (pieces![format!("; {counter} < "), end.clone()], pieces![format!("; {counter}++) {{")]),
+        None => (pieces![format!("; {counter} < "), end.clone()], pieces![format!("{counter}++) {{")]),
     };
-    [opening, test, unless_faulted, step].concat()
+    let after = if persists { persistence(&format!("_after(cl, {counter}), ")) } else { Vec::new() };
+    [opening, test, unless_faulted, pieces!["; "], after, step].concat()
 }

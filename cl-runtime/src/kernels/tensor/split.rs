@@ -10,6 +10,7 @@ use crate::{Accumulator, Result, Tf32, Tile, TileSource, Window};
 /// How much of `k` a slab covers. Tensor cores round toward zero, so only one slab's products are summed there.
 const DEPTH: usize = 32;
 const STAGES: usize = 3;
+const TILE_SIDE: usize = 128;
 /// Below this `k`, plain `f32` rounds so seldom that it is more than twice as exact.
 const LEAST_DEPTH: usize = 256;
 /// Below this `m` or `n`, splitting costs more than it saves.
@@ -18,7 +19,8 @@ const LEAST_SIDE: usize = 512;
 /// [`gemm`] of `f32`, on tensor cores where that is faster, with an error about that of [`gemm`] or less.
 ///
 /// It first splits `A` and `B` into copies of twice their size. Numbers below about `1e-31` keep fewer bits in those.
-/// It is plain [`gemm`] if `k` is below 256, if `m` or `n` is below 512, and on any device but NVIDIA's Hopper.
+/// It is plain [`gemm`] if `k` is below 256, if `m` or `n` is below 512, if `C` is too small to fill the device (about
+/// 1200 x 1200 on an H100), and on any device but NVIDIA's Hopper.
 ///
 /// # Errors
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length is not the product of its matrix's
@@ -37,8 +39,10 @@ pub fn gemm_split(
     beta: f32,
 ) -> Result<()> {
     let product = Product { m, n, k, alpha, beta }.checked("gemm_split", [a.len(), b.len(), c.len()])?;
-    if has_room(queue.device()) && product.k >= LEAST_DEPTH && m.min(n) >= LEAST_SIDE {
-        by_parts::<128>(queue, a, b, c, product, queue.device().compute_units())
+    let units = queue.device().compute_units();
+    let fills_device = 3 * Tiling::new(product, [TILE_SIDE, TILE_SIDE, DEPTH]).tiles() >= 2 * units;
+    if has_room(queue.device()) && product.k >= LEAST_DEPTH && m.min(n) >= LEAST_SIDE && fills_device {
+        by_parts::<TILE_SIDE>(queue, a, b, c, product, units)
     } else {
         gemm(queue, a, b, c, m, n, k, alpha, beta)
     }

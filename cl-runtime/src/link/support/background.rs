@@ -48,7 +48,7 @@ r#"#if defined(CL_COPIES) && CL_SM + 0 >= 80
 #else
 #define CL_AWAIT_PRODUCTS(lag)
 #endif
-#define CL_BARRIER(cl, copies, products) { CL_AWAIT_COPIES(copies); CL_AWAIT_PANELS(cl, copies); CL_AWAIT_PRODUCTS(products); CL_SHOW_TILES; cl_barrier(); }
+#define CL_BARRIER(cl, copies, products) { CL_AWAIT_COPIES(copies); CL_SHOW_TILES; CL_AWAIT_PANELS(cl, copies); CL_AWAIT_PRODUCTS(products); cl_barrier(); }
 "#
     }
 }

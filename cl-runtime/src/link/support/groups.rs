@@ -65,6 +65,15 @@ CL_INLINE bool cl_persists(cl_state* cl, uint pass) {
 #endif
     return true;
 }
+
+/* A counted loop looks before or after each pass. On NVIDIA, looking before costs GEMM 3%. */
+#ifdef CL_FAULT_EXITS
+#define cl_persists_before(cl, pass) true
+#define cl_persists_after cl_persists
+#else
+#define cl_persists_before cl_persists
+#define cl_persists_after(cl, pass) (void)0
+#endif
 "
     }
 
