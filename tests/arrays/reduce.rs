@@ -123,7 +123,7 @@ fn sizes_are_checked() -> Result<()> {
     let mut refused = |over| refusal(sum.launch(&q, &x, &mut out, over));
     assert!(refused(Over::All).contains("`out` has 2 elements, but needs 1"));
     assert!(refused(Over::Columns(2, 3)).contains("but needs 3"));
-    assert!(refused(Over::Rows(2, 4)).contains("`x` has 6 elements, but 2 rows of 4 are 8"));
-    assert!(refused(Over::Rows(2, (1 << 63) + 3)).contains("2^64"));
+    assert!(refused(Over::Rows(2, 4)).contains("`x` has 6 elements, but must have 2 x 4"));
+    assert!(refused(Over::Rows(2, (1 << 63) + 3)).contains("must have 2 x 9223372036854775811"));
     Ok(())
 }

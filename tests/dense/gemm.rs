@@ -137,10 +137,10 @@ fn a_wrong_length_is_refused_by_name() {
         let (a, b) = (q.zeros::<f32>(6).unwrap(), q.zeros(12).unwrap());
         let mut c = q.upload(&[1.0; 9]).unwrap();
         for ((m, n, k), reason) in [
-            ((3, 4, 3), "`a` has 6 elements, but its matrix is 3 x 3".to_string()),
-            ((2, 3, 3), "`b` has 12 elements, but its matrix is 3 x 3".into()),
-            ((2, 4, 3), "`c` has 9 elements, but its matrix is 2 x 4".into()),
-            ((huge, 6, 2), format!("`a` has 6 elements, but its matrix is {huge} x 2")),
+            ((3, 4, 3), "`a` has 6 elements, but must have 3 x 3".to_string()),
+            ((2, 3, 3), "`b` has 12 elements, but must have 3 x 3".into()),
+            ((2, 4, 3), "`c` has 9 elements, but must have 2 x 4".into()),
+            ((huge, 6, 2), format!("`a` has 6 elements, but must have {huge} x 2")),
         ] {
             let error = gemm.launch(&q, &a, &b, &mut c, m, n, k, 1.0, 0.0).unwrap_err();
             assert_eq!(error.to_string(), format!("`gemm`: {reason}"));

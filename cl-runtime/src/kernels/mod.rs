@@ -3,6 +3,7 @@
 //! They are written in the kernel language, with nothing that a user's kernel could not have.
 
 mod adam;
+mod arguments;
 mod clear;
 mod elementwise;
 mod gemm;

@@ -2,8 +2,9 @@
 
 use std::array;
 
+use super::arguments::check_shape;
 use crate::prelude::*;
-use crate::{DeviceKind, Error, Result};
+use crate::{DeviceKind, Result};
 
 const GROUP: usize = 256;
 /// The side of a square whose rows and columns all stay in a CPU's cache.
@@ -14,7 +15,7 @@ const LOG_BANKS: u32 = 5;
 /// Writes the row-major `rows` by `cols` matrix `x` to `out` as a `cols` by `rows` one.
 ///
 /// # Errors
-/// [`Error::InvalidArgument`] unless both buffers have `rows * cols` elements.
+/// [`Error::InvalidArgument`](crate::Error::InvalidArgument) unless both buffers have `rows * cols` elements.
 pub fn transpose<T: Element>(
     queue: &Queue,
     x: &Buffer<T>,
@@ -22,8 +23,7 @@ pub fn transpose<T: Element>(
     rows: usize,
     cols: usize,
 ) -> Result<()> {
-    check_matrix("transpose", "x", x.len(), rows, cols)?;
-    check_matrix("transpose", "out", out.len(), rows, cols)?;
+    check_shape("transpose", &[("x", x.len()), ("out", out.len())], &[rows, cols])?;
     if matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host) {
         return transpose_squares(queue, x, out, rows, cols, CPU_SIDE);
     }
@@ -39,15 +39,6 @@ pub fn transpose<T: Element>(
         }
     };
     kernel(queue, x, out, rows, cols)
-}
-
-pub(super) fn check_matrix(call: &'static str, name: &str, len: usize, rows: usize, cols: usize) -> Result<()> {
-    let reason = match rows.checked_mul(cols) {
-        Some(needed) if needed == len => return Ok(()),
-        Some(needed) => format!("`{name}` has {len} elements, but {rows} rows of {cols} are {needed}"),
-        None => format!("{rows} rows of {cols} are more than 2^64 - 1 elements"),
-    };
-    Err(Error::invalid_argument(call, reason))
 }
 
 /// A work-item moves a square.

@@ -7,13 +7,14 @@ pub use arithmetic::{add, add_in_place, axpy, div, div_in_place, mul, mul_in_pla
 pub use arithmetic::{sub, sub_in_place};
 use update::{update, update_from_one, update_from_two};
 
+use super::arguments::same_lengths;
+use crate::Result;
 use crate::prelude::*;
-use crate::{Error, Result};
 
 /// `out[i] = f(x[i])`.
 ///
 /// # Errors
-/// [`Error::InvalidArgument`] if the lengths differ, as for every element-wise kernel.
+/// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if the lengths differ, as for every element-wise kernel.
 pub fn map<T: Element, U: Element>(
     queue: &Queue,
     x: &Buffer<T>,
@@ -62,14 +63,4 @@ pub fn map_gradient<T: Num>(
 ) -> Result<()> {
     same_lengths("map_gradient", &[("lhs", lhs.len()), ("lhs_grad", lhs_grad.len()), ("out_grad", out_grad.len())])?;
     update_from_two(queue, lhs_grad, lhs, out_grad, cl_closure!(|sum, x, gradient| sum + gradient * (derivative)(x)))
-}
-
-pub(super) fn same_lengths(call: &'static str, buffers: &[(&str, usize)]) -> Result<()> {
-    let (first, len) = buffers[0];
-    match buffers.iter().find(|(_, other)| *other != len) {
-        Some((name, other)) => {
-            Err(Error::invalid_argument(call, format!("`{name}` has {other} elements, but `{first}` has {len}")))
-        }
-        None => Ok(()),
-    }
 }

@@ -16,10 +16,11 @@ mod tests;
 mod tiles;
 mod variants;
 
+use super::arguments::check_factors;
 use super::gemv;
+use crate::Result;
 use crate::prelude::*;
 use crate::tuning::Tuner;
-use crate::{Error, Result};
 pub use layout::MatrixLayout;
 use plan::Plan;
 use problem::Problem;
@@ -33,7 +34,7 @@ use variants::Limits;
 /// [tuned](crate::tuning) to another variant.
 ///
 /// # Errors
-/// [`Error::InvalidArgument`] if a buffer's length is not the product of its matrix's sizes.
+/// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length is not the product of its matrix's sizes.
 ///
 /// ```
 /// use cl_runtime::{kernels::gemm, prelude::*};
@@ -58,9 +59,7 @@ pub fn gemm<T: Float>(
     alpha: T,
     beta: T,
 ) -> Result<()> {
-    check_length("a", a.len(), m, k)?;
-    check_length("b", b.len(), k, n)?;
-    check_length("c", c.len(), m, n)?;
+    check_factors("gemm", [a.len(), b.len(), c.len()], [m, n, k])?;
     let [a_layout, b_layout, c_layout] = [(m, k), (k, n), (m, n)].map(|(rows, cols)| MatrixLayout::new(rows, cols));
     gemm_strided(queue, a, a_layout, b, b_layout, c, c_layout, alpha, beta)
 }
@@ -71,7 +70,7 @@ pub fn gemm<T: Float>(
 /// batch. Elements of `c` outside its layout keep their values.
 ///
 /// # Errors
-/// [`Error::InvalidArgument`] if the sizes do not agree, a buffer is too short, or matrices of `c` overlap.
+/// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if the sizes do not agree, a buffer is too short, or matrices of `c` overlap.
 #[expect(clippy::too_many_arguments, reason = "those of BLAS")]
 pub fn gemm_strided<T: Float>(
     queue: &Queue,
@@ -110,11 +109,4 @@ pub fn gemm_strided<T: Float>(
     tuner.launch(queue, &problem.sizes(), c, |&variant, queue, c| {
         Plan::new(profile, variant, limits, &problem)?.launch(queue, operands, c, problem, (alpha, beta))
     })
-}
-
-fn check_length(name: &str, len: usize, rows: usize, cols: usize) -> Result<()> {
-    if rows.checked_mul(cols) == Some(len) {
-        return Ok(());
-    }
-    Err(Error::invalid_argument("gemm", format!("`{name}` has {len} elements, but its matrix is {rows} x {cols}")))
 }

@@ -1,7 +1,7 @@
 //! Batch norm, in training and in inference.
 
-use super::arguments::{check_eps, check_lengths};
 use super::scaling::{Layout, Moments, Normalize, Scaling, Summary, apply, inverse_deviation, summarize_channels};
+use crate::kernels::arguments::{check_eps, check_shape};
 use crate::prelude::*;
 use crate::{Error, Result};
 
@@ -78,9 +78,9 @@ fn check<T: Float>(
     Layout { batch, channels, spatial }: Layout,
     eps: T,
 ) -> Result<()> {
-    check_lengths(call, &[("x", x.len()), ("y", y.len())], &[batch, channels, spatial])?;
+    check_shape(call, &[("x", x.len()), ("y", y.len())], &[batch, channels, spatial])?;
     let names = ["scale", "shift", "running_mean", "running_variance"];
-    check_lengths(call, &Vec::from_iter(names.into_iter().zip(per_channel.map(Buffer::len))), &[channels])?;
+    check_shape(call, &Vec::from_iter(names.into_iter().zip(per_channel.map(Buffer::len))), &[channels])?;
     check_eps(call, eps)
 }
 

@@ -2,7 +2,6 @@
 
 #![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 
-mod arguments;
 mod attention;
 mod batch_norm;
 mod norm;

@@ -1,8 +1,8 @@
 //! Normalising a whole buffer, or each row of a matrix.
 
-use super::arguments::{check_eps, check_lengths};
 use super::scaling::{LayerNorm, Normalize, scale_rows};
 use crate::Result;
+use crate::kernels::arguments::{check_eps, check_shape};
 use crate::prelude::*;
 
 /// `y = (x - mean) / sqrt(variance + eps)`, with the mean and the biased variance of the whole of `x`.
@@ -12,7 +12,7 @@ use crate::prelude::*;
 /// # Errors
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if the lengths differ, or `eps` is negative or not finite.
 pub fn normalize<T: Float>(queue: &Queue, x: &Buffer<T>, y: &mut Buffer<T>, eps: T) -> Result<()> {
-    check_lengths("normalize", &[("y", y.len())], &[x.len()])?;
+    check_shape("normalize", &[("y", y.len())], &[x.len()])?;
     check_eps("normalize", eps)?;
     scale_rows::<T, Normalize>(queue, [x; 3], y, x.len(), eps)
 }
@@ -34,8 +34,8 @@ pub fn layer_norm<T: Float>(
     cols: usize,
     eps: T,
 ) -> Result<()> {
-    check_lengths("layer_norm", &[("x", x.len()), ("y", y.len())], &[rows, cols])?;
-    check_lengths("layer_norm", &[("scale", scale.len()), ("shift", shift.len())], &[cols])?;
+    check_shape("layer_norm", &[("x", x.len()), ("y", y.len())], &[rows, cols])?;
+    check_shape("layer_norm", &[("scale", scale.len()), ("shift", shift.len())], &[cols])?;
     check_eps("layer_norm", eps)?;
     scale_rows::<T, LayerNorm>(queue, [x, scale, shift], y, cols, eps)
 }

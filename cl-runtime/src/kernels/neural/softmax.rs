@@ -1,8 +1,8 @@
 //! Softmax along rows, alone and between two element-wise products.
 
-use super::arguments::check_lengths;
 use super::scaling::{ElementwiseAttention, Softmax, scale_rows};
 use crate::Result;
+use crate::kernels::arguments::check_shape;
 use crate::prelude::*;
 
 /// The softmax of each row of the row-major `rows` x `cols` matrix `x`.
@@ -13,7 +13,7 @@ use crate::prelude::*;
 /// # Errors
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length is not `rows * cols`.
 pub fn softmax<T: Float>(queue: &Queue, x: &Buffer<T>, y: &mut Buffer<T>, rows: usize, cols: usize) -> Result<()> {
-    check_lengths("softmax", &[("x", x.len()), ("y", y.len())], &[rows, cols])?;
+    check_shape("softmax", &[("x", x.len()), ("y", y.len())], &[rows, cols])?;
     scale_rows::<T, Softmax>(queue, [x; 3], y, cols, T::ZERO)
 }
 
@@ -33,6 +33,6 @@ pub fn elementwise_attention<T: Float>(
     cols: usize,
 ) -> Result<()> {
     let buffers = [("query", query.len()), ("key", key.len()), ("value", value.len()), ("out", out.len())];
-    check_lengths("elementwise_attention", &buffers, &[rows, cols])?;
+    check_shape("elementwise_attention", &buffers, &[rows, cols])?;
     scale_rows::<T, ElementwiseAttention>(queue, [query, key, value], out, cols, T::ZERO)
 }

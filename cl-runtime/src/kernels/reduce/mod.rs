@@ -17,7 +17,7 @@ pub use plan::Over;
 use plan::Runs;
 use share::{Chunk, fold_places};
 
-use super::elementwise::same_lengths;
+use super::arguments::same_lengths;
 use crate::Result;
 use crate::prelude::*;
 

@@ -1,5 +1,6 @@
 //! Which elements belong together, and how a pass shares them out among work-items.
 
+use crate::kernels::arguments::check_shape;
 use crate::prelude::*;
 use crate::{DeviceKind, Error, Result};
 
@@ -40,7 +41,7 @@ impl Over {
             Self::Columns(rows, cols) => (cols, rows, "each column gives a result"),
         };
         if let Self::Rows(rows, cols) | Self::Columns(rows, cols) = self {
-            crate::kernels::transpose::check_matrix(call, "x", x, rows, cols)?;
+            check_shape(call, &[("x", x)], &[rows, cols])?;
         }
         if out != count {
             return Err(Error::invalid_argument(

@@ -4,7 +4,7 @@
 
 mod tiles;
 
-use super::elementwise::same_lengths;
+use super::arguments::same_lengths;
 use crate::prelude::*;
 use crate::{DeviceKind, Result};
 

@@ -12,7 +12,8 @@ mod walk;
 pub use half::{Half, HalfProduct, gemm_half};
 pub use split::gemm_split;
 
-use crate::{Device, Error, Result};
+use super::arguments::check_factors;
+use crate::{Device, Result};
 
 /// What the largest tiles need.
 const ROOMY_BYTES: usize = 192 << 10;
@@ -33,14 +34,9 @@ struct Product {
 
 impl Product {
     /// Refuses buffers of other lengths. A product that does not count gets a `k` of 0, so that it is not read.
-    fn checked(self, call: &'static str, [a, b, c]: [usize; 3]) -> Result<Self> {
+    fn checked(self, call: &'static str, lengths: [usize; 3]) -> Result<Self> {
         let Self { m, n, k, alpha, .. } = self;
-        for (name, len, rows, cols) in [("a", a, m, k), ("b", b, k, n), ("c", c, m, n)] {
-            if rows.checked_mul(cols) != Some(len) {
-                let reason = format!("`{name}` has {len} elements, but its matrix is {rows} x {cols}");
-                return Err(Error::invalid_argument(call, reason));
-            }
-        }
+        check_factors(call, lengths, [m, n, k])?;
         Ok(if k == 0 || alpha == 0.0 { Self { k: 0, alpha: 0.0, ..self } } else { self })
     }
 }

@@ -97,7 +97,7 @@ fn split_operands_keep_infinities_and_the_largest_numbers() {
 fn wrong_lengths_are_refused() {
     let q = Queue::host();
     let (x, mut c) = (q.zeros(6).unwrap(), q.zeros(4).unwrap());
-    for (k, text) in [(2, "`a` has 6 elements, but its matrix is 2 x 2"), (usize::MAX, "`a` has 6 elements")] {
+    for (k, text) in [(2, "`a` has 6 elements, but must have 2 x 2"), (usize::MAX, "`a` has 6 elements")] {
         let error = gemm_split(&q, &x, &x, &mut c, 2, 2, k, 1.0, 0.0).unwrap_err().to_string();
         assert!(error.contains("gemm_split") && error.contains(text), "{error}");
     }

@@ -10,7 +10,7 @@ mod tests;
 mod tiles;
 mod weights;
 
-use super::arguments::check_lengths;
+use crate::kernels::arguments::check_shape;
 use crate::prelude::*;
 use crate::{Device, DeviceKind, Result};
 use config::Problem;
@@ -34,8 +34,8 @@ pub fn attention<T: Float>(
     config: &AttentionConfig,
 ) -> Result<()> {
     config.check::<T>()?;
-    check_lengths("attention", &[("query", query.len()), ("out", out.len())], &config.query_shape())?;
-    check_lengths("attention", &[("key", key.len()), ("value", value.len())], &config.key_shape())?;
+    check_shape("attention", &[("query", query.len()), ("out", out.len())], &config.query_shape())?;
+    check_shape("attention", &[("key", key.len()), ("value", value.len())], &config.key_shape())?;
     if out.is_empty() {
         return Ok(());
     }
