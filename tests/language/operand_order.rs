@@ -66,6 +66,12 @@ cases! {
         [*pair.first, *rest.first, *tuple.0, *array[0], *array[1]]
     } == [1; 5];
 
+    after_an_earlier_write(x: [u32; 2], in [[1, 2]]) -> u32 {
+        let at = &mut &x[0];
+        let flipped = |b: u32, a: &u32| add(a, b);
+        flipped(point(at, &x[1]), at)
+    } == 2;
+
     shared_references(x: [u32; 2], in [[1, 2]]) -> [u32; 2] {
         let (mut inner, mut number) = (&x[0], x[0]);
         let (outer, receiver) = (&inner, &number);

@@ -1,5 +1,5 @@
-//! Refuses a kernel's call of a function in an unmarked inherent `impl`. With no twin there, the witness would find that of
-//! a trait's function of the same name, and a device would run other code than Rust does.
+//! Refuses a kernel's call of a function in an unmarked inherent `impl`. Without a twin there, the witness would
+//! find that of a trait's function of the same name, and a device would run other code than Rust does.
 //!
 //! So each such function gets a twin that cannot be called. rustc finds it exactly where it finds the function, and host
 //! code never does. No macro is shown an unmarked `impl`, so the derive reads those beside its type from the source file.
@@ -43,8 +43,8 @@ fn marked_source(ty: &Ident) -> Option<TokenStream> {
     let (before, rest) = source.split_at(line + column);
     let after = rest.strip_prefix(&name)?;
     // The text is parsed only if it can matter.
-    let has_impl =
-        source.split("impl").skip(1).filter_map(|text| text.split('{').next()).any(|head| head.contains(&name));
+    let mut heads = source.match_indices("impl").filter_map(|(at, _)| source[at..].split('{').next());
+    let has_impl = heads.any(|head| head.contains(&name));
     has_impl.then(|| format!("{before}{MARKER}{after}").parse::<proc_macro::TokenStream>().ok())?.map(Into::into)
 }
 

@@ -35,9 +35,9 @@ impl Disc {
 }
 
 #[derive(Clone, Copy, ClType)]
-struct Boxed<T>(T);
+struct Simple<T>(T);
 
-impl Boxed<u32> {
+impl Simple<u32> {
     fn clone(&self) -> Self { Self(0) }
 }
 
@@ -49,8 +49,8 @@ fn kernel(out: &mut u32) {
     let _: Disc = Disc(1).clamp(Disc(2), Disc(3));
     *out = Disc(1).into();
     let _: usize = Disc(1).count();
-    let _: Boxed<u32> = Boxed(1u32).clone();
-    let _: Boxed<u8> = Boxed(1u8).clone();
+    let _: Simple<u32> = Simple(1u32).clone();
+    let _: Simple<u8> = Simple(1u8).clone();
 }
 
 fn main() {}
