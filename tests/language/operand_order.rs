@@ -1,7 +1,7 @@
 //! What Rust reads through an operand without a `*`, it reads before the later operands run.
 
 // The reads must stay implicit.
-#![allow(clippy::needless_borrow, unused_assignments)]
+#![allow(clippy::needless_borrow, clippy::redundant_closure_call, unused_assignments)]
 
 use cl_runtime::prelude::*;
 
