@@ -27,7 +27,7 @@ fn a_grid_past_the_buffer() {
         let message = "index out of bounds: the len is 4 but the index is 4";
         assert_eq!(text, format!("kernel `count_up` faulted at tests/faults.rs:{LINE}: {message}"));
 
-        let launch = count_up.launch(&q, 1 << 20, &mut out);
+        let launch = count_up.launch(&q, 1 << 12, &mut out);
         assert!(matches!(launch.and_then(|()| q.read(&out)), Err(Error::Fault(_))));
         count_up.launch(&q, 4, &mut out).unwrap();
         assert_eq!((q.read(&out).unwrap(), q.read(&neighbour).unwrap()), (vec![0, 1, 2, 3], vec![7; 64]));

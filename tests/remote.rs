@@ -1,11 +1,15 @@
 //! The `cg` example across two of PoCL's servers on loopback. `tests/run-remote` installs them and runs this.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
+
+use cl_runtime::Queue;
+use cl_runtime::kernels::scale_in_place;
+use cl_runtime::split::Split;
 
 /// Ends with its test, whether that passes or not.
 struct Process(Child);
@@ -21,7 +25,7 @@ impl Drop for Process {
 impl Process {
     /// Its status and what it wrote to stderr.
     fn end_within(&mut self, seconds: u64) -> (ExitStatus, String) {
-        let status = wait_for("cg to end", seconds, || self.0.try_wait().unwrap());
+        let status = wait_for("the client to end", seconds, || self.0.try_wait().unwrap());
         let mut errors = String::new();
         self.0.stderr.take().unwrap().read_to_string(&mut errors).unwrap();
         (status, errors)
@@ -73,23 +77,23 @@ fn start_server() -> (Process, u16) {
     (server, port)
 }
 
-/// Splits the rows over the servers at `ports`.
-fn start_cg(ports: &[u16], arguments: &[&str]) -> Process {
-    let program = env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples/cg");
+/// It sees the servers at `ports` as the devices `0:0`, `0:1` and so on.
+fn client(program: PathBuf, ports: &[u16]) -> Command {
     let mut command = with_pocl("--other", program, &vec!["remote"; ports.len()].join(" "));
     for (index, port) in ports.iter().enumerate() {
         command.env(format!("POCL_REMOTE{index}_PARAMETERS"), format!("127.0.0.1:{port}/0"));
-        command.args(["--device", &format!("0:{index}")]);
     }
-    Process(command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+    command.stdout(Stdio::null()).stderr(Stdio::piped());
+    command
 }
 
 fn solution(ports: &[u16], folder: &Path) -> Vec<f64> {
     let (b, x) = (folder.join("b.mtx"), folder.join(format!("x{}.mtx", ports.len())));
     fs::write(&b, "%%MatrixMarket matrix coordinate real general\n36 1 2\n3 1 1\n21 1 -2\n").unwrap();
-    let (b, x) = (b.to_str().unwrap(), x.to_str().unwrap());
-    let (status, errors) =
-        start_cg(ports, &["--poisson", "6", "--tolerance", "1e-12", "--rhs", b, "--output", x]).end_within(180);
+    let mut cg = client(env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples/cg"), ports);
+    cg.args((0..ports.len()).map(|index| format!("--device=0:{index}")));
+    cg.args(["--poisson", "6", "--tolerance", "1e-12", "--rhs"]).arg(b).arg("--output").arg(&x);
+    let (status, errors) = Process(cg.spawn().unwrap()).end_within(180);
     assert!(status.success(), "{status}: {errors}");
     fs::read_to_string(x).unwrap().lines().skip(2).map(|line| line.parse().unwrap()).collect()
 }
@@ -103,15 +107,26 @@ fn two_servers_give_the_answer_of_one_and_losing_one_is_an_error() {
     assert!(on_one.len() == 36 && on_two.len() == 36 && on_one[20] < -0.5, "{on_one:?}");
     assert!(on_one.iter().zip(&on_two).all(|(one, two)| (one - two).abs() < 1e-10), "{on_one:?}\n{on_two:?}");
 
-    // No solve reaches this tolerance, so it is still running when its server dies.
-    let mut cg = start_cg(&ports, &["--poisson", "6", "--tolerance", "1e-30", "--max-iterations", "1000000000"]);
-    let mut report = BufReader::new(cg.0.stdout.take().unwrap()).lines();
-    assert!(report.any(|line| line.unwrap().starts_with("moved for each product")), "{:?}", cg.end_within(10));
-    thread::sleep(Duration::from_secs(1));
-    assert_eq!(cg.0.try_wait().unwrap(), None);
-    drop(second);
-    let killed = Instant::now();
-    let (status, errors) = cg.end_within(60);
-    println!("after {:?}: {errors}", killed.elapsed());
-    assert!(status.code() == Some(1) && errors.contains("error: ") && errors.contains("CL_"), "{status}: {errors}");
+    let mut survivor = client(env::current_exe().unwrap(), &ports);
+    survivor
+        .args(["--ignored", "--nocapture", "client_that_loses_a_server"])
+        .env("SERVER_TO_KILL", second.0.id().to_string());
+    let (status, errors) = Process(survivor.spawn().unwrap()).end_within(60);
+    assert!(status.success() && errors.contains("CL_DEVICE_NOT_AVAILABLE"), "{status}: {errors}");
+}
+
+/// The server dies between two commands. For one that is under way, the driver waits as long as it tries to reconnect.
+#[test]
+#[ignore = "the other test runs it in a process of its own"]
+fn client_that_loses_a_server() {
+    let queues = ["0:0", "0:1"].map(|device| Queue::select(device).unwrap());
+    let halves = Split::even(&queues, 4).unwrap();
+    let mut x = halves.upload(&[1, 2, 3, 4]).unwrap();
+    let mut double = || halves.launch(|q, part| scale_in_place(q, 2, &mut x[part])).and_then(|()| x.gather());
+    assert_eq!(double().unwrap(), [2, 4, 6, 8]);
+
+    assert!(Command::new("sh").args(["-c", "kill -9 $SERVER_TO_KILL"]).status().unwrap().success());
+    // The driver notices on a thread of its own.
+    thread::sleep(Duration::from_secs(3));
+    eprintln!("{}", double().unwrap_err());
 }

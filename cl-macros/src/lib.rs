@@ -34,6 +34,14 @@ use proc_macro2::Span;
 use quote::quote_spanned;
 
 /// Makes a function a kernel: OpenCL C at compile time, and a typed `launch`.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `grid = n`, `[w, h]` or `[w, h, d]` | The work-items, as an expression over the arguments. |
+/// | `group = ..` | The size of a group. |
+/// | `requires = ..` | A condition that is checked before anything runs. It may repeat. |
+/// | `fast_math` | Lets the driver fuse and reorder float operations. |
+/// | `link_late` | Pastes the C together at the first launch, for a shorter build. |
 #[proc_macro_attribute]
 pub fn cl_kernel(options: TokenStream, function: TokenStream) -> TokenStream {
     expand(function, |function| item::kernel(fragments::parenthesised(options.into()), function))

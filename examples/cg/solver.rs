@@ -69,11 +69,11 @@ fn dot(split: &Split, x: &Vector, y: &Vector, sum: &mut Scalar) -> Result<()> {
 impl Solver {
     pub fn new(queues: &[Queue], matrix: &HostCsr<f64>, b: &[f64]) -> Result<Self> {
         let mut diagonal = Vec::new();
-        for row in 0..matrix.rows() {
+        for (row, right) in b.iter().enumerate() {
             let (cols, values) = matrix.row(row);
             let (i, value) = (row + 1, cols.iter().position(|&col| col as usize == row).map_or(0.0, |at| values[at]));
             ensure!(value > 0.0, "the matrix is not positive definite: the entry at ({i}, {i}) is {value}");
-            ensure!(b[row].is_finite(), "element {i} of the right-hand side is {}", b[row]);
+            ensure!(right.is_finite(), "element {i} of the right-hand side is {right}");
             diagonal.push(value);
         }
         let a = SplitCsr::new(queues, matrix)?;

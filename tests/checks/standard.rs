@@ -102,6 +102,11 @@ fn dense() {
     agree(ROWS * ROWS, |q, x, y, out| gemm(q, x, y, out, ROWS, ROWS, COLS, 2.0, 0.5));
     let (wide, square) = (MatrixLayout::new(ROWS, COLS), MatrixLayout::new(ROWS, ROWS));
     agree(ROWS * ROWS, |q, x, y, out| gemm_strided(q, x, wide, y, wide.transposed(), out, square, 2.0, 0.5));
+    agree(ROWS * ROWS, |q, x, y, out| gemm_split(q, x, y, out, ROWS, ROWS, COLS, 2.0, 0.5));
+    agree(ROWS * ROWS, |q, x, _, out| {
+        let halves = q.upload(&Vec::from_iter(q.read(x)?.into_iter().map(half::f16::from_f32)))?;
+        gemm_half(q, &halves, &halves, out, ROWS, ROWS, COLS, 2.0, 0.5)
+    });
     agree(ROWS, |q, x, y, out| gemv(q, x, wide, &*y.view(..COLS)?, out, 2.0, 0.5));
     agree(COLS, |q, x, y, out| gemv(q, x, wide.transposed(), &*y.view(..ROWS)?, out, 2.0, 0.5));
 }

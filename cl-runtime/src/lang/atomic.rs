@@ -88,7 +88,11 @@ macro_rules! atomic_methods {
             fn $method(&mut self, value: T) -> T {
                 "if (!self.valid || cl->faulted) return 0;";
                 if T::IS_FLOAT {
-                    "$T old = self.is_global ? *CL_IN(volatile $T, global, self) : 0;";
+                    // A first guess. Only PTX defines a load beside another work-item's exchange.
+                    "$T old = 0;";
+                    "#ifdef __NV_CL_C_VERSION";
+                    "if (self.is_global) old = *CL_IN(volatile $T, global, self);";
+                    "#endif";
                     "for (;;) {";
                     concat!("    $(T::Bits) expected = as_$(T::Bits)(old), wanted = as_$(T::Bits)(", $new, ");");
                     "    $(T::Bits) found = @(compare_exchange::<T>)(self, expected, wanted);";
