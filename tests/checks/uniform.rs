@@ -303,9 +303,10 @@ fn operators_that_depend_on_their_operands_alone_cost_no_vote() {
     }
     #[cl_kernel(grid = GROUP, group = GROUP)]
     fn tiles(g: Group, x: &[f32], n: usize, m: i32, scale: f32, mode: Mode, least: Mode) {
+        const EXACT: Mode = Mode::Exact;
         let passes = ((n + x.len() - g.id(0)) * g.size(0) / 4 % 7) << 1 >> 1 & !n | n ^ g.count(0);
         for _ in 0..passes {
-            if mode != least && mode >= least || (-m / 2 % 3) as f32 * -scale % 2.0 < 1.0 {
+            if mode != EXACT && mode >= least || (-m / 2 % 3) as f32 * -scale % 2.0 < 1.0 {
                 g.barrier();
             }
         }
