@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod from_sprs;
 mod layouts;
 mod matrix;
 mod matrix_market;

@@ -78,6 +78,24 @@ fn tiles_of_tf32_multiply() {
     multiplies::<Tf32, 32, 32, 32>();
 }
 
+/// Small enough for Oclgrind.
+#[test]
+fn the_smallest_product() {
+    #[cl_kernel(grid = 32, group = 32)]
+    fn gram(g: Group, x: &[Tf32], out: &mut [f32]) {
+        let (tile, mut sums) = (g.local::<Tile<Tf32, 16, 32>>(), Accumulator::<16, 16>::zeros());
+        g.load_tile(tile, x, Window::new(2, 3));
+        g.barrier();
+        g.multiply_add_transposed(&mut sums, tile, tile);
+        g.store_sums(&sums, out, Window::new(2, 2), |sum| sum);
+    }
+    for q in queues() {
+        let (x, mut out) = (q.upload(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(Tf32::narrow)).unwrap(), q.zeros(4).unwrap());
+        gram.launch(&q, &x, &mut out).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [14.0, 32.0, 32.0, 77.0]);
+    }
+}
+
 #[test]
 fn tf32_rounds_to_even_and_keeps_what_is_not_finite() {
     let step = 2f32.powi(-10);
