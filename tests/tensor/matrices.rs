@@ -83,7 +83,8 @@ fn tiles_of_tf32_multiply() {
 fn the_smallest_product() {
     #[cl_kernel(grid = 32, group = 32)]
     fn gram(g: Group, x: &[Tf32], out: &mut [f32]) {
-        let (tile, mut sums) = (g.local::<Tile<Tf32, 16, 32>>(), Accumulator::<16, 16>::zeros());
+        let tile = g.local::<Tile<Tf32, 16, 32>>();
+        let mut sums = Accumulator::<16, 16>::zeros();
         g.load_tile(tile, x, Window::new(2, 3));
         g.barrier();
         g.multiply_add_transposed(&mut sums, tile, tile);
