@@ -24,7 +24,7 @@ fn played_role() -> bool {
     let tuner = Tuner::new(&name, VARIANTS);
     match name.as_str() {
         "for ever" => loop {
-            tune(|| Ok::<_, Error>(drop(waits(Tuner::new(&name, &VARIANTS[1..]), 1)))).unwrap();
+            tune(|| Ok::<_, Error>(waits(Tuner::new(&name, &VARIANTS[1..]), 1)).map(drop)).unwrap();
         },
         "with a default" => println!("ran {:?}", waits(tuner.default_to("slow\n"), 1)),
         _ => println!("ran {:?}", waits(tuner, 1)),

@@ -105,7 +105,7 @@ fn a_class_is_timed_once_and_a_default_only_on_request() {
 
         let tuner = tuner.default_to("5");
         assert_eq!(waits(tuner, 1), [5]);
-        let reports = tune(|| Ok::<_, Error>(drop(waits(tuner, 1)))).unwrap();
+        let reports = tune(|| Ok::<_, Error>(waits(tuner, 1)).map(drop)).unwrap();
         assert_eq!((reports[0].winner(), waits(tuner, 1), waits(tuner, 2)), (Some("0"), vec![0], vec![5]));
 
         assert!(std::panic::catch_unwind(|| tune::<Error>(|| panic!("in a request"))).is_err());
