@@ -117,7 +117,7 @@ fn two_servers_give_the_answer_of_one_and_losing_one_is_an_error() {
 
 /// It must also end, which drops what it has on the dead server.
 ///
-/// The server dies between two commands. For one that is under way, the driver waits as long as it tries to reconnect.
+/// It kills the server itself, so that this falls between two commands on every run.
 #[test]
 #[ignore = "the other test runs it in a process of its own"]
 fn client_that_loses_a_server() {
