@@ -57,6 +57,7 @@ fn tiled_product(g: Group, x: &[f32], y: &mut [f32]) {
         tiles[0][row][col] = x[global_id(1) * 128 + slab * 16 + col];
         tiles[1][row][col] = x[(slab * 16 + row) * 128 + global_id(0)];
         g.barrier();
+        #[allow(clippy::needless_range_loop, reason = "it indexes both tiles")]
         for k in 0..16 {
             sum += tiles[0][row][k] * tiles[1][k][col];
         }

@@ -46,7 +46,7 @@ def axpy(device: torch.device, length: int) -> Job:
 def map_of_five(device: torch.device, length: int) -> Job:
     return job(
         "five kernels",
-        lambda x: ((x * 0.5 + 0.25).abs().sqrt() - 0.25),
+        lambda x: (x * 0.5 + 0.25).abs().sqrt() - 0.25,
         random(device, 1, length),
     )
 

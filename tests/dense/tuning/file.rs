@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::Duration;
 
-use cl_runtime::Error;
-use cl_runtime::tuning::{Tuner, tune};
+use cl_runtime::tuning::Tuner;
 
-use super::launch::waits;
+use super::launch::{retune, waits};
 use super::{child, output, role};
 
 /// Names that would break a line if they were not escaped.
@@ -24,7 +23,7 @@ fn played_role() -> bool {
     let tuner = Tuner::new(&name, VARIANTS);
     match name.as_str() {
         "for ever" => loop {
-            tune(|| Ok::<_, Error>(waits(Tuner::new(&name, &VARIANTS[1..]), 1)).map(drop)).unwrap();
+            retune(Tuner::new(&name, &VARIANTS[1..]));
         },
         "with a default" => println!("ran {:?}", waits(tuner.default_to("slow\n"), 1)),
         _ => println!("ran {:?}", waits(tuner, 1)),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cl_runtime::kernels::gemm;
 use cl_runtime::prelude::*;
-use cl_runtime::tuning::{Tuner, tune};
+use cl_runtime::tuning::{Report, Tuner, tune};
 use cl_runtime::{Error, Result, cache, variants};
 
 use super::isolated;
@@ -94,6 +94,14 @@ pub fn waits(tuner: Tuner<u64>, size: usize) -> Vec<u64> {
     calls.into_inner()
 }
 
+pub fn retune(tuner: Tuner<u64>) -> Vec<Report> {
+    let work = || {
+        waits(tuner, 1);
+        Ok::<_, Error>(())
+    };
+    tune(work).unwrap()
+}
+
 #[test]
 fn a_class_is_timed_once_and_a_default_only_on_request() {
     isolated(|| {
@@ -105,7 +113,7 @@ fn a_class_is_timed_once_and_a_default_only_on_request() {
 
         let tuner = tuner.default_to("5");
         assert_eq!(waits(tuner, 1), [5]);
-        let reports = tune(|| Ok::<_, Error>(waits(tuner, 1)).map(drop)).unwrap();
+        let reports = retune(tuner);
         assert_eq!((reports[0].winner(), waits(tuner, 1), waits(tuner, 2)), (Some("0"), vec![0], vec![5]));
 
         assert!(std::panic::catch_unwind(|| tune::<Error>(|| panic!("in a request"))).is_err());
