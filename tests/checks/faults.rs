@@ -104,18 +104,20 @@ fn private_memory_has_a_limit() {
     }
     /// No variable holds the value.
     #[cl_kernel]
-    fn copy(to: &mut [[u32; 512]; 512], from: &[[u32; 512]; 512]) {
+    fn copy(to: &mut [[u32; 512]; 4096], from: &[[u32; 512]; 4096]) {
         *to = *from;
     }
     for q in queues() {
         let refusal = copy.launch(&q, &mut q.zeros(1).unwrap(), &q.zeros(1).unwrap()).unwrap_err().to_string();
-        assert!(refusal.contains("1048576 bytes of private memory"), "{refusal}");
+        assert!(refusal.contains("8388608 bytes of private memory"), "{refusal}");
         let mut x = q.zeros(2048).unwrap();
         let refusal = histogram::<{ 1 << 22 }>.launch(&q, &mut x).unwrap_err().to_string();
-        assert!(refusal.contains("bytes of private memory") && refusal.contains("262144"), "{refusal}");
-        histogram::<30_000>.launch(&q, &mut x).unwrap();
+        let is_cpu = q.device().kind() == cl_runtime::DeviceKind::Cpu;
+        let limit = if is_cpu { "6291456" } else { "262144" };
+        assert!(refusal.contains("bytes of private memory") && refusal.ends_with(limit), "{refusal}");
+        histogram::<8000>.launch(&q, &mut x).unwrap();
         assert_eq!(q.read(&x).unwrap(), [3; 2048]);
-        if q.device().kind() == cl_runtime::DeviceKind::Cpu {
+        if is_cpu {
             let refusal = kept_across_a_barrier.launch(&q, &mut x).unwrap_err().to_string();
             assert!(refusal.contains("bytes of private memory for a group"), "{refusal}");
         }

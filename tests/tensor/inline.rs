@@ -20,7 +20,7 @@ fn set_last(to: &mut [u32], from: &u32) {
 }
 
 #[cl_fn(unsafe(ptx = r#"
-    .reg .u32 word; // "quotes", a \ and ??/ stay text, as do $$ and é
+    .reg .u32 word; // "quotes", a \ and ??/ stay text, as does $$
     ld.u32 word, [$table + 4];
     mov.u32 $return.0, %laneid;
     add.u32 $return.0, $return.0, word;

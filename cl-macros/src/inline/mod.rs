@@ -68,6 +68,9 @@ impl Inline {
         if let Some(text) = self.opencl.iter().chain(&self.ptx).find(|text| text.value().contains('\0')) {
             return Err(Error::new_spanned(text, "inline code cannot hold a NUL"));
         }
+        if let Some(text) = self.ptx.as_ref().filter(|text| !text.value().is_ascii()) {
+            return Err(Error::new_spanned(text, "NVIDIA's assembler takes only ASCII, also in comments"));
+        }
         match (&self.extension, &self.sm) {
             (Some(name), _) if self.opencl.is_none() => Err(Error::new_spanned(name, "`extension` goes with `opencl`")),
             (Some(name), _) if word_len(&name.value()) < name.value().len().max(1) => {

@@ -126,6 +126,14 @@ impl Sizes {
         std::array::from_fn(|dimension| self.grid[dimension].next_multiple_of(self.group[dimension]))
     }
 
+    /// Whether it is worth a build of its own, and whole groups cover it exactly, also if they are halved.
+    pub fn is_large_and_exact(&self) -> bool {
+        self.flexible
+            && self.group_size().is_power_of_two()
+            && self.padded() == self.grid
+            && self.grid.iter().product::<usize>() >= 1 << 20
+    }
+
     pub fn is_wide(&self) -> bool {
         self.padded().iter().any(|side| *side > i32::MAX as usize)
     }

@@ -16,6 +16,8 @@ pub struct Variant {
     pub starts: Starts,
     /// Whether the grid passes 32 bits, where some drivers' `get_global_id` wraps.
     pub wide: bool,
+    /// Whether no work-item lies past the grid. On a CPU, the test for that turns every load into a slower, masked one.
+    pub exact: bool,
 }
 
 /// Where in their memory the buffers start.
@@ -110,6 +112,7 @@ fn options(device: &Device, program: &Program, variant: Variant) -> CString {
         (variant.starts == Starts::Aligned, " -DCL_STARTS=16"),
         (variant.starts == Starts::Anywhere, " -DCL_STARTS=1"),
         (variant.wide, " -DCL_WIDE"),
+        (variant.exact, " -DCL_EXACT_GRID"),
         (device.compute_capability > 0, &format!(" -DCL_SM={}", device.compute_capability)),
         (hopper::is_retargeted(device, program), " -DCL_SM_90A"),
         (hopper::takes_maps(device, program), " -DCL_TILE_MAPS"),
@@ -135,7 +138,11 @@ mod tests {
         };
         let queue = crate::Queue::auto().unwrap();
         let context = &queue.stream().expect("an OpenCL device").context;
-        let text = context.kernel(&BROKEN, Variant { starts: Starts::AtZero, wide: false }).err().unwrap().to_string();
+        let text = context
+            .kernel(&BROKEN, Variant { starts: Starts::AtZero, wide: false, exact: false })
+            .err()
+            .unwrap()
+            .to_string();
         assert!(text.contains("kernel `broken`") && text.contains("no_such_name"), "{text}");
     }
 }

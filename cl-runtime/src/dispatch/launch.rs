@@ -16,7 +16,7 @@ use crate::{Buffer, ClType, DeviceKind, Element, Error, Queue, Result};
 
 /// The grid, the report and the alarm.
 const HIDDEN_ARGUMENT_BYTES: usize = 48;
-/// For one work-item. It leaves room for copies on a host thread's stack of 2 MiB.
+/// For one work-item, except on a CPU device. It leaves room for copies on a host thread's stack of 2 MiB.
 const PRIVATE_BYTES: usize = 256 << 10;
 /// Of the usual stack of 8 MiB.
 const CPU_GROUP_PRIVATE_BYTES: usize = 6 << 20;
@@ -137,10 +137,15 @@ impl<'a> Launch<'a> {
     /// A CPU's driver keeps all of a group's private memory on one thread's stack, and does not check that it fits.
     fn within_private_memory(&self, mut sizes: Sizes) -> Result<Sizes> {
         let bytes = self.program.private_bytes;
-        self.check_fits("private memory", bytes, PRIVATE_BYTES)?;
-        if bytes > 0 && self.queue.device().kind == DeviceKind::Cpu {
+        if self.queue.device().kind != DeviceKind::Cpu {
+            self.check_fits("private memory", bytes, PRIVATE_BYTES)?;
+        } else if bytes > 0 {
             sizes = self.with_group_within(sizes, CPU_GROUP_PRIVATE_BYTES / bytes)?;
-            self.check_fits("private memory for a group", bytes * sizes.group_size(), CPU_GROUP_PRIVATE_BYTES)?;
+            self.check_fits(
+                "private memory for a group",
+                bytes.saturating_mul(sizes.group_size()),
+                CPU_GROUP_PRIVATE_BYTES,
+            )?;
         }
         Ok(sizes)
     }
@@ -158,7 +163,8 @@ impl<'a> Launch<'a> {
 
     fn enqueue(&self, stream: &Stream, sizes: Sizes, arguments: &[Argument], uses: &[Use]) -> Result<()> {
         let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
-        let kernel = stream.context.kernel(self.program, Variant { starts, wide: sizes.is_wide() })?;
+        let exact = self.queue.device().kind == DeviceKind::Cpu && sizes.is_large_and_exact();
+        let kernel = stream.context.kernel(self.program, Variant { starts, wide: sizes.is_wide(), exact })?;
         let limit = lock(&kernel).max_group_size;
         let sizes = self.with_group_within(sizes, limit)?;
         let ([width, height, depth], group, padded) = (sizes.grid, sizes.group, sizes.padded());

@@ -84,7 +84,12 @@ fn tiles_on_the_device() {
 
 #[test]
 fn panels_on_the_device() {
-    check_kernel(&device(), Shape::Panels);
+    let device = device();
+    check_kernel(&device, Shape::Panels);
+    // The tuner would pass over it in silence if it were refused.
+    if device.device().kind() == DeviceKind::Cpu {
+        check(&device, Shape::WidePanels, (7, 261, 35), [false; 2], 1);
+    }
 }
 
 fn device() -> Queue {

@@ -45,7 +45,11 @@ snippets! {
 #if defined(__NV_CL_C_VERSION) && !defined(CL_MATRICES)
 #define CL_FAULT_EXITS
 #endif
+#ifdef CL_EXACT_GRID
+#define CL_OVERHANGS 0
+#else
 #define CL_OVERHANGS (cl_launch.w >> 32)
+#endif
 #ifdef CL_STARTS /* the build for views, whose starts are multiples of so many bytes */
 #define CL_VIEW(start) ulong start,
 #define CL_START(start) (start & -(ulong)CL_STARTS)
