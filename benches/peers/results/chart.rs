@@ -9,7 +9,7 @@ const PLOT_WIDTH: f64 = 400.0;
 /// On the right of the bars, for their figures.
 const MARGIN: f64 = 130.0;
 /// An upper estimate, at the chart's font size.
-const LETTER_WIDTH: f64 = 6.2;
+const LETTER_WIDTH: f64 = 6.8;
 /// Longer bars end at the axis's end.
 const RATIO_LIMITS: (f64, f64) = (0.125, 8.0);
 
