@@ -67,16 +67,17 @@ fn add_switch(signature: &Signature, block: &mut Block) {
     let by_value = signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Value));
     // Only the method knows that its caller has copied the receiver.
     let Some(watched) = watched(signature, block).or_else(|| by_value.then(|| block.clone())) else { return };
-    let method = match signature.receiver() {
-        Some(_) if by_value => quote!(#rt::races::Method::by_value::<Self>(#name)),
-        Some(_) => quote!(#rt::races::Method::by_reference::<Self>(#name)),
-        None => quote!(#rt::races::Method::NONE),
+    let body = quote!(move || #output #watched);
+    let call = match signature.receiver() {
+        Some(_) if by_value => quote!(method_apart(#rt::races::Method::by_value::<Self>(#name), #body)),
+        Some(_) => quote!(method_apart(#rt::races::Method::by_reference::<Self>(#name), #body)),
+        None => quote!(apart(#body)),
     };
     let (attributes, plain) = (crate::item::allow_all_lints(), &block.stmts);
     *block = parse_quote!({
         #attributes
         if #rt::races::is_checking() {
-            return #rt::races::apart(#method, move || #output #watched);
+            return #rt::races::#call;
         }
         { #(#plain)* }
     });

@@ -7,7 +7,7 @@ use std::any::type_name;
 use std::cell::Cell;
 use std::panic::Location;
 
-use super::{Site, Use, access, is_checking, note};
+use super::{Site, Use, access, is_checking, may_be_shared, note};
 
 /// A marked method, as it tells its caller of itself.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ thread_local! {
 }
 
 impl Method {
-    pub const NONE: Self = Self { name: "", owner: "", copied: 0 };
+    const NONE: Self = Self { name: "", owner: "", copied: 0 };
 
     #[inline]
     pub fn by_value<T>(name: &'static str) -> Self {
@@ -56,7 +56,14 @@ impl Method {
 /// Runs a helper's watched body, out of the way of its plain one.
 #[cold]
 #[inline(never)]
-pub fn apart<R>(method: Method, body: impl FnOnce() -> R) -> R {
+pub fn apart<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
+/// As [`apart`], for a method.
+#[cold]
+#[inline(never)]
+pub fn method_apart<R>(method: Method, body: impl FnOnce() -> R) -> R {
     let result = body();
     LAST_TO_RETURN.set(method);
     result
@@ -103,14 +110,14 @@ pub fn compared<T: ?Sized>(place: &T) -> &T {
 #[inline(always)]
 #[track_caller]
 pub fn receiver<T: ?Sized>(place: &T, method: &'static str) -> Option<Receiver> {
-    if is_checking() { Some(Receiver::new(Target::of(place), method)) } else { None }
+    if is_checking() { Receiver::new(Target::of(place), method) } else { None }
 }
 
 /// The hooks with `_at` are for fields, to which a packed struct allows no reference.
 #[inline(always)]
 #[track_caller]
 pub fn receiver_at<T>(place: *const T, method: &'static str) -> Option<Receiver> {
-    if is_checking() { Some(Receiver::new(Target::at(place), method)) } else { None }
+    if is_checking() { Receiver::new(Target::at(place), method) } else { None }
 }
 
 #[inline(always)]
@@ -147,9 +154,12 @@ pub(super) fn read_through<T>(value: &T, site: Site) {
 impl Receiver {
     #[inline]
     #[track_caller]
-    fn new(target: Target, method: &'static str) -> Self {
+    fn new(target: Target, method: &'static str) -> Option<Self> {
+        if !may_be_shared(target.address) {
+            return None;
+        }
         LAST_TO_RETURN.set(Method::NONE);
-        Self { method, target, site: Location::caller() }
+        Some(Self { method, target, site: Location::caller() })
     }
 
     #[inline]
@@ -177,7 +187,7 @@ impl Target {
         let (name, address, bytes) = (type_name::<T>(), std::ptr::from_ref(value), size_of_val(value));
         match name.as_bytes() {
             [b'&', ..] if bytes == size_of::<usize>() => {
-                let ty = name[1..].trim_start_matches("mut ");
+                let ty = name.strip_prefix("&mut ").unwrap_or(&name[1..]);
                 // SAFETY: the value is a reference of this size, so its bytes are an address. It is never followed.
                 let address = unsafe { address.cast::<*const u8>().read() }.addr();
                 Self { address, ty, bytes: number_size(ty) }

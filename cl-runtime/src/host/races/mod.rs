@@ -8,6 +8,7 @@ mod library;
 mod region;
 
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::panic::Location;
 
 pub use hooks::*;
@@ -43,19 +44,35 @@ struct Checker {
     grid: [usize; 3],
     group: [usize; 3],
     /// A hash table, whose positions number the sites.
-    sites: Vec<Option<Site>>,
+    sites: Box<[Option<Site>; MOST_SITES]>,
 }
 
 const MOST_SITES: usize = 4096;
 
 thread_local! {
     static IS_CHECKING: Cell<bool> = const { Cell::new(false) };
-    static CHECKER: RefCell<Option<Checker>> = const { RefCell::new(None) };
+    /// The start and length of a range of addresses that holds every region.
+    static HULL: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
+    /// With no destructor, it has no state to test at each use. [`stop`] drops the checker.
+    static CHECKER: RefCell<ManuallyDrop<Option<Checker>>> = const { RefCell::new(ManuallyDrop::new(None)) };
 }
 
 #[inline(always)]
 pub fn is_checking() -> bool {
     IS_CHECKING.get()
+}
+
+/// Most private and read-only memory fails this test, and so costs no call.
+#[inline]
+fn may_be_shared(address: usize) -> bool {
+    let (start, bytes) = HULL.get();
+    address.wrapping_sub(start) < bytes
+}
+
+fn set_hull(regions: &[Region]) {
+    let ranges = regions.iter().map(Region::addresses).filter(|range| !range.is_empty());
+    let hull = ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
+    HULL.set((hull.start, hull.len()));
 }
 
 #[inline]
@@ -67,14 +84,15 @@ fn with_checker(work: impl FnOnce(&mut Checker)) {
 
 pub(super) fn start(launch: &HostLaunch, regions: Vec<Region>) {
     let HostLaunch { grid, group, .. } = *launch;
-    let (clock, sites) = (Clock::default(), vec![None; MOST_SITES]);
-    CHECKER.set(Some(Checker { regions, clock, groups: Vec::new(), grid, group, sites }));
+    let (clock, sites) = (Clock::default(), Box::new([None; MOST_SITES]));
+    set_hull(&regions);
+    CHECKER.with_borrow_mut(|slot| **slot = Some(Checker { regions, clock, groups: Vec::new(), grid, group, sites }));
     IS_CHECKING.set(true);
 }
 
 pub(super) fn stop() {
     IS_CHECKING.set(false);
-    CHECKER.take();
+    CHECKER.with_borrow_mut(|slot| **slot = None);
 }
 
 /// Without groups, `rank` counts through the grid.
@@ -96,11 +114,17 @@ pub(super) fn pass_barrier() {
 }
 
 pub(super) fn watch(region: impl FnOnce() -> Region) {
-    with_checker(|checker| checker.regions.push(region()));
+    with_checker(|Checker { regions, .. }| {
+        regions.push(region());
+        set_hull(regions);
+    });
 }
 
 pub(super) fn unwatch(start: usize) {
-    with_checker(|checker| checker.regions.retain(|region| !region.contains(start)));
+    with_checker(|Checker { regions, .. }| {
+        regions.retain(|region| !region.contains(start));
+        set_hull(regions);
+    });
 }
 
 /// Notes an access by the caller, if a checked launch is running.
@@ -112,13 +136,37 @@ pub(crate) fn note<T: ?Sized>(place: &T, usage: Use) {
     }
 }
 
-#[inline(never)]
+#[inline]
 fn access(address: usize, bytes: usize, usage: Use, site: Site) {
+    if may_be_shared(address) {
+        // Keeps a loop over private memory in its registers.
+        std::hint::cold_path();
+        check(address, bytes, usage, site);
+    }
+}
+
+/// Its usual way calls nothing. `try_with` is inlined, where `with` is not.
+#[inline(never)]
+fn check(address: usize, bytes: usize, usage: Use, site: Site) {
+    let done = CHECKER.try_with(|slot| slot.try_borrow_mut().ok()?.as_mut()?.usual_access(address, bytes, usage, site));
+    if done != Ok(Some(())) {
+        check_fully(address, bytes, usage, site);
+    }
+}
+
+#[inline(never)]
+fn check_fully(address: usize, bytes: usize, usage: Use, site: Site) {
     let mut race = None;
     with_checker(|checker| race = checker.access(address, bytes, usage, site));
     if let Some(message) = race {
         panic::fault(site, message);
     }
+}
+
+/// Where the table of sites is first searched for this one.
+#[inline]
+fn home(site: Site) -> usize {
+    std::ptr::from_ref(site).addr() / align_of::<Location>() % MOST_SITES
 }
 
 impl Clock {
@@ -129,12 +177,25 @@ impl Clock {
 }
 
 impl Checker {
+    /// `None`, with nothing changed, if it takes [`Self::access`].
     #[inline]
-    fn access(&mut self, address: usize, bytes: usize, usage: Use, site: Site) -> Option<String> {
-        let mut at = 0;
-        while !self.regions.get(at)?.contains(address) {
-            at += 1;
+    fn usual_access(&mut self, address: usize, bytes: usize, usage: Use, site: Site) -> Option<()> {
+        let Some(region) = self.regions.iter_mut().find(|region| region.contains(address)) else { return Some(()) };
+        let (cell, number) = (region.whole_cell(address, bytes)?, home(site));
+        if !std::ptr::eq(self.sites[number]?, site) {
+            return None;
         }
+        let (record, clock) = (Record::new(self.clock.stamp, number), &self.clock);
+        // Each arm is compiled for its own few shadows.
+        match usage {
+            Use::Read => region.usual_access(cell, Use::Read, record, clock),
+            Use::Write => region.usual_access(cell, Use::Write, record, clock),
+            Use::Atomic => region.usual_access(cell, Use::Atomic, record, clock),
+        }
+    }
+
+    fn access(&mut self, address: usize, bytes: usize, usage: Use, site: Site) -> Option<String> {
+        let at = self.regions.iter().position(|region| region.contains(address))?;
         let record = Record::new(self.clock.stamp, self.number(site));
         let clash = self.regions[at].access(address, bytes, usage, record, &self.clock)?;
         Some(self.describe(&self.regions[at], usage, site, &clash))
@@ -143,15 +204,15 @@ impl Checker {
     /// With the table full, a site takes another's place, whose line is then misreported.
     #[inline]
     fn number(&mut self, site: Site) -> usize {
-        let home = std::ptr::from_ref(site).addr() / size_of::<Location>();
+        let home = home(site);
         for step in 0..MOST_SITES {
             let at = (home + step) % MOST_SITES;
             if std::ptr::eq(*self.sites[at].get_or_insert(site), site) {
                 return at;
             }
         }
-        self.sites[home % MOST_SITES] = Some(site);
-        home % MOST_SITES
+        self.sites[home] = Some(site);
+        home
     }
 
     #[cold]

@@ -1,5 +1,7 @@
 //! A buffer or a piece of local memory, and its shadow.
 
+use std::ops::Range;
+
 use super::{Clock, MOST_SITES, Use};
 use crate::Element;
 use crate::link::{Kind, Type};
@@ -58,12 +60,28 @@ impl Region {
         Self { is_buffer: false, ..Self::buffer(name, std::slice::from_ref(memory)) }
     }
 
+    pub fn addresses(&self) -> Range<usize> {
+        self.start..self.start + self.bytes
+    }
+
     #[inline]
     pub fn contains(&self, address: usize) -> bool {
         address.wrapping_sub(self.start) < self.bytes
     }
 
+    /// The cell that is exactly these bytes.
     #[inline]
+    pub fn whole_cell(&self, address: usize, bytes: usize) -> Option<usize> {
+        let offset = address - self.start;
+        (bytes == 1 << self.shift && offset & (bytes - 1) == 0).then_some(offset >> self.shift)
+    }
+
+    /// `None`, with nothing changed, if there is a race or a shadow is missing.
+    #[inline(always)]
+    pub(super) fn usual_access(&mut self, cell: usize, usage: Use, record: Record, clock: &Clock) -> Option<()> {
+        if self.clash(cell, usage, clock).is_some() { None } else { self.keep(cell, usage, record, clock).ok() }
+    }
+
     pub(super) fn access(
         &mut self,
         address: usize,
@@ -76,43 +94,54 @@ impl Region {
         if (offset | bytes).trailing_zeros() < self.shift {
             self.refine((offset | bytes).trailing_zeros());
         }
-        let (mut cell, end) = (offset >> self.shift, (offset + bytes) >> self.shift);
-        let (own, others): (usize, &[usize]) = match usage {
-            Use::Write => (0, &[0, 1, 2, 3, 4]),
-            Use::Read => (1, &[0, 3, 4]),
-            Use::Atomic => (3, &[0, 1, 2]),
-        };
-        while cell < end {
-            let mut rest = others;
-            while let [kind, tail @ ..] = rest {
-                let shadow = self.shadows[*kind].as_slice();
-                if cell < shadow.len() && clock.races_with(Record(shadow[cell]).stamp()) {
-                    return Some(Clash {
-                        offset: cell << self.shift,
-                        usage: KINDS[*kind],
-                        record: Record(shadow[cell]),
-                    });
-                }
-                rest = tail;
+        for cell in offset >> self.shift..(offset + bytes) >> self.shift {
+            if let Some(kind) = self.clash(cell, usage, clock) {
+                let record = Record(self.shadows[kind][cell]);
+                return Some(Clash { offset: cell << self.shift, usage: KINDS[kind], record });
             }
-            let kept = self.cell(own, cell);
-            let stamp = Record(*kept).stamp();
-            if !clock.races_with(stamp) {
-                *kept = record.0;
-            } else if clock.phase > 0 && stamp >= clock.phase {
-                *self.cell(own + 1, cell) = record.0;
+            if let Err(kind) = self.keep(cell, usage, record, clock) {
+                assert!(self.shadows[kind].is_empty(), "an access runs past the end of `{}`", self.name);
+                self.shadows[kind] = vec![0; self.bytes >> self.shift];
+                self.shadows[kind][cell] = record.0;
             }
-            cell += 1;
         }
         None
     }
 
-    #[inline]
-    fn cell(&mut self, kind: usize, cell: usize) -> &mut u64 {
-        if self.shadows[kind].is_empty() {
-            self.shadows[kind] = vec![0; self.bytes >> self.shift];
+    /// The first shadow that has a racing access.
+    #[inline(always)]
+    fn clash(&self, cell: usize, usage: Use, clock: &Clock) -> Option<usize> {
+        let mut others: &[usize] = match usage {
+            Use::Write => &[0, 1, 2, 3, 4],
+            Use::Read => &[0, 3, 4],
+            Use::Atomic => &[0, 1, 2],
+        };
+        while let [kind, rest @ ..] = others {
+            let shadow = self.shadows[*kind].as_slice();
+            if cell < shadow.len() && clock.races_with(Record(shadow[cell]).stamp()) {
+                return Some(*kind);
+            }
+            others = rest;
         }
-        &mut self.shadows[kind].as_mut_slice()[cell]
+        None
+    }
+
+    /// Records an access that has no clash, or names the shadow that is missing for it.
+    #[inline(always)]
+    fn keep(&mut self, cell: usize, usage: Use, record: Record, clock: &Clock) -> Result<(), usize> {
+        let own = match usage {
+            Use::Write => 0,
+            Use::Read => 1,
+            Use::Atomic => 3,
+        };
+        let kept = self.shadows[own].get_mut(cell).ok_or(own)?;
+        let stamp = Record(*kept).stamp();
+        if matches!(usage, Use::Write) || !clock.races_with(stamp) {
+            *kept = record.0;
+        } else if clock.phase > 0 && stamp >= clock.phase {
+            *self.shadows[own + 1].get_mut(cell).ok_or(own + 1)? = record.0;
+        }
+        Ok(())
     }
 
     /// Work-items may share an element by its bytes or its fields.
