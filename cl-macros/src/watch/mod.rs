@@ -69,8 +69,8 @@ fn add_switch(signature: &Signature, block: &mut Block) {
     let Some(watched) = watched(signature, block).or_else(|| by_value.then(|| block.clone())) else { return };
     let body = quote!(move || #output #watched);
     let call = match signature.receiver() {
-        Some(_) if by_value => quote!(method_apart(#rt::races::Method::by_value::<Self>(#name), #body)),
-        Some(_) => quote!(method_apart(#rt::races::Method::by_reference::<Self>(#name), #body)),
+        Some(_) if by_value => quote!(method_apart(|| #rt::races::Method::by_value::<Self>(#name), #body)),
+        Some(_) => quote!(method_apart(|| #rt::races::Method::by_reference::<Self>(#name), #body)),
         None => quote!(apart(#body)),
     };
     let (attributes, plain) = (crate::item::allow_all_lints(), &block.stmts);

@@ -63,9 +63,9 @@ pub fn apart<R>(body: impl FnOnce() -> R) -> R {
 /// As [`apart`], for a method.
 #[cold]
 #[inline(never)]
-pub fn method_apart<R>(method: Method, body: impl FnOnce() -> R) -> R {
+pub fn method_apart<R>(method: impl FnOnce() -> Method, body: impl FnOnce() -> R) -> R {
     let result = body();
-    LAST_TO_RETURN.set(method);
+    LAST_TO_RETURN.set(method());
     result
 }
 

@@ -141,13 +141,18 @@ fn access(address: usize, bytes: usize, usage: Use, site: Site) {
     if may_be_shared(address) {
         // Keeps a loop over private memory in its registers.
         std::hint::cold_path();
-        check(address, bytes, usage, site);
+        match usage {
+            Use::Read => check::<{ Use::Read as usize }>(address, bytes, site),
+            Use::Write => check::<{ Use::Write as usize }>(address, bytes, site),
+            Use::Atomic => check::<{ Use::Atomic as usize }>(address, bytes, site),
+        }
     }
 }
 
-/// Its usual way calls nothing. `try_with` is inlined, where `with` is not.
+/// Is compiled for each use, and its usual way calls nothing. `try_with` is inlined, where `with` is not.
 #[inline(never)]
-fn check(address: usize, bytes: usize, usage: Use, site: Site) {
+fn check<const USE: usize>(address: usize, bytes: usize, site: Site) {
+    let usage = [Use::Read, Use::Write, Use::Atomic][USE];
     let done = CHECKER.try_with(|slot| slot.try_borrow_mut().ok()?.as_mut()?.usual_access(address, bytes, usage, site));
     if done != Ok(Some(())) {
         check_fully(address, bytes, usage, site);
@@ -178,20 +183,19 @@ impl Clock {
 
 impl Checker {
     /// `None`, with nothing changed, if it takes [`Self::access`].
-    #[inline]
+    #[inline(always)]
     fn usual_access(&mut self, address: usize, bytes: usize, usage: Use, site: Site) -> Option<()> {
         let Some(region) = self.regions.iter_mut().find(|region| region.contains(address)) else { return Some(()) };
-        let (cell, number) = (region.whole_cell(address, bytes)?, home(site));
-        if !std::ptr::eq(self.sites[number]?, site) {
+        let (cell, number, clock) = (region.whole_cell(address, bytes)?, home(site), &self.clock);
+        // Whatever races with this access also races with that write, which is the one that a report names.
+        let is_own = region.is_written_at(cell, clock.stamp);
+        if is_own && !matches!(usage, Use::Write) {
+            return Some(());
+        }
+        if !std::ptr::eq(self.sites[number]?, site) || !is_own && region.clash(cell, usage, clock).is_some() {
             return None;
         }
-        let (record, clock) = (Record::new(self.clock.stamp, number), &self.clock);
-        // Each arm is compiled for its own few shadows.
-        match usage {
-            Use::Read => region.usual_access(cell, Use::Read, record, clock),
-            Use::Write => region.usual_access(cell, Use::Write, record, clock),
-            Use::Atomic => region.usual_access(cell, Use::Atomic, record, clock),
-        }
+        region.keep(cell, usage, Record::new(clock.stamp, number), clock).ok()
     }
 
     fn access(&mut self, address: usize, bytes: usize, usage: Use, site: Site) -> Option<String> {

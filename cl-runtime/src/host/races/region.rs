@@ -76,10 +76,9 @@ impl Region {
         (bytes == 1 << self.shift && offset & (bytes - 1) == 0).then_some(offset >> self.shift)
     }
 
-    /// `None`, with nothing changed, if there is a race or a shadow is missing.
-    #[inline(always)]
-    pub(super) fn usual_access(&mut self, cell: usize, usage: Use, record: Record, clock: &Clock) -> Option<()> {
-        if self.clash(cell, usage, clock).is_some() { None } else { self.keep(cell, usage, record, clock).ok() }
+    #[inline]
+    pub fn is_written_at(&self, cell: usize, stamp: u64) -> bool {
+        self.shadows[0].get(cell).is_some_and(|&record| Record(record).stamp() == stamp)
     }
 
     pub(super) fn access(
@@ -110,7 +109,7 @@ impl Region {
 
     /// The first shadow that has a racing access.
     #[inline(always)]
-    fn clash(&self, cell: usize, usage: Use, clock: &Clock) -> Option<usize> {
+    pub(super) fn clash(&self, cell: usize, usage: Use, clock: &Clock) -> Option<usize> {
         let mut others: &[usize] = match usage {
             Use::Write => &[0, 1, 2, 3, 4],
             Use::Read => &[0, 3, 4],
@@ -128,7 +127,7 @@ impl Region {
 
     /// Records an access that has no clash, or names the shadow that is missing for it.
     #[inline(always)]
-    fn keep(&mut self, cell: usize, usage: Use, record: Record, clock: &Clock) -> Result<(), usize> {
+    pub(super) fn keep(&mut self, cell: usize, usage: Use, record: Record, clock: &Clock) -> Result<(), usize> {
         let own = match usage {
             Use::Write => 0,
             Use::Read => 1,
