@@ -139,8 +139,8 @@ impl<'a> Launch<'a> {
         let bytes = self.program.private_bytes;
         if self.queue.device().kind != DeviceKind::Cpu {
             self.check_fits("private memory", bytes, PRIVATE_BYTES)?;
-        } else if bytes > 0 {
-            sizes = self.with_group_within(sizes, CPU_GROUP_PRIVATE_BYTES / bytes)?;
+        } else if let Some(most_items) = CPU_GROUP_PRIVATE_BYTES.checked_div(bytes) {
+            sizes = self.with_group_within(sizes, most_items)?;
             self.check_fits(
                 "private memory for a group",
                 bytes.saturating_mul(sizes.group_size()),
