@@ -78,6 +78,12 @@ macro_rules! any_integer {
 any_integer!(of_u8 u8 of_i16 i16 of_i32 i32 of_u64 u64 of_i128 i128 of_u128 u128);
 
 cases! {
+    wide_shift_amounts(n: i128, in [3, 32, -1, 1 << 64, (1 << 64) + 3, i128::MIN]) -> [u32; 2] {
+        let mut shifted = 96;
+        shifted >>= n as u128;
+        [5 << n, shifted]
+    } == [40, 12];
+
     signed_methods(x: [i8; 2], in edges!(i8)) -> [i8; 7] {
         let [a, b] = x;
         [a.wrapping_abs(), a.saturating_abs(), a.signum(), a.unsigned_abs() as i8, a.saturating_neg(), a.wrapping_div(b | 1), -a + b.abs() / 127]

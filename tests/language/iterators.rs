@@ -25,7 +25,58 @@ impl Iterator for Halving {
     }
 }
 
+/// Goes on after each `None`, as an iterator may.
+#[derive(ClType)]
+struct Stutter(i32);
+
+#[cl_fn]
+impl Iterator for Stutter {
+    type Item = i32;
+
+    fn next(&mut self) -> Option<i32> {
+        self.0 += 1;
+        (self.0 % 3 != 0).then_some(self.0)
+    }
+}
+
+#[cl_fn]
+impl DoubleEndedIterator for Stutter {
+    fn next_back(&mut self) -> Option<i32> {
+        self.next()
+    }
+}
+
+/// The next eight answers, with 0 for `None`.
+#[cl_fn]
+fn answers(mut items: impl Iterator<Item = i32>) -> [i32; 8] {
+    std::array::from_fn(|_| items.next().unwrap_or(0))
+}
+
 cases! {
+    adaptors_stay_ended_where_rusts_do(n: i32, in [0, 1, 2]) -> [[i32; 8]; 4] {
+        [
+            answers(Stutter(n).chain(Stutter(9))),
+            answers(Stutter(n).chain(Stutter(9)).rev()),
+            answers(Stutter(n).flat_map(|x| Stutter(10 * x))),
+            answers(Stutter(n).skip(1).step_by(2)),
+        ]
+    }
+
+    an_open_range_skips_at_once(n: [u64; 2], in pairs(&[1, 1 << 40, u64::MAX / 2, u64::MAX - 1])) -> u64 {
+        (n[0]..).step_by(n[1] as usize).take(2).fold(0, |all, at| all ^ at)
+    }
+
+    a_used_up_range_picks_nothing(end: usize, in [2, 8, 9]) -> i32 {
+        let mut range = 1..=end;
+        while range.next().is_some() {}
+        DATA.get(range).map_or(-1, |picked| picked.len() as i32)
+    } == 0;
+
+    a_clone_goes_its_own_way(n: i32, in [4]) -> [i32; 4] {
+        let (items, range) = (&DATA.iter(), &mut (0..n));
+        [digest(items.clone().copied()), items.len() as i32, range.clone().sum(), range.end - range.start]
+    }
+
     ranges(n: [i32; 2], in pairs(&[-3, 0, 1, 4, 11])) -> [i32; 7] {
         let ([a, b], step) = (n, n[0].unsigned_abs() as usize + 1);
         [

@@ -77,7 +77,16 @@ impl PartialEq for Digit {
 #[cl_fn]
 impl PartialOrd for Digit {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some((self.0 % 10).cmp(&(other.0 % 10)))
+        Some(self.cmp(other))
+    }
+}
+
+impl Eq for Digit {}
+
+#[cl_fn]
+impl Ord for Digit {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.0 % 10).cmp(&(other.0 % 10))
     }
 }
 
@@ -220,6 +229,10 @@ cases! {
         let [a, b, _] = x.map(|x| Descending(x % 10));
         [a.max(b).0, a.cmp(&b).is_lt() as u32, x.iter().map(|&x| Speed(x + 1)).max().unwrap().0, *View(&x).middle()]
     } == [1, 1, 4, 1];
+
+    which_of_two_equals_is_kept(x: u32, in [13, 11, 15, 17, 19]) -> [u32; 3] {
+        [Digit(x).min(Digit(3)).0, Digit(x).max(Digit(3)).0, Digit(x).clamp(Digit(3), Digit(7)).0]
+    } == [13, 3, 13];
 
     traits_as_bounds(x: f32, in [3.0, -3.0]) -> f32 { compose(&2.0, &Unit, x) } == 6.0;
 }

@@ -5,7 +5,7 @@ use syn::ext::IdentExt;
 
 use super::Parser;
 use super::tree::{Variable, VariableId};
-use crate::{c_name, hidden};
+use crate::c_name;
 
 /// Equal names are different variables if `macro_rules!` introduced one of them. Stable Rust shows that only in a
 /// span's debug text, which starts with the number of its expansion.
@@ -50,7 +50,8 @@ impl Parser<'_> {
     }
 }
 
-/// The witness is no method, so `self` needs another name there.
+/// The witness is no method, so `self` needs another name there. With hygiene of the macro's own, rustc would move
+/// errors about it to the attribute.
 pub(super) fn without_self(ident: &Ident) -> Ident {
-    if ident == "self" { hidden("this") } else { ident.clone() }
+    if ident == "self" { Ident::new("__cl_self", ident.span()) } else { ident.clone() }
 }

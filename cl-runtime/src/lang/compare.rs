@@ -276,7 +276,13 @@ impl<T: Ord> OrdMethods for T {
 
     fn clamp(self, min: T, max: T) -> T {
         assert!(min <= max, "min > max");
-        self.max(min).min(max)
+        if self < min {
+            min
+        } else if self > max {
+            max
+        } else {
+            self
+        }
     }
 }
 

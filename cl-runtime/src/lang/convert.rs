@@ -1,10 +1,13 @@
 //! `From`, `Into`, `Default`, `Clone`, and the functions of `mem`.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use cl_macros::builtin;
 
+use super::operators::builtin_function;
 use super::{Cast, ClType, Num, Scalar, mirror};
+use crate::link::Function;
 use crate::witness::{Call, Callee};
 
 #[builtin]
@@ -64,7 +67,7 @@ impl<T> mirror::Default for Option<T> {
 }
 
 #[builtin]
-impl<T: ?Sized> mirror::Default for std::marker::PhantomData<T> {
+impl<T: ?Sized> mirror::Default for PhantomData<T> {
     #[c]
     fn default() -> Self {
         "return ($(())){};"
@@ -95,19 +98,39 @@ macro_rules! tuples {
 }
 tuples!(() (A) (A B) (A B C) (A B C D));
 
-/// A hand-written `clone` may do anything, but that of a `Copy` type must copy.
-#[builtin(extension)]
-impl<T: Copy> CopyMethods for T {
-    fn clone(&self) -> T {
-        *self
+/// A hand-written `clone` may do anything, but that of a `Copy` type must copy. `Why` keeps the impls apart.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can clone only what is `Copy`: derive that for `{Self}`, or build the new value from its fields"
+)]
+pub trait ClonesByCopying<Why> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> ClonesByCopying<()> for T {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Num> ClonesByCopying<T> for Range<T> {}
+
+/// Found wherever Rust finds `clone`. If only `Copy` types had it, a reference to any other would itself be copied.
+pub trait CloneMethod: ClType + Clone {
+    fn clone_marked_with_cl_fn<Why>(&self) -> Call<Self, Copying<Self>>
+    where
+        Self: ClonesByCopying<Why>,
+    {
+        Call::NAMED
     }
 }
 
-#[builtin(extension)]
-impl<T: Num> RangeCloneMethod for Range<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
+impl<T: ClType + Clone> CloneMethod for T {}
+
+pub struct Copying<T>(PhantomData<T>);
+
+impl<T: ClType> Callee for Copying<T> {
+    const FUNCTION: &'static Function = builtin_function!(copy<T>);
+}
+
+#[builtin]
+fn copy<T>(original: &T) -> T {
+    *original
 }
 
 #[builtin]

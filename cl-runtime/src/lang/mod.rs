@@ -77,7 +77,7 @@ pub mod methods {
     pub use super::compare::{CmpMethod as _, EqualityMethods as _, OrdMethods as _, OrderMethods as _};
     #[cfg(feature = "num-complex")]
     pub use super::complex::{ComplexFloatMethods as _, ComplexMethods as _};
-    pub use super::convert::{CopyMethods as _, RangeCloneMethod as _};
+    pub use super::convert::CloneMethod as _;
     pub use super::float::FloatMethods as _;
     #[cfg(feature = "half")]
     pub use super::half::{Bf16Methods as _, F16Methods as _};

@@ -5,6 +5,7 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
 
 use cl_macros::builtin;
 
+use super::arithmetic::checks_overflow;
 use super::mirror;
 use super::number::Integer;
 use crate::ClType;
@@ -183,5 +184,11 @@ impl<T: Integer> mirror::Iterator for RangeFrom<T> {
         let value = self.start;
         self.start = value + T::ONE;
         Some(value)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<T> {
+        assert!(!checks_overflow() || has_room(self.start, skipped, T::MAX), "attempt to add with overflow");
+        self.start = self.start.wrapping_add(skipped.cast());
+        self.next()
     }
 }

@@ -133,7 +133,8 @@ macro_rules! range_positions {
 
 range_positions! {
     Range<usize>: |range, len| range.start, range.end;
-    RangeInclusive<usize>: |range, len| range.start, range.end.saturating_add(1);
+    RangeInclusive<usize>: |range, len|
+        range.start.saturating_add(range.exhausted as usize), range.end.saturating_add(1);
     RangeFrom<usize>: |range, len| range.start, len;
     RangeTo<usize>: |range, len| 0, range.end;
     RangeFull: |range, len| 0, len;

@@ -38,13 +38,14 @@ impl Linker<'_> {
         }
         let place = f.place(expr, from.depth() - to.depth());
         // The only two changes of type, both for the sake of operators: a cast's enum and a shift's amount.
-        let member = match (f.place_type(place), to.kind) {
-            (Type { kind: Kind::Enum { .. }, .. }, Kind::Scalar { .. }) => ".tag",
-            (from, Kind::Scalar { .. }) if from.is_wide() && !to.is_wide() => ".lo",
-            _ => "",
+        let (before, after) = match (f.place_type(place), to.kind) {
+            (Type { kind: Kind::Enum { .. }, .. }, Kind::Scalar { .. }) => ("", ".tag"),
+            (from, Kind::Scalar { .. }) if from.is_wide() && !to.is_wide() => ("cl_shift_amount(", ")"),
+            _ => ("", ""),
         };
-        self.read(f, place, nested || !member.is_empty());
-        self.text.put(member);
+        self.text.put(before);
+        self.read(f, place, nested || !after.is_empty());
+        self.text.put(after);
     }
 
     pub(super) const fn effect(&mut self, f: &Function, expr: &Expr) {

@@ -133,7 +133,7 @@ adaptors! {
         len(self) where [A: ExactSizeIterator, B: ExactSizeIterator] { self.left.len().min(self.right.len()) }
     }
 
-    struct Chain<A, B> { first: A, second: B, first_ended: bool }
+    struct Chain<A, B> { first: A, second: B, first_ended: bool, second_ended: bool }
     impl[A: Iterator, B: Iterator<Item = A::Item>] -> A::Item {
         next(self) {
             if !self.first_ended {
@@ -142,13 +142,16 @@ adaptors! {
                 }
                 self.first_ended = true;
             }
-            self.second.next()
+            if self.second_ended { None } else { self.second.next() }
         }
         next_back(self) where [A: DoubleEndedIterator, B: DoubleEndedIterator] {
-            match self.second.next_back() {
-                None if !self.first_ended => self.first.next_back(),
-                item => item,
+            if !self.second_ended {
+                if let Some(item) = self.second.next_back() {
+                    return Some(item);
+                }
+                self.second_ended = true;
             }
+            if self.first_ended { None } else { self.first.next_back() }
         }
         len(self) where [A: ExactSizeIterator, B: ExactSizeIterator] { self.first.len() + self.second.len() }
     }

@@ -22,6 +22,7 @@ pub struct FlatMap<I, F, U> {
     pub inner: I,
     pub expand: F,
     pub current: Option<U>,
+    pub ended: bool,
 }
 
 #[derive(Clone, Copy, ClType)]
@@ -79,14 +80,18 @@ impl<I: Iterator, U: Iterator, C: IntoIterator<IntoIter = U>, F: FnMut(I::Item) 
     type Item = U::Item;
 
     fn next(&mut self) -> Option<U::Item> {
-        loop {
+        while !self.ended {
             if let Some(current) = &mut self.current
                 && let Some(item) = (*current).next()
             {
                 return Some(item);
             }
-            self.current = Some((self.expand)(self.inner.next()?).into_iter());
+            match self.inner.next() {
+                Some(source) => self.current = Some((self.expand)(source).into_iter()),
+                None => self.ended = true,
+            }
         }
+        None
     }
 }
 

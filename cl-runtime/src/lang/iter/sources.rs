@@ -8,7 +8,7 @@ use crate::ClType;
 use crate::lang::mirror;
 use crate::lang::slice::{SliceRef, element, len_of, part};
 
-#[derive(ClType)]
+#[derive(Clone, Copy, ClType)]
 pub struct Elements<S> {
     pub rest: S,
 }
@@ -56,7 +56,7 @@ impl<S: SliceRef> mirror::ExactSizeIterator for Elements<S> {
 
 macro_rules! parts {
     ($($name:ident)*) => {$(
-        #[derive(ClType)]
+        #[derive(Clone, ClType)]
         pub struct $name<S> {
             pub slice: S,
             pub size: usize,
@@ -66,7 +66,7 @@ macro_rules! parts {
 }
 parts!(Windows Chunks ChunksExact);
 
-#[derive(ClType)]
+#[derive(Clone, ClType)]
 pub struct IntoIter<T, const N: usize> {
     array: [T; N],
     indices: Range<usize>,

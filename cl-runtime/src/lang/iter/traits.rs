@@ -93,7 +93,7 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {
-        Chain { first: self, second: other.into_iter(), first_ended: false }
+        Chain { first: self, second: other.into_iter(), first_ended: false, second_ended: false }
     }
 
     fn map<B, F: FnMut(Self::Item) -> B>(self, change: F) -> Map<Self, F> {
@@ -109,7 +109,7 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, expand: F) -> FlatMap<Self, F, U::IntoIter> {
-        FlatMap { inner: self, expand, current: None }
+        FlatMap { inner: self, expand, current: None, ended: false }
     }
 
     fn take_while<F: FnMut(&Self::Item) -> bool>(self, test: F) -> TakeWhile<Self, F> {

@@ -1,7 +1,12 @@
 //! 128-bit integers, and 64-bit atomics.
 
 snippets! {
-    WIDE = "cl_wide" needs [] { "typedef struct { ulong lo, hi; } cl_wide;\n" }
+    WIDE = "cl_wide" needs [] {
+"typedef struct { ulong lo, hi; } cl_wide;
+/* Keeps the low bits, and stays too large if it was. */
+static inline ulong cl_shift_amount(cl_wide a) { return a.lo | (ulong)(a.hi != 0) << 63; }
+"
+    }
 
     WIDE_ORDER = "cl_wide_order" needs [WIDE] {
 "CL_INLINE int cl_wide_order(bool is_signed, cl_wide a, cl_wide b) {
