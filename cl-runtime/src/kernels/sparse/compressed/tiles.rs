@@ -15,7 +15,9 @@ pub(super) const TILE: usize = 1024;
 const TILE_FOR_ONE: usize = 8192;
 
 /// The most entries in a tile of one row. Longer rows are cut into pieces of this length.
-const PIECE: u32 = 2048;
+fn piece_len(tuning: Tuning) -> u32 {
+    if tuning.cooperative { 2048 } else { TILE_FOR_ONE as u32 }
+}
 
 /// The entries `start..end`: either whole rows, or one piece of a long row.
 #[derive(Clone, Copy, ClType)]
@@ -55,7 +57,7 @@ impl<T: Float> Tiles<T> {
             let limit = start / QUAD * QUAD + most as u32;
             let rows = ends.iter().take(most).take_while(|&&end| end <= limit).count().max(1);
             let end = ends[rows - 1];
-            if rows > 1 || end - start <= PIECE {
+            if rows > 1 || end - start <= piece_len(tuning) {
                 tiles.push(Tile { start, end, output: row as u32, rows: rows as u32 });
             } else {
                 long_rows.push((row as u32, start..end));
@@ -72,13 +74,17 @@ impl<T: Float> Tiles<T> {
     }
 
     fn new(queue: &Queue, tuning: Tuning, mut tiles: Vec<Tile>, long_rows: Vec<(u32, Range<u32>)>) -> Result<Self> {
-        let mut pieces = Pieces::default();
+        let (mut pieces, len) = (Pieces::default(), piece_len(tuning));
         for (row, entries) in long_rows {
-            for start in entries.clone().step_by(PIECE as usize) {
-                tiles.push(Tile { start, end: entries.end.min(start + PIECE), output: pieces.add(row), rows: 0 });
+            for start in entries.clone().step_by(len as usize) {
+                tiles.push(Tile { start, end: entries.end.min(start + len), output: pieces.add(row), rows: 0 });
             }
         }
         let cooperative = tuning.cooperative;
+        // A CPU's driver gives each core a long run of tiles, so the cheaper pieces must not all come last.
+        if !cooperative {
+            tiles.sort_by_key(|tile| tile.start);
+        }
         Ok(Self { tiles: queue.upload(&tiles)?, split_rows: pieces.upload(queue, cooperative)?, cooperative })
     }
 }
