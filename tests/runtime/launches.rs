@@ -160,3 +160,25 @@ fn an_element_parameter_cannot_be_swapped_for_a_shorter_one() {
         assert_eq!(refusal(outcome), "`swapped`: `each` has 1 elements, but `grid` has 9");
     }
 }
+
+/// A CPU runs the work-items after the last whole group in a command of their own.
+#[test]
+fn a_large_grid_runs_each_work_item_once() {
+    #[cl_kernel]
+    fn count(out: &mut usize, faulty: usize) {
+        assert!(global_id(0) != faulty);
+        *out += global_size(0) - global_id(0);
+    }
+    let q = common::device();
+    for len in [0, 1, 255].map(|rest| (1 << 20) + rest) {
+        let mut out = q.zeros(len + 1).unwrap();
+        count.launch(&q, &mut out.view_mut(..len).unwrap(), len).unwrap();
+        assert!(q.read(&out).unwrap().into_iter().eq((0..=len).rev()), "{len} work-items");
+        for faulty in [0, len - 1] {
+            let mut out = q.zeros(len).unwrap();
+            count.launch(&q, &mut out, faulty).unwrap();
+            assert!(matches!(q.finish(), Err(Error::Fault(_))) && q.finish().is_ok());
+            assert!(matches!(q.read(&out), Err(Error::Fault(_))), "work-item {faulty} of {len} spoils the buffer");
+        }
+    }
+}

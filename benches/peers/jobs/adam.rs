@@ -22,7 +22,13 @@ pub(super) const CHECKED_STEPS: i32 = 2;
 
 pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
     let log_len = if bench.quick { 14 } else { 26 };
-    let len = 1 << log_len;
+    [(1 << log_len, ""), ((1 << log_len) - 1, " - 1")]
+        .into_iter()
+        .map(|(len, less)| race(bench, len, format!("Adam, f32, 2^{log_len}{less} parameters")))
+        .collect()
+}
+
+fn race(bench: &Bench, len: usize, name: String) -> Result<Outcome> {
     let rng = &mut Rng::with_seed(2);
     let (start, gradients) = (random::<f32>(rng, len), random::<f32>(rng, len));
 
@@ -55,13 +61,8 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
         (device_copy::NAME, device_copy::start(queue, bytes)),
         (adam_loop::NAME, adam_loop::start(bench.hardware(), &start, &gradients, &references)),
     ];
-    let case = Case {
-        name: format!("Adam, f32, 2^{log_len} parameters"),
-        work: Work::Bytes(bytes),
-        tolerance: f32::TOLERANCE,
-        targets,
-    };
-    Ok(vec![case.race(ours, peers)?])
+    let case = Case { name, work: Work::Bytes(bytes), tolerance: f32::TOLERANCE, targets };
+    case.race(ours, peers)
 }
 
 /// The parameters and both moments after the checked steps.

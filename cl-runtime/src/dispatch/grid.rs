@@ -1,5 +1,7 @@
 //! How many work-items a launch has, and how they are grouped.
 
+use std::ops::Range;
+
 use crate::{Device, DeviceKind};
 
 /// Sizes along 1, 2 or 3 dimensions: an integer, or an array of them.
@@ -55,6 +57,7 @@ pub(crate) struct Sizes {
     pub group: [usize; 3],
     /// Whether the group was left to us.
     flexible: bool,
+    whole_groups: bool,
 }
 
 fn volume(sides: [usize; 3]) -> Option<usize> {
@@ -71,7 +74,7 @@ impl Shape {
         let Some(group) = self.group else {
             let preferred = self.default_group(grid, device);
             let group = std::array::from_fn(|dimension| preferred[dimension].min(device.max_group_sides[dimension]));
-            return Sizes { grid, group, flexible: true }.within_limits(device);
+            return Sizes { grid, group, flexible: true, whole_groups: self.whole_groups }.within_limits(device);
         };
         let group = group
             .sides
@@ -85,7 +88,7 @@ impl Shape {
                 device.name
             ));
         }
-        Sizes { grid, group, flexible: false }.within_limits(device)
+        Sizes { grid, group, flexible: false, whole_groups: self.whole_groups }.within_limits(device)
     }
 
     /// From a small set, since PoCL compiles a kernel again for each size.
@@ -126,12 +129,20 @@ impl Sizes {
         std::array::from_fn(|dimension| self.grid[dimension].next_multiple_of(self.group[dimension]))
     }
 
-    /// Whether it is worth a build of its own, and whole groups cover it exactly, also if they are halved.
-    pub fn is_large_and_exact(&self) -> bool {
+    /// Whether it is worth a build of its own, and can run with no work-item past the grid, also if its groups are halved.
+    pub fn is_large_and_can_be_exact(&self) -> bool {
+        let can_be_cut = matches!(self.grid, [_, 1, 1]) && !self.is_wide();
         self.flexible
-            && self.group_size().is_power_of_two()
-            && self.padded() == self.grid
+            && !self.whole_groups
             && self.grid.iter().product::<usize>() >= 1 << 20
+            && (can_be_cut || self.group_size().is_power_of_two() && self.padded() == self.grid)
+    }
+
+    /// The groups that lie within such a grid, and the work-items that are left.
+    pub fn cut(&self) -> ([usize; 3], Range<usize>) {
+        let [width, height, depth] = self.grid;
+        let covered = width - width % self.group[0];
+        ([covered, height, depth], covered..width)
     }
 
     pub fn is_wide(&self) -> bool {

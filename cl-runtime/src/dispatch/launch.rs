@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::time::Instant;
 
 use super::grid::Sizes;
@@ -163,27 +164,36 @@ impl<'a> Launch<'a> {
 
     fn enqueue(&self, stream: &Stream, sizes: Sizes, arguments: &[Argument], uses: &[Use]) -> Result<()> {
         let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
-        let exact = self.queue.device().kind == DeviceKind::Cpu && sizes.is_large_and_exact();
+        let exact = self.queue.device().kind == DeviceKind::Cpu && sizes.is_large_and_can_be_exact();
         let kernel = stream.context.kernel(self.program, Variant { starts, wide: sizes.is_wide(), exact })?;
         let limit = lock(&kernel).max_group_size;
         let sizes = self.with_group_within(sizes, limit)?;
         let ([width, height, depth], group, padded) = (sizes.grid, sizes.group, sizes.padded());
         let maps = stream.maps_for(self.program)?;
-        let submitted = stream.submit_launch(uses, self.program, |commands, report, record| {
-            let (mut kernel, launch) =
-                (lock(&kernel), [width, height, depth, record | usize::from(padded != sizes.grid) << 32]);
-            // SAFETY: the macro writes the kernel's parameters and `arguments` from one signature, in one order, and
-            // the linker has given each value's C type its layout on the host. The kernel checks its indices against
-            // the lengths set here, and an element parameter's buffer is as long as the grid.
-            unsafe {
-                let next = bind(&mut kernel, arguments, starts)?;
-                kernel.set_value(next, bytemuck::bytes_of(&launch))?;
-                kernel.set_memory(next + 1, Some(&report.records))?;
-                kernel.set_memory(next + 2, report.alarm.as_ref().map(|alarm| alarm.memory()))?;
-                maps.map_or(Ok(()), |maps| kernel.set_memory(next + 3, Some(maps)))?;
-                commands.launch(&kernel, self.program.name, padded, Some(group))
-            }
-        });
+        let (grid, rest) = if exact { sizes.cut() } else { (padded, 0..0) };
+        let submit = |rest: Option<Range<usize>>| {
+            stream.submit_launch(uses, self.program, |commands, report, record| {
+                let (mut kernel, launch) =
+                    (lock(&kernel), [width, height, depth, record | usize::from(padded != sizes.grid) << 32]);
+                // SAFETY: the macro writes the kernel's parameters and `arguments` from one signature, in one order, and
+                // the linker has given each value's C type its layout on the host. The kernel checks its indices against
+                // the lengths set here, and an element parameter's buffer is as long as the grid. An exact build, which
+                // does not test for the grid's end, gets no work-item past it.
+                unsafe {
+                    let next = bind(&mut kernel, arguments, starts)?;
+                    kernel.set_value(next, bytemuck::bytes_of(&launch))?;
+                    kernel.set_memory(next + 1, Some(&report.records))?;
+                    kernel.set_memory(next + 2, report.alarm.as_ref().map(|alarm| alarm.memory()))?;
+                    maps.map_or(Ok(()), |maps| kernel.set_memory(next + 3, Some(maps)))?;
+                    match rest.clone() {
+                        None => commands.launch(&kernel, self.program.name, grid, Some(group)),
+                        Some(items) => commands.launch_rest(&kernel, items),
+                    }
+                }
+            })
+        };
+        // Apart, since a submission is repeated if the device is full.
+        let submitted = submit(None).and_then(|()| if rest.is_empty() { Ok(()) } else { submit(Some(rest)) });
         // Not refused beforehand: NVIDIA runs larger groups than it reports for a kernel.
         submitted.map_err(|failure| match failure.may_be_group_size() && sizes.group_size() > limit {
             true => self.refusal(format!(

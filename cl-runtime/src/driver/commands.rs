@@ -142,6 +142,18 @@ impl CommandQueue {
         })
     }
 
+    /// The work-items at the end of a 1-dimensional launch, each in a group of its own. They are left out of the timings.
+    ///
+    /// # Safety
+    /// As for [`Self::launch`].
+    pub unsafe fn launch_rest(&self, kernel: &Kernel, items: Range<usize>) -> Outcome {
+        let (queue, kernel, count) = (self.owned.raw(), kernel.owned.raw(), items.len());
+        let status = library().and_then(|cl| {
+            cl.clEnqueueNDRangeKernel(queue, kernel, 1, &items.start, &count, &1, 0, null(), null_mut())
+        });
+        checked(status).of("clEnqueueNDRangeKernel")
+    }
+
     /// The end of all commands so far. They are flushed, or another queue could wait for them for ever.
     pub fn marker(&self) -> Outcome<Arc<Event>> {
         let marker =
