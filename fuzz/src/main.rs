@@ -1,15 +1,16 @@
-//! Writes random programs into a crate, builds it, and runs each program as plain Rust and on the device.
+//! Writes random programs, builds them, and runs each program as plain Rust and on the device.
 
 mod generate;
 
 use std::fmt::Write;
-use std::fs;
+use std::fs::{self, File};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use serde_json::Value;
 
 const PROGRAMS_PER_KERNEL: u64 = 20;
 const PROGRAMS_PER_BINARY: u64 = 200;
@@ -29,36 +30,26 @@ struct Options {
     /// Only build them, and print the path of each binary
     #[arg(long)]
     no_run: bool,
-    /// Where to write and build them
+    /// Where to put their sources and binaries
     #[arg(long, default_value = "target/fuzz")]
     directory: PathBuf,
 }
 
 fn main() -> Result<()> {
     let Options { first, count, wrapping, no_run, directory } = Options::parse();
-    write_manifest(&directory)?;
+    fs::create_dir_all(&directory).with_context(|| format!("cannot create {}", directory.display()))?;
     let mut failed = 0;
     for seeds in chunks(first..first + count, PROGRAMS_PER_BINARY) {
-        let (name, profile) = (format!("from{}", seeds.start), if wrapping { "wrapping" } else { "checked" });
-        fs::write(directory.join(format!("src/bin/{name}.rs")), binary(seeds)?)?;
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--quiet", "--offline", "--profile", profile, "--bin", &name, "--target-dir", "target"]);
-        ensure!(
-            cargo.current_dir(&directory).status().context("cannot run cargo")?.success(),
-            "{name} does not compile"
-        );
-        let binary = directory.join("target").join(profile).join(name);
+        let binary = directory.join(format!("{}{}", if wrapping { "wrapping" } else { "checked" }, seeds.start));
+        fs::write(binary.with_extension("rs"), source(seeds)?)?;
+        build(&binary, wrapping)?;
         if no_run {
             println!("{}", binary.display());
         } else if !Command::new(binary).status()?.success() {
             failed += 1;
         }
     }
-    ensure!(
-        failed == 0,
-        "{failed} binaries found a difference; their sources are in {}",
-        directory.join("src/bin").display()
-    );
+    ensure!(failed == 0, "{failed} binaries found a difference; their sources are in {}", directory.display());
     Ok(())
 }
 
@@ -66,26 +57,29 @@ fn chunks(seeds: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
     seeds.clone().step_by(size as usize).map(move |start| start..seeds.end.min(start + size))
 }
 
-/// Optimising changes no answer of Rust's, so neither profile spends time on it.
-fn write_manifest(directory: &Path) -> Result<()> {
-    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (runtime, lock) = (here.join("../cl-runtime"), here.join("../Cargo.lock"));
-    let manifest = format!(
-        "[workspace]\n\n[package]\nname = \"programs\"\nedition = \"2024\"\n\n\
-         [dependencies]\ncl-fuzz = {{ path = {here:?} }}\ncl-runtime = {{ path = {runtime:?} }}\n\n\
-         [profile.checked]\ninherits = \"dev\"\ndebug = false\nincremental = false\nstrip = true\n\n\
-         [profile.wrapping]\ninherits = \"checked\"\ndebug-assertions = false\noverflow-checks = false\n"
-    );
-    fs::create_dir_all(directory.join("src/bin")).with_context(|| format!("cannot create {}", directory.display()))?;
-    fs::write(directory.join("Cargo.toml"), manifest)?;
-    fs::copy(lock, directory.join("Cargo.lock"))?;
+/// From the source beside it, as the example `programs`. That shares all dependencies with the workspace's tests.
+fn build(binary: &Path, wrapping: bool) -> Result<()> {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    // Every run's example has the same path.
+    let turn = File::open(package.join("examples/programs.rs"))?;
+    turn.lock()?;
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--quiet", "--workspace", "--example", "programs", "--features", "cl-fuzz/programs"]);
+    cargo.arg("--manifest-path").arg(package.join("Cargo.toml"));
+    cargo.env("CL_FUZZ_SOURCE", binary.with_extension("rs").canonicalize()?);
+    for check in ["debug-assertions", "overflow-checks"] {
+        cargo.args(["--config", &format!("profile.dev.package.cl-fuzz.{check}={}", !wrapping)]);
+    }
+    let report = cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()).output()?;
+    ensure!(report.status.success(), "{} does not compile", binary.with_extension("rs").display());
+    let mut messages = serde_json::Deserializer::from_slice(&report.stdout).into_iter::<Value>().flatten();
+    let built = messages.find_map(|message| message["executable"].as_str().map(PathBuf::from));
+    fs::copy(built.context("cargo names no executable")?, binary)?;
     Ok(())
 }
 
-fn binary(seeds: Range<u64>) -> Result<String> {
-    let mut source = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n\
-        use cl_fuzz::{compare::*, library::*};\nuse cl_runtime::prelude::*;\n"
-        .to_owned();
+fn source(seeds: Range<u64>) -> Result<String> {
+    let mut source = String::new();
     let mut batches = String::new();
     for seeds in chunks(seeds, PROGRAMS_PER_KERNEL) {
         let (kernel, mut arms, mut programs) = (format!("kernel{}", seeds.start), String::new(), String::new());
