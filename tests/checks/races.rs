@@ -29,6 +29,10 @@ impl Pair {
         self.a
     }
 
+    fn second(&self) -> u32 {
+        self.b
+    }
+
     /// The name of a slice's method.
     fn fill(&mut self, value: u32) {
         self.b = value;
@@ -116,6 +120,10 @@ cases! { touch(x, pairs, one), TOUCHING:
     { let pair = &pairs[one]; pair.total() }
     { let pair = &mut pairs[one]; pair.a = 1 }
     { pairs[one] == pairs[0] }
+    { let pair = &pairs[one]; pair.clone() }
+    { pairs.get(one).unwrap().total() }
+    { pairs.get(one).unwrap().a + 1 }
+    { x.get_mut(one).unwrap().pow(2) }
 }
 
 cases! { pass_by(x, pairs, one), PASSING:
@@ -135,6 +143,8 @@ cases! { pass_by(x, pairs, one), PASSING:
     { pairs[one].fill(1) }
     { let Pair { b, .. } = pairs[one]; }
     { let _ = x[one]; }
+    { pairs.get(one).unwrap().b + 1 }
+    { pairs.get_mut(one).unwrap().second() }
 }
 
 #[test]
@@ -149,6 +159,18 @@ fn every_spelling_of_an_access_is_seen() {
             "{case}: {message}"
         );
     }
+}
+
+#[test]
+fn an_array_is_read_through_its_reference() {
+    #[cl_kernel(grid = 4, group = 4)]
+    fn doubled(g: Group, out: &mut [u32]) {
+        let tile = g.local::<[u32; 4]>();
+        tile[g.local_id(0)] = 1;
+        out[global_id(0)] = tile.map(|value| 2 * value)[3];
+    }
+    let q = Queue::host_checked();
+    assert!(race(doubled.launch(&q, &mut q.zeros(4).unwrap())).contains("`tile[1]`"));
 }
 
 #[test]

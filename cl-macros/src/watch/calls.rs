@@ -7,7 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprMethodCall, Ident, parse_quote, parse_quote_spanned};
 
 use super::Watcher;
-use super::places::{Root, bare_mut, may_be_unaligned};
+use super::places::{Root, bare_mut, is_projection, may_be_unaligned};
 use crate::syntax::{bare, last_name};
 use crate::{hidden, twin};
 
@@ -15,6 +15,8 @@ use crate::{hidden, twin};
 const QUIET: &str = "len is_empty iter iter_mut get get_mut get_unchecked get_unchecked_mut first last chunks chunks_exact \
     chunks_mut chunks_exact_mut windows split_at split_at_mut unwrap is_some is_none";
 const SLICE_WRITERS: &str = "fill reverse copy_from_slice swap";
+/// The methods of arrays, vectors and `Copy` types that read all of their receiver.
+const COPYING: &str = "clone map sum mul_add to_array store store_unchecked";
 /// What these give may yield references.
 const ADAPTORS: &str = "iter into_iter skip take rev step_by filter chain flat_map map by_ref take_while skip_while";
 
@@ -70,19 +72,27 @@ impl Watcher {
                 self.visit_expr_mut(argument)
             }
         }
+        let may_read = !among(&name, QUIET) && !name.to_string().starts_with("atomic_");
         match (root, source) {
-            (_, Some(source)) if call.args.is_empty() => self.consumer(call, &source),
+            (_, Some(source)) if among(&source, ADAPTORS) || among(&name, "copied cloned") => {
+                self.consumer(call, &source)
+            }
+            (Root::Result, _) if may_read && !is_projection(&call.receiver) => *expr = self.on_result(call),
             (Root::Variable, _) if name == "contains" || among(&name, SLICE_WRITERS) => *expr = self.slice_method(call),
             (Root::Owned, _) if name == "copy_from_slice" => {
                 for source in &mut call.args {
                     *source = Expr::Verbatim(self.call("read", quote!(#source), name.span()));
                 }
             }
-            (Root::Variable, _) if !among(&name, QUIET) && !name.to_string().starts_with("atomic_") => {
+            (Root::Variable, _) if may_read => {
                 let (indices, span) = (self.settle(&mut call.receiver), call.receiver.span());
                 let (receiver, text) = (&call.receiver, name.unraw().to_string());
                 let noted = match may_be_unaligned(receiver) {
                     true => self.call("receiver_at", quote!(&raw const #receiver, #text), span),
+                    false if among(&name, COPYING) => {
+                        let probe = self.call("Probe", quote!(&#receiver), span);
+                        self.call("sized_receiver", quote!(&#receiver, #text, #probe.referent_size()), span)
+                    }
                     false => self.call("receiver", quote!(&#receiver, #text), span),
                 };
                 let returned = self.hook("returned", span);
@@ -92,12 +102,24 @@ impl Watcher {
         }
     }
 
+    /// A call on the result of another, which may be a reference.
+    fn on_result(&mut self, call: &mut ExprMethodCall) -> Expr {
+        let (span, noted, text) = (call.method.span(), self.spare_variable(), call.method.unraw().to_string());
+        let (receiver, first) = (&call.receiver, call.receiver.span());
+        let holder = self.call("Holder", quote!(#receiver), first);
+        *call.receiver = Expr::Verbatim(
+            quote_spanned!(span=> #holder.into_receiver({ #noted = ::core::option::Option::None; &mut #noted }, #text)),
+        );
+        Expr::Verbatim(self.call("returned_to", quote!(#call, #noted), first))
+    }
+
     /// A method that reads through the references that its receiver holds or yields.
     fn consumer(&mut self, call: &mut ExprMethodCall, source: &Ident) {
         let kind = match call.method.to_string().as_str() {
+            _ if !call.args.is_empty() => return,
             "copied" | "cloned" if among(source, ADAPTORS) => "copied_items",
             "copied" | "cloned" => "copied_content",
-            "sum" | "product" | "min" | "max" if among(source, ADAPTORS) => "used_items",
+            "sum" | "product" | "min" | "max" => "used_items",
             _ => return,
         };
         let (span, receiver) = (call.method.span(), &call.receiver);

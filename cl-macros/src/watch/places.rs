@@ -7,6 +7,7 @@ use syn::visit_mut::VisitMut;
 use syn::{BinOp, Expr, UnOp, parse_quote, parse_quote_spanned};
 
 use super::Watcher;
+use crate::hidden;
 use crate::syntax::{Operator, bare, classify};
 
 /// What a place is reached from.
@@ -61,6 +62,14 @@ fn numbers(place: &mut Expr) -> Vec<&mut Expr> {
             numbers(outer)
         }
         _ => Vec::new(),
+    }
+}
+
+/// What a chain of fields starts from.
+fn innermost(place: &mut Expr) -> &mut Expr {
+    match bare_mut(place) {
+        Expr::Field(field) => innermost(&mut field.base),
+        value => value,
     }
 }
 
@@ -147,7 +156,14 @@ impl Watcher {
                 *place = parse_quote_spanned!(place.span()=> ({ #read #place }));
             }
             Root::Result if is_indirect => self.through("read", quote!(&), place),
-            _ => {}
+            // A field of a result, which may be a reference or may hold a value that is moved out.
+            Root::Result => {
+                let (span, result) = (place.span(), hidden("result"));
+                let value = std::mem::replace(innermost(place), parse_quote!(#result));
+                let read = self.note("read", place);
+                *place = parse_quote_spanned!(span=> (match (#value) { #result => { #read #place } }));
+            }
+            Root::Owned => {}
         }
     }
 

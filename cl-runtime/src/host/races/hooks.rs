@@ -113,6 +113,14 @@ pub fn receiver<T: ?Sized>(place: &T, method: &'static str) -> Option<Receiver> 
     if is_checking() { Receiver::new(Target::of(place), method) } else { None }
 }
 
+/// With the size of what the receiver refers to, or 0.
+#[inline(always)]
+#[track_caller]
+pub fn sized_receiver<T: ?Sized>(place: &T, method: &'static str, referent: usize) -> Option<Receiver> {
+    let sized = |target: Target| Target { bytes: target.bytes.max(referent), ..target };
+    if is_checking() { Receiver::new(sized(Target::of(place)), method) } else { None }
+}
+
 /// The hooks with `_at` are for fields, to which a packed struct allows no reference.
 #[inline(always)]
 #[track_caller]
@@ -142,6 +150,12 @@ pub fn returned<R>(receiver: Option<Receiver>, result: R) -> R {
         receiver.was_called();
     }
     result
+}
+
+/// As [`returned`], where the call itself works out its receiver.
+#[inline(always)]
+pub fn returned_to<R>(result: R, receiver: Option<Receiver>) -> R {
+    returned(receiver, result)
 }
 
 #[inline]

@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 use std::panic::Location;
 
-use super::hooks::read_through;
+use super::hooks::{Receiver, read_through, receiver_at};
 use super::{Site, Use, access, is_checking, note};
 
 /// A receiver that may be a slice.
@@ -20,6 +20,14 @@ pub trait Otherwise: Sized {
 
     fn extent(self) -> NoSlice {
         NoSlice
+    }
+
+    fn referent_size(self) -> usize {
+        0
+    }
+
+    fn into_receiver(self, _: &mut Option<Receiver>, _: &'static str) -> Self::Inner {
+        self.inner()
     }
 
     fn copied_content(self) -> Self::Inner {
@@ -48,6 +56,25 @@ impl<T> Otherwise for Holder<T> {
         self.0
     }
 }
+
+macro_rules! references {
+    ($($reference:ty),*) => {$(
+        impl<'a, T> Probe<'_, $reference> {
+            pub fn referent_size(self) -> usize {
+                size_of::<T>()
+            }
+        }
+
+        impl<'a, T> Holder<$reference> {
+            #[track_caller]
+            pub fn into_receiver(self, noted: &mut Option<Receiver>, method: &'static str) -> $reference {
+                *noted = receiver_at(&raw const *self.0, method);
+                self.0
+            }
+        }
+    )*};
+}
+references!(&'a T, &'a mut T);
 
 /// Where a slice is.
 pub struct Extent<T> {
