@@ -248,7 +248,7 @@ impl Device {
             let entries = Self::all().map(Self::to_string).chain(broken);
             Error::NoSuchDevice {
                 selector: selector.to_owned(),
-                available: entries.chain(["host".to_owned()]).collect(),
+                available: entries.chain([CHECKED_HOST_NAME, "host"].map(str::to_owned)).collect(),
             }
         })
     }

@@ -1,12 +1,13 @@
 //! Everything that can go wrong, as one type.
 
+use std::fmt;
 use std::path::PathBuf;
 
 /// The result of any call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed.
-#[derive(Debug, thiserror::Error)]
+/// Why a call failed. `Debug` gives the message too, since `main` and `unwrap` show that.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A kernel did what would be a panic in plain Rust.
@@ -14,13 +15,15 @@ pub enum Error {
     Fault(#[from] Fault),
 
     /// A `requires` of the kernel does not hold for these arguments.
-    #[error("kernel `{kernel}` requires `{condition}`")]
+    #[error("kernel `{kernel}` requires `{condition}`{}", list_lengths(lengths))]
     #[non_exhaustive]
     Requirement {
         /// The kernel's name.
         kernel: &'static str,
         /// The condition as written.
         condition: &'static str,
+        /// The buffers that it names, with their lengths.
+        lengths: Vec<(&'static str, usize)>,
     },
 
     /// An argument has a size or value that the call cannot work with.
@@ -132,6 +135,16 @@ pub enum Error {
         /// What is wrong there.
         reason: String,
     },
+}
+
+fn list_lengths(lengths: &[(&str, usize)]) -> String {
+    lengths.iter().map(|(name, len)| format!("; `{name}` has {len} elements")).collect()
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {

@@ -73,7 +73,7 @@ pub mod __private {
     pub mod divergence {
         pub use crate::divergence::*;
     }
-    pub use crate::dispatch::{Argument, Launch, Shape};
+    pub use crate::dispatch::{Argument, IntoGrid, Launch, Shape};
     pub use crate::host::{Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, barrier, races};
     pub use crate::lang::{
         Castable, Equality, Operator, Order, OrderMethods, RangeInclusive, TotalOrder, constraint, methods, mirror, op,

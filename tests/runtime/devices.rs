@@ -17,7 +17,10 @@ fn devices_are_selected_by_kind_position_or_name() {
     assert_eq!(Queue::select(" Host ").unwrap().device().kind(), DeviceKind::Host);
     for selector in ["no such thing", "99:0"] {
         let message = refusal(Queue::select(selector));
-        assert!(message.contains(selector) && message.contains(&listed) && message.ends_with("host"), "{message}");
+        assert!(
+            message.contains(selector) && message.contains(&listed) && message.ends_with("host-checked, host"),
+            "{message}"
+        );
     }
 }
 

@@ -92,7 +92,10 @@ fn bad_arguments_are_refused_by_name() {
     }
     for q in queues() {
         let (x, mut y) = (q.zeros(2).unwrap(), q.zeros(3).unwrap());
-        assert_eq!(refusal(saxpy.launch(&q, 1.0, &x, &mut y)), "kernel `saxpy` requires `x.len() == y.len()`");
+        assert_eq!(
+            refusal(saxpy.launch(&q, 1.0, &x, &mut y)),
+            "kernel `saxpy` requires `x.len() == y.len()`; `x` has 2 elements; `y` has 3 elements"
+        );
         assert_eq!(
             refusal(saxpy(&q, f32::NAN, &x, &mut q.zeros(2).unwrap())),
             "kernel `saxpy` requires `a.is_finite()`"

@@ -72,6 +72,12 @@ impl<'a> Parameter<'a> {
         Self { name, ty, kind }
     }
 
+    /// A buffer's name and length, for an error.
+    fn length(&self) -> TokenStream {
+        let (name, text) = (&self.name, self.name.unraw().to_string());
+        quote!((#text, #name.len()))
+    }
+
     fn is_element(&self) -> bool {
         matches!(self.kind, Kind::Buffer { one_each: true, .. })
     }
@@ -184,10 +190,7 @@ impl Kernel<'_> {
         let (rt, Standalone { name, generics, .. }) = (runtime(Span::call_site()), self.function);
         let (queue, launch, grid) = (hidden("queue"), hidden("launch"), hidden("grid"));
         let elements =
-            Vec::from_iter(self.parameters.iter().filter(|parameter| parameter.is_element()).map(|parameter| {
-                let (name, text) = (&parameter.name, parameter.name.unraw().to_string());
-                quote!((#text, #name.len()))
-            }));
+            Vec::from_iter(self.parameters.iter().filter(|parameter| parameter.is_element()).map(Parameter::length));
         let size = |size: &Expr| {
             let rt = runtime(size.span());
             quote_spanned!(size.span()=> #rt::Grid::from(#size))
@@ -195,10 +198,16 @@ impl Kernel<'_> {
         let (grid_parameter, grid) = match &self.options.grid {
             _ if !elements.is_empty() => (None, quote!(#launch.common_len(&[#(#elements),*])?)),
             Some(given) => (None, size(given)),
-            None => (Some(quote!(#grid: impl ::core::convert::Into<#rt::Grid>,)), quote!(#grid.into())),
+            None => (Some(quote!(#grid: impl #rt::IntoGrid,)), quote!(#grid.into())),
         };
         let group = self.options.group.as_ref().map(size).map_or_else(|| quote!(None), |group| quote!(Some(#group)));
-        let (requires, whole_groups) = (&self.options.requires, self.group().is_some());
+        let requirements = self.options.requires.iter().map(|condition| {
+            let buffers = self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Buffer { .. }));
+            let lengths =
+                buffers.filter(|buffer| mentions(condition.to_token_stream(), &[&buffer.name])).map(Parameter::length);
+            quote!(#launch.require(#condition, ::core::stringify!(#condition), &[#(#lengths),*])?;)
+        });
+        let whole_groups = self.group().is_some();
         let declarations = self.parameters.iter().filter_map(Parameter::declaration);
         let arguments = self.parameters.iter().filter_map(|Parameter { name, ty, kind }| {
             let (rt, text) = (runtime(ty.span()), name.unraw().to_string());
@@ -226,7 +235,7 @@ impl Kernel<'_> {
             #vis fn #name #parameters(#queue: &#rt::Queue, #grid_parameter #(#declarations),*) -> #rt::Result<()> #bounds {
                 #host_functions
                 let #launch = #rt::Launch::new(#queue, #program);
-                #(#launch.require(#requires, ::core::stringify!(#requires))?;)*
+                #(#requirements)*
                 let #shape = #rt::Shape { grid: #grid, group: ::core::option::Option::#group, whole_groups: #whole_groups };
                 let #arguments_name = [#(#arguments),*];
                 let ::core::option::Option::Some((#launch, #claims)) = #launch.start(#shape, &#arguments_name)? else {

@@ -41,6 +41,17 @@ macro_rules! grids {
 }
 grids!(usize u64 u32 u16 u8 isize i64 i32 i16 i8);
 
+/// `Into<Grid>`, with an error that knows the usual cause.
+#[diagnostic::on_unimplemented(
+    message = "`launch` needs the grid after the queue, but got `{Self}`",
+    label = "not an integer or an array of them",
+    note = "pass the number of work-items, or give the kernel one, as in `#[cl_kernel(grid = out.len())]`"
+)]
+pub trait IntoGrid: Into<Grid> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Into<Grid>> IntoGrid for T {}
+
 /// A launch's sizes as the kernel gives them.
 #[allow(missing_docs)]
 pub struct Shape {

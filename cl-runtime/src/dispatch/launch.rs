@@ -91,8 +91,9 @@ impl<'a> Launch<'a> {
         Self { queue, program }
     }
 
-    pub fn require(&self, holds: bool, condition: &'static str) -> Result<()> {
-        if holds { Ok(()) } else { Err(Error::Requirement { kernel: self.program.name, condition }) }
+    pub fn require(&self, holds: bool, condition: &'static str, lengths: &[(&'static str, usize)]) -> Result<()> {
+        let refusal = || Error::Requirement { kernel: self.program.name, condition, lengths: lengths.to_vec() };
+        if holds { Ok(()) } else { Err(refusal()) }
     }
 
     /// The grid of a kernel with element parameters, from their names and lengths.

@@ -19,7 +19,7 @@ mod transfer;
 
 pub use context::Context;
 pub use event::Event;
-pub use grid::{Grid, Shape};
+pub use grid::{Grid, IntoGrid, Shape};
 pub use launch::{Argument, Launch, count_launch, launches_started};
 pub use queue::Queue;
 pub use stream::Stream;

@@ -26,7 +26,8 @@ pub unsafe trait ClType {
 /// A type that a [`Buffer`](crate::Buffer) or local memory can hold: a [`ClType`] that is [`bytemuck::Pod`].
 #[diagnostic::on_unimplemented(
     message = "a buffer cannot hold `{Self}`",
-    note = "an element is a number, an array of elements, or a `repr(C)` struct that derives `ClType` and `bytemuck::Pod`"
+    note = "an element is a number, an array of elements, or a `repr(C)` struct that derives `ClType`, `Pod` and `Zeroable`; the last two are in the crate `bytemuck`, with its feature `derive`",
+    note = "a kernel's `&T` parameter is an element of a buffer; pass a single value without `&`"
 )]
 pub trait Element: ClType + bytemuck::Pod + Send + Sync {}
 

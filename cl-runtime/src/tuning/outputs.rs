@@ -3,7 +3,10 @@
 use crate::{Buffer, Element, Queue, Result};
 
 /// What a tuned launch writes: one `&mut Buffer<T>`, or a tuple of up to eight.
-#[diagnostic::on_unimplemented(message = "a tuned launch's outputs are one `&mut Buffer<T>` or a tuple of them")]
+#[diagnostic::on_unimplemented(
+    message = "a tuned launch's outputs are one `&mut Buffer<T>` or a tuple of them",
+    note = "pass a view as `&mut *view`"
+)]
 pub trait Outputs: Copied {}
 
 impl<O: Copied> Outputs for O {}
