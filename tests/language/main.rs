@@ -5,6 +5,7 @@ mod common;
 #[macro_use]
 mod harness;
 
+mod captures;
 mod closures;
 mod complex;
 mod control;

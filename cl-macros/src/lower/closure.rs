@@ -1,12 +1,13 @@
 //! Variables and constants, and the closures that capture them. A closure is a tuple of captures and a function.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
+use super::captures::{Path, Place, Role, Use, captured_places};
 use super::template::Term;
 use super::{Entry, Frame, Lowered, Lowerer, lower_in};
 use crate::c_name::Names;
-use crate::syntax::tree::{Body, Closure, ConstantId, Expr, Kind, Slot, VariableId};
+use crate::syntax::tree::{Body, Closure, ConstantId, Expr, Slot, VariableId};
 use crate::{c_name, runtime};
 
 /// The longest tuple that a kernel can hold.
@@ -17,15 +18,13 @@ pub(super) struct Environment {
     depth: usize,
     ty: Slot,
     captures: Vec<Capture>,
-    /// Captured variables that the closure assigns as a whole.
-    changed: Vec<VariableId>,
     /// Whether it is that of a `cl_closure!`, which has constants of its own and knows its captures beforehand.
     is_outermost: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Capture {
-    Variable(VariableId),
+    Place(Path),
     /// A closure's code is found through its type, which cannot carry values.
     Constant(ConstantId),
 }
@@ -40,8 +39,8 @@ pub fn lower_call_site(
     constants: &[ConstantId],
 ) -> Lowered {
     let (variables, constants) = (variables.iter().copied(), constants.iter().copied());
-    let captures = variables.map(Capture::Variable).chain(constants.map(Capture::Constant)).collect();
-    let environment = Environment { depth: 1, ty, captures, changed: Vec::new(), is_outermost: true };
+    let captures = variables.map(Path::whole).map(Capture::Place).chain(constants.map(Capture::Constant)).collect();
+    let environment = Environment { depth: 1, ty, captures, is_outermost: true };
     lower_in(Frame { environment: Some(environment), ..Frame::default() }, body, names, &Entry::Closure(span))
 }
 
@@ -50,7 +49,7 @@ impl Lowerer<'_> {
         let variable = &self.body.variables[id.0];
         match &self.frame.environment {
             Some(environment) if variable.depth < environment.depth => {
-                self.captured(Capture::Variable(id), variable.slot)
+                self.captured(Capture::Place(Path::whole(id)), variable.slot)
             }
             _ => Term::variable(&variable.c_name, self.ty(variable.slot)),
         }
@@ -63,7 +62,8 @@ impl Lowerer<'_> {
             })
         };
         if is_captured(id.0) {
-            return self.captured(Capture::Constant(id), self.body.constants[id.0].slot);
+            let captured = self.captured(Capture::Constant(id), self.body.constants[id.0].slot);
+            return Term::new(quote!(CapturedConstant(&#captured)));
         }
         let index = (0..id.0).filter(|&earlier| !is_captured(earlier)).count() as u16;
         Term::new(quote!(Constant(#index)))
@@ -85,10 +85,9 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn note_change(&mut self, place: &Expr) {
-        if let (Kind::Variable(variable), Some(environment)) = (&place.kind, &mut self.frame.environment) {
-            environment.changed.push(*variable);
-        }
+    pub(super) fn captured_field(&mut self, field: &Expr) -> Option<Term> {
+        let capture = Capture::Place(Path::of(field)?);
+        self.frame.environment.as_ref()?.captures.contains(&capture).then(|| self.captured(capture, field.slot))
     }
 
     fn captured(&mut self, capture: Capture, slot: Slot) -> Term {
@@ -104,40 +103,38 @@ impl Lowerer<'_> {
 
     pub(super) fn closure(&mut self, closure: &Closure, expr: &Expr) -> Term {
         let depth = self.frame.environment.as_ref().map_or(0, |outer| outer.depth) + 1;
-        let environment =
-            Environment { depth, ty: closure.captures, captures: Vec::new(), changed: Vec::new(), is_outermost: false };
+        // Constants, and the variables of a `move` closure, are added as they are met.
+        let places = if closure.by_move { Vec::new() } else { captured_places(self.body, closure, depth) };
+        let captures = places.iter().map(|place| Capture::Place(place.path.clone())).collect();
+        let environment = Environment { depth, ty: closure.captures, captures, is_outermost: false };
         let outer = std::mem::replace(&mut self.frame, Frame { environment: Some(environment), ..Frame::default() });
         let (template, _) = self.function(&closure.function, &Entry::Closure(expr.first));
         let Frame { table, environment, .. } = std::mem::replace(&mut self.frame, outer);
-        let Environment { captures, changed, .. } = environment.expect("it was set above");
+        let captures = environment.expect("it was set above").captures;
 
         let rt = runtime(expr.first);
         let (mut types, mut values) = (Vec::new(), Vec::new());
-        for &capture in &captures {
-            let (mode, slot, value) = match capture {
-                Capture::Constant(id) => (quote!(capture_contents), self.body.constants[id.0].slot, self.constant(id)),
-                Capture::Variable(id) => {
-                    let mode = match (closure.by_move, changed.contains(&id)) {
-                        (true, _) => quote!(value),
-                        (false, true) => quote!(capture_place),
-                        (false, false) => quote!(capture_contents),
-                    };
-                    (mode, self.body.variables[id.0].slot, self.variable(id))
+        for (at, capture) in captures.iter().enumerate() {
+            let (ty, value) = match (places.get(at), capture) {
+                (Some(place), _) => (self.held_as(place, expr.first), self.place(place.expr, false)),
+                (None, Capture::Place(path)) => {
+                    let slot = self.slot(self.body.variables[path.variable.0].slot, expr.first);
+                    (quote!(#rt::value(#slot)), self.variable(path.variable))
+                }
+                (None, &Capture::Constant(id)) => {
+                    let slot = self.slot(self.body.constants[id.0].slot, expr.first);
+                    (quote!(#rt::Captured(#slot, #rt::Viewed(#slot))), self.constant(id))
                 }
             };
-            let slot = self.slot(slot, expr.first);
-            types.push(quote!(#rt::#mode(#slot)));
-            values.push((c_name::position(values.len()), value));
-        }
-        if let (Some(outer), false) = (&mut self.frame.environment, closure.by_move) {
-            outer.changed.extend(changed);
+            types.push(ty);
+            values.push((c_name::position(at), value));
         }
 
         let (code, tuple) = (self.slot(closure.code, expr.first), self.slot(closure.captures, expr.first));
         let marker = format_ident!("ClClosure{}", closure.code.0);
         let description = if captures.len() > MOST_CAPTURES {
             let message = format!(
-                "a closure in a kernel can use at most {MOST_CAPTURES} outer variables and constants: put some in a tuple"
+                "a closure in a kernel can use at most {MOST_CAPTURES} outer variables, fields and constants: put some in a tuple, and write `move`"
             );
             syn::Error::new(expr.first, message).into_compile_error().into_token_stream()
         } else {
@@ -154,4 +151,41 @@ impl Lowerer<'_> {
         }
         Term::construct(self.ty(expr.slot), "", values)
     }
+
+    /// An expression for the witness, whose type is what the closure holds of the place.
+    fn held_as(&mut self, place: &Place, span: Span) -> TokenStream {
+        let (rt, slot) = (runtime(span), self.slot(place.expr.slot, span));
+        if place.is_only_read() {
+            return quote!(#rt::value(#slot));
+        }
+        let uses = Vec::from_iter(place.uses.iter().map(|usage| self.usage(usage, span)));
+        let uses = in_pairs(&uses);
+        quote!(#rt::Captured(#slot, #uses))
+    }
+
+    fn usage(&mut self, usage: &Use, span: Span) -> TokenStream {
+        let (rt, slot) = (runtime(span), self.slot(usage.slot, span));
+        let taken = quote!((&#rt::Taken(#slot)).copied_or_moved());
+        let direct = match usage.role {
+            Role::Value => taken,
+            Role::Parts | Role::Viewed => quote!(#rt::Viewed(#slot)),
+            Role::Borrowed => quote!(#rt::Borrowed(#slot)),
+            Role::Entered => quote!(#rt::Entered),
+            Role::Receiver(callee) => {
+                let callee = self.slot(callee, span);
+                quote!(#rt::Received(#callee, #taken))
+            }
+        };
+        if usage.is_of_field { quote!(#rt::OfField(#direct)) } else { direct }
+    }
+}
+
+/// As a balanced tree, since rustc's recursion is limited.
+fn in_pairs(items: &[TokenStream]) -> TokenStream {
+    if let [item] = items {
+        return item.clone();
+    }
+    let (first, second) = items.split_at(items.len() / 2);
+    let (first, second) = (in_pairs(first), in_pairs(second));
+    quote!((#first, #second))
 }

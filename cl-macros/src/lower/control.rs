@@ -23,7 +23,7 @@ impl Lowerer<'_> {
                 self.choose(condition, |lowerer| lowerer.lower_into(then, destination), otherwise);
             }
             Kind::Match(scrutinee, arms) => {
-                let place = self.scrutinee(scrutinee);
+                let place = self.scrutinee(scrutinee, arms.iter().any(|arm| arm.pattern.borrows_mutably));
                 self.arms(arms, &place, destination, scrutinee.first);
             }
             Kind::Loop(repeat) => self.repeat_loop(repeat, destination, expr.first),
@@ -109,7 +109,7 @@ impl Lowerer<'_> {
                 self.declare_variable(variable, Some(value));
             }
             (None, _) => {
-                let place = self.scrutinee(value);
+                let place = self.scrutinee(value, pattern.borrows_mutably);
                 match otherwise {
                     Some(otherwise) => self.unless(pattern, &place, value.first, |lowerer| {
                         lowerer.lower_into(otherwise, &Destination::Discard)
@@ -122,7 +122,7 @@ impl Lowerer<'_> {
 
     fn choose(&mut self, condition: &Expr, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
         if let Kind::Let(pattern, scrutinee) = &condition.kind {
-            let place = self.scrutinee(scrutinee);
+            let place = self.scrutinee(scrutinee, pattern.borrows_mutably);
             return self.if_matches(pattern, &place, None, condition.first, then, otherwise);
         }
         let term = self.value(condition);
@@ -189,7 +189,7 @@ impl Lowerer<'_> {
                     lowerer.bind(pattern, &copy, site);
                 }
                 (tree::Header::While(Expr { kind: Kind::Let(pattern, scrutinee), .. }), _) => {
-                    let place = lowerer.scrutinee(scrutinee);
+                    let place = lowerer.scrutinee(scrutinee, pattern.borrows_mutably);
                     lowerer.unless(pattern, &place, site, stop);
                 }
                 (tree::Header::While(condition), _) => match lowerer.value(condition) {

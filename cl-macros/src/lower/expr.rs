@@ -66,7 +66,7 @@ impl Lowerer<'_> {
             }
             Kind::Repeat(element, _) => self.repeat(element, expr.slot),
             Kind::Let(pattern, scrutinee) => {
-                let place = self.scrutinee(scrutinee);
+                let place = self.scrutinee(scrutinee, pattern.borrows_mutably);
                 self.matches(pattern, &place, None, expr.first)
             }
             Kind::Local(allocated) => self.local_memory(*allocated, expr.slot),

@@ -2,6 +2,7 @@
 //! lowered into a [`Destination`], and what must happen first is emitted before it.
 
 mod bounds;
+mod captures;
 mod closure;
 mod control;
 mod expr;

@@ -16,27 +16,22 @@ struct Use {
     pinned: bool,
     /// A reference to the place may outlive the statement.
     borrowed: bool,
+    /// That reference may be a `&mut`.
+    mutable: bool,
 }
 
 impl Lowerer<'_> {
     pub(super) fn place(&mut self, expr: &Expr, pinned: bool) -> Term {
-        self.place_for(expr, Use { pinned, borrowed: false })
+        self.place_for(expr, Use { pinned, borrowed: false, mutable: false })
     }
 
     pub(super) fn borrow(&mut self, place: &Expr, mutable: bool) -> Term {
-        if mutable {
-            self.note_change(place);
-        }
-        match place.kind {
-            // Each `&mut CONSTANT` borrows a copy.
-            Kind::Constant(_) if mutable => self.lasting_copy(place),
-            _ => self.place_for(place, Use { pinned: false, borrowed: true }),
-        }
+        self.place_for(place, Use { pinned: false, borrowed: true, mutable })
     }
 
     /// A place for patterns to take apart, with its indices checked once.
-    pub(super) fn scrutinee(&mut self, expr: &Expr) -> Term {
-        let place = self.place_for(expr, Use { pinned: true, borrowed: true });
+    pub(super) fn scrutinee(&mut self, expr: &Expr, mutable: bool) -> Term {
+        let place = self.place_for(expr, Use { pinned: true, borrowed: true, mutable });
         if !matches!(expr.kind, Kind::Index(..) | Kind::Subslice(..) | Kind::Field(..)) || !expr.indexes {
             return place;
         }
@@ -89,12 +84,15 @@ impl Lowerer<'_> {
         let operand = |lowerer: &mut Self, expr| if usage.pinned { lowerer.settled(expr) } else { lowerer.value(expr) };
         match &expr.kind {
             Kind::Variable(variable) => self.variable(*variable),
+            // Each `&mut CONSTANT` borrows a copy.
+            Kind::Constant(_) if usage.mutable => self.lasting_copy(expr),
             Kind::Constant(constant) => self.constant(*constant),
             Kind::Deref(reference) => {
                 self.check(quote!(dereferenced), reference.slot, expr.first);
                 let reference = operand(self, reference);
                 Term::new(quote!(Deref(&#reference)))
             }
+            Kind::Field(..) if let Some(field) = self.captured_field(expr) => field,
             Kind::Field(base, member) => self.place_for(base, usage).field("", &c_name::field(member)),
             Kind::Index(..) if let Some(place) = self.held_place(expr) => place,
             Kind::Index(base, index) => {
@@ -166,7 +164,6 @@ impl Lowerer<'_> {
 
     /// Rust evaluates the right side first.
     pub(super) fn assignment(&mut self, place: &Expr, value: &Expr) {
-        self.note_change(place);
         let early = place.acts || value.acts && !matches!(place.kind, Kind::Variable(_));
         let term = if early { self.settled(value) } else { self.value(value) };
         let value = self.operand(value, term, &[place]);
@@ -177,7 +174,6 @@ impl Lowerer<'_> {
 
     /// Rust evaluates the right side first if both are primitives, and otherwise the left.
     pub(super) fn update(&mut self, left: &Expr, op: BinOp, name: &str, right: &Expr) {
-        self.note_change(left);
         let ordered = left.acts || right.acts;
         let (find, place) = self.nested(|lowerer| lowerer.place(left, ordered));
         let (compute, value) =

@@ -15,6 +15,8 @@ struct Bindings {
     variables: Vec<VariableId>,
     /// Only where the pattern may fail can a bare name be a constant or a variant.
     refutable: bool,
+    borrows: bool,
+    borrows_mutably: bool,
 }
 
 pub(super) fn split_type(pattern: &Pat) -> (&Pat, Option<&Type>) {
@@ -27,12 +29,13 @@ pub(super) fn split_type(pattern: &Pat) -> (&Pat, Option<&Type>) {
 impl Parser<'_> {
     /// Also brings the pattern's variables into scope.
     pub(super) fn pattern(&mut self, pattern: &Pat, refutable: bool) -> Pattern {
-        let mut bindings = Bindings { variables: Vec::new(), refutable };
+        let mut bindings = Bindings { variables: Vec::new(), refutable, borrows: false, borrows_mutably: false };
         let shape = self.shape(pattern, &mut bindings);
         self.in_scope.extend(&bindings.variables);
         let mut tokens = pattern.clone();
         bindings.visit_pat_mut(&mut tokens);
-        Pattern { shape, bindings: bindings.variables, tokens: tokens.into_token_stream() }
+        let Bindings { variables, borrows, borrows_mutably, .. } = bindings;
+        Pattern { shape, bindings: variables, borrows, borrows_mutably, tokens: tokens.into_token_stream() }
     }
 
     fn shape(&mut self, pattern: &Pat, bindings: &mut Bindings) -> Shape {
@@ -85,6 +88,8 @@ impl Parser<'_> {
 
     /// The alternatives of an or-pattern share their variables.
     fn binding(&mut self, name: &syn::PatIdent, bindings: &mut Bindings) -> VariableId {
+        bindings.borrows |= name.by_ref.is_some();
+        bindings.borrows_mutably |= name.by_ref.is_some() && name.mutability.is_some();
         let known = bindings.variables.iter().find(|id| same_binding(&self.variables[id.0].ident, &name.ident));
         known.copied().unwrap_or_else(|| {
             let variable = self.declare(&name.ident, name.mutability.is_some());

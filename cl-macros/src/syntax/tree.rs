@@ -213,6 +213,9 @@ pub enum Printed {
 pub struct Pattern {
     pub shape: Shape,
     pub bindings: Vec<VariableId>,
+    /// Whether it has a `ref`, and whether a `ref mut`.
+    pub borrows: bool,
+    pub borrows_mutably: bool,
     /// For the witness.
     pub tokens: TokenStream,
 }

@@ -273,7 +273,7 @@ impl Witness<'_> {
             Kind::Print(_) | Kind::Barrier => quote_spanned!(span=> ()),
             Kind::Local(allocated) => {
                 let (annotation, allocated) = (self.annotation(*allocated), self.slot(*allocated));
-                quote_spanned!(span=> { #annotation #rt::capture_place(#allocated) })
+                quote_spanned!(span=> { #annotation #rt::local_memory(#allocated) })
             }
         }
     }

@@ -88,5 +88,5 @@ pub mod methods {
     pub use super::option::{BoolMethods as _, OptionMethods as _, OptionMutMethods as _, OptionRefMethods as _};
     pub use super::range::{RangeInclusiveMethods as _, RangeMethods as _};
     pub use super::slice::{Position as _, SliceMethods as _};
-    pub use crate::witness::{LeftSideFirst as _, RightSideFirst as _};
+    pub use crate::witness::{LeftSideFirst as _, RightSideFirst as _, TakenByCopy as _, TakenByMove as _};
 }

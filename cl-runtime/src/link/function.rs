@@ -177,7 +177,7 @@ impl Function {
         if function.is_named() { Some(function) } else { None }
     }
 
-    pub(super) const fn parameter(&self, index: usize) -> &'static Type {
+    pub(crate) const fn parameter(&self, index: usize) -> &'static Type {
         self.ty(self.parts.template.parameters[index])
     }
 

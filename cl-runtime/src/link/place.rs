@@ -20,7 +20,7 @@ impl Function {
             | Expr::Zero(slot)
             | Expr::Construct(slot, ..)
             | Expr::Array(slot, _) => self.ty(slot),
-            Expr::Like(_, model) | Expr::After(_, model) => self.type_of(model),
+            Expr::Like(_, model) | Expr::After(_, model) | Expr::CapturedConstant(model) => self.type_of(model),
             Expr::Early(early) => match self.copy_type(early) {
                 Some(ty) => ty,
                 None => self.type_of(&early.operand),
@@ -54,6 +54,7 @@ impl Function {
         loop {
             match *expr {
                 Expr::Deref(inner) => (expr, derefs) = (inner, derefs + 1),
+                Expr::CapturedConstant(inner) if derefs > 0 => expr = inner,
                 Expr::Early(early) if self.copy_type(early).is_none() => expr = &early.operand,
                 Expr::After(early, inner) if self.copy_type(early).is_none() => expr = inner,
                 Expr::As(inner, slot) => {
@@ -91,7 +92,7 @@ impl Function {
         place.derefs == 0
             && match *place.expr {
                 Expr::At(..) | Expr::Subslice { .. } => false,
-                Expr::After(_, inner) => self.is_direct(self.place(inner, 0)),
+                Expr::After(_, inner) | Expr::CapturedConstant(inner) => self.is_direct(self.place(inner, 0)),
                 // A variable that holds an operand such as `a[1..]` holds the reference.
                 Expr::Variable(_, slot) => !matches!(self.ty(slot).kind, Kind::Slice(_)),
                 Expr::Field(base, ..) | Expr::FieldFromEnd(base, ..) => self.is_direct(self.peeled(base)),
@@ -114,6 +115,7 @@ impl Linker<'_> {
         match *place.expr {
             Expr::At(name, _) => return self.text.put(name),
             Expr::Variable(name, _) if matches!(ty.kind, Kind::Slice(_)) => return self.text.put(name),
+            Expr::CapturedConstant(inner) if !mutable => return self.reference(f, f.place(inner, 0), false),
             Expr::After(early, inner) => {
                 self.take_copy(f, "(", early, ", ");
                 self.reference(f, f.place(inner, 0), mutable);

@@ -114,6 +114,8 @@ pub enum Expr {
     /// The expression, once that copy is taken.
     After(&'static Early, &'static Expr),
     Constant(u16),
+    /// A closure's way to a constant. It too is copied where it is borrowed mutably.
+    CapturedConstant(&'static Expr),
     Deref(&'static Expr),
     /// Base, variant (ignored for a struct) and field.
     Field(&'static Expr, &'static str, &'static str),

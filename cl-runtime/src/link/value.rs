@@ -66,6 +66,7 @@ impl Linker<'_> {
         match *expr {
             Expr::Variable(name, _) => self.text.put(name),
             Expr::Constant(index) => self.constant_value(&f.parts.constants[index as usize]),
+            Expr::CapturedConstant(inner) => self.read(f, f.place(inner, 0), nested),
             Expr::Field(..) | Expr::FieldFromEnd(..) => {
                 let (base, variant, field) = f.selected_field(expr);
                 self.read(f, f.peeled(base), true);

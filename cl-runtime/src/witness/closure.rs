@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::{Call, Callee, Definition, Slot, Tree, Twin, diverge};
 use crate::ClType;
-use crate::link::{Constant, Kind, Parts, Template, Type};
+use crate::link::{Constant, Parts, Template, Type};
 
 /// Implemented by the macros, once for each closure.
 pub trait ClosureText {
@@ -45,25 +45,6 @@ pub fn describe<Text, Captures, Table>(
 }
 
 pub fn function_value<'a, Arguments, F: Twin<Arguments>>(_: F) -> &'a F::Value {
-    diverge()
-}
-
-/// A capture that is borrowed unless it is a reference, since the closure may outlive the variable that holds one.
-pub struct Captured<T>(T);
-
-// SAFETY: it exists only on a device, so no host memory is read by it.
-unsafe impl<T: ClType> ClType for Captured<T> {
-    const TYPE: &'static Type = match T::TYPE.kind {
-        Kind::Reference { .. } => T::TYPE,
-        _ => const { &Type::reference(T::TYPE, false) },
-    };
-}
-
-pub fn capture_contents<T>(_: Slot<T>) -> Captured<T> {
-    diverge()
-}
-
-pub fn capture_place<'a, T>(_: Slot<T>) -> &'a mut T {
     diverge()
 }
 

@@ -2,6 +2,7 @@
 
 mod call_site;
 mod callee;
+mod capture;
 mod checks;
 mod closure;
 mod slot;
@@ -9,6 +10,7 @@ mod table;
 
 pub use call_site::*;
 pub use callee::{Call, Callee, Definition, MarkedImpl, Twin, Unmarked, call, function_of};
+pub use capture::*;
 pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use closure::*;
 pub use slot::*;

@@ -87,3 +87,7 @@ pub fn index(position: usize) -> usize {
 pub fn diverge() -> ! {
     unreachable!("a witness is never run")
 }
+
+pub fn local_memory<'a, T>(_: Slot<T>) -> &'a mut T {
+    diverge()
+}

@@ -1,0 +1,169 @@
+//! What a closure without `move` captures. As in Rust, that is the outermost places that it uses, so a reference in a
+//! field outlasts the field. How each is held depends on types, and is left to the runtime's `Captured`.
+
+use syn::{BinOp, Member};
+
+use crate::syntax::tree::{Body, Callee, Closure, Expr, Kind, Pattern, Shape, Slot, Statement, VariableId};
+use crate::syntax::{Operator, classify};
+
+/// A variable, or a field of one, through any references.
+#[derive(Clone, PartialEq)]
+pub(super) struct Path {
+    pub variable: VariableId,
+    fields: Vec<Member>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// Copied or moved.
+    Value,
+    /// Some parts are copied or moved.
+    Parts,
+    /// Looked at where it lies.
+    Viewed,
+    Borrowed,
+    /// Indexed or called, behind all references.
+    Entered,
+    /// Of this callee.
+    Receiver(Slot),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Use {
+    pub role: Role,
+    /// Of the captured place, or of what is reached from it.
+    pub slot: Slot,
+    pub is_of_field: bool,
+}
+
+pub(super) struct Place<'e> {
+    pub path: Path,
+    pub expr: &'e Expr,
+    pub uses: Vec<Use>,
+}
+
+impl Path {
+    pub fn whole(variable: VariableId) -> Self {
+        Self { variable, fields: Vec::new() }
+    }
+
+    pub fn of(expr: &Expr) -> Option<Self> {
+        match &expr.kind {
+            Kind::Variable(variable) => Some(Self::whole(*variable)),
+            Kind::Field(base, member) => {
+                let mut path = Self::of(without_derefs(base))?;
+                path.fields.push(member.clone());
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+
+    fn holds(&self, other: &Self) -> bool {
+        self.variable == other.variable && other.fields.starts_with(&self.fields)
+    }
+}
+
+impl Place<'_> {
+    /// Whether a copy will do, whatever its type.
+    pub fn is_only_read(&self) -> bool {
+        self.uses.iter().all(|usage| matches!(usage.role, Role::Value | Role::Parts) && usage.slot == self.expr.slot)
+    }
+}
+
+fn without_derefs(expr: &Expr) -> &Expr {
+    if let Kind::Deref(reference) = &expr.kind { without_derefs(reference) } else { expr }
+}
+
+/// `depth` is that of the closure's own variables.
+pub(super) fn captured_places<'e>(body: &Body, closure: &'e Closure, depth: usize) -> Vec<Place<'e>> {
+    let mut finder = Finder { body, depth, mentions: Vec::new() };
+    finder.visit(&closure.function.body, Role::Value);
+    finder.mentions.sort_by_key(|(path, ..)| path.fields.len());
+
+    let mut places = Vec::<Place>::new();
+    for (path, expr, role) in finder.mentions {
+        let place = match places.iter().position(|place| place.path.holds(&path)) {
+            Some(known) => &mut places[known],
+            None => places.push_mut(Place { path: path.clone(), expr: without_derefs(expr), uses: Vec::new() }),
+        };
+        let is_of_field = path != place.path;
+        let slot = if is_of_field || matches!(expr.kind, Kind::Deref(_)) { expr.slot } else { place.expr.slot };
+        let usage = Use { role, slot, is_of_field };
+        if !place.uses.contains(&usage) {
+            place.uses.push(usage);
+        }
+    }
+    places
+}
+
+struct Finder<'b, 'e> {
+    body: &'b Body,
+    depth: usize,
+    mentions: Vec<(Path, &'e Expr, Role)>,
+}
+
+impl<'e> Finder<'_, 'e> {
+    fn visit(&mut self, expr: &'e Expr, role: Role) {
+        match (Path::of(without_derefs(expr)), &expr.kind) {
+            (Some(path), _) if self.body.variables[path.variable.0].depth < self.depth => {
+                self.mentions.push((path, expr, role));
+            }
+            // It copies whole variables.
+            (_, Kind::Closure(inner)) if inner.by_move => inner.function.body.walk(&mut |part| {
+                if let Kind::Variable(_) = part.kind {
+                    self.visit(part, Role::Parts);
+                }
+            }),
+            _ => expr.children().into_iter().for_each(|child| self.visit(child, self.role(expr, child))),
+        }
+    }
+
+    fn role(&self, parent: &Expr, child: &Expr) -> Role {
+        let is = |expr: &Expr| std::ptr::eq(expr, child);
+        match &parent.kind {
+            Kind::Borrow { .. } => Role::Borrowed,
+            Kind::Assign(place, _) if is(place) => Role::Borrowed,
+            Kind::Binary(place, op, _) if is(place) && matches!(classify(*op), Operator::Update(_)) => Role::Borrowed,
+            Kind::Binary(
+                _,
+                BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_),
+                _,
+            ) => Role::Viewed,
+            Kind::Index(base, _) | Kind::Subslice(base, _) if is(base) => Role::Entered,
+            Kind::Call(call) if is(&call.arguments[0]) => match (&call.callee, &child.kind) {
+                (Callee::Method(..), _) => Role::Receiver(call.slot),
+                // The call may consume it, and cannot change it.
+                (Callee::Value, Kind::Variable(called)) if !self.body.variables[called.0].changes => Role::Value,
+                (Callee::Value, _) => Role::Entered,
+                (Callee::Path(_), _) => Role::Value,
+            },
+            Kind::Construct(construct) if construct.rest.as_ref().is_some_and(is) => Role::Parts,
+            Kind::Let(pattern, _) => matched(&[pattern]),
+            Kind::Match(scrutinee, arms) if is(scrutinee) => {
+                matched(&Vec::from_iter(arms.iter().map(|arm| &arm.pattern)))
+            }
+            Kind::Block(_, block) => {
+                let bound = block.statements.iter().find_map(|statement| match statement {
+                    Statement::Let { pattern, value: Some(value), .. } if is(value) => Some(matched(&[pattern])),
+                    _ => None,
+                });
+                bound.unwrap_or(Role::Value)
+            }
+            _ => Role::Value,
+        }
+    }
+}
+
+fn matched(patterns: &[&Pattern]) -> Role {
+    let any = |test: fn(&Pattern) -> bool| patterns.iter().copied().any(test);
+    if any(|pattern| pattern.borrows && matches!(pattern.shape, Shape::Bind(..))) {
+        Role::Borrowed
+    } else if any(|pattern| pattern.name().is_some()) {
+        Role::Value
+    } else if any(|pattern| pattern.borrows) {
+        Role::Viewed
+    } else {
+        Role::Parts
+    }
+}
