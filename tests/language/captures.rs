@@ -118,7 +118,8 @@ cases! {
             reader.taken += reader.rest[0];
             let [_, second] = reader.first_two();
             let inner = || reader.rest[1] + reader.taken;
-            second + inner() + (move || reader.taken)()
+            let copied = move || reader.taken;
+            second + inner() + copied()
         };
         [read(), reader.taken, reader.rest[0]]
     } == [7, 1, 2];
