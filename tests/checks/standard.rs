@@ -99,10 +99,10 @@ fn neural() {
 #[test]
 #[ignore = "for Oclgrind"]
 fn dense() {
+    agree(ROWS * ROWS, |q, x, y, out| gemm(q, x, y, out, ROWS, ROWS, COLS, 2.0, 0.5));
     let (wide, square) = (MatrixLayout::new(ROWS, COLS), MatrixLayout::new(ROWS, ROWS));
     agree(ROWS * ROWS, |q, x, y, out| gemm_strided(q, x, wide, y, wide.transposed(), out, square, 2.0, 0.5));
-    // Without tensor cores this is `gemm` between conversions, and `gemm_split` is `gemm`. So it stands for all three:
-    // Oclgrind takes many seconds for a product of any size.
+    // Without tensor cores this is `gemm` between conversions, and `gemm_split` is `gemm`. One step of it is enough.
     agree(ROWS * ROWS, |q, x, _, out| {
         let halves = q.upload(&Vec::from_iter(q.read(x)?.into_iter().take(ROWS).map(half::f16::from_f32)))?;
         gemm_half(q, &halves, &halves, out, ROWS, ROWS, 1, 2.0, 0.5)

@@ -6,7 +6,6 @@ use super::SpmvVariant::*;
 use super::arrays::Arrays;
 use super::pick::Tuning;
 use super::{Csr, SpmvVariant, spmv};
-use crate::DeviceKind;
 use crate::prelude::*;
 
 fn row_ptr(lengths: &[u32]) -> Vec<u32> {
@@ -56,10 +55,7 @@ fn the_kernels_for_gpus_are_right_on_any_device() {
     for queue in [Queue::host_checked(), device] {
         for lengths in &shapes {
             check::<f32>(&queue, lengths);
-            // A CPU never runs with a GPU's tuning, and its driver is slow to build each kernel.
-            if queue.is_host() || queue.device().kind() != DeviceKind::Cpu {
-                check::<f64>(&queue, lengths);
-            }
+            check::<f64>(&queue, lengths);
         }
     }
 }
