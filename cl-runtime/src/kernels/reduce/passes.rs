@@ -1,7 +1,7 @@
 //! The kernels behind every reduction. The order in which they combine depends only on the shape and the kind of device.
 
 use super::Chunk;
-use super::plan::{GROUP, Pass, Runs};
+use super::plan::{CHUNK, GROUP, Pass, Runs};
 use crate::Result;
 use crate::prelude::*;
 
@@ -17,6 +17,9 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
     combine: impl Closure<Target: Fn(P, P) -> P>,
     finish: impl Closure<Target: Fn(P) -> O>,
 ) -> Result<()> {
+    if (1..CHUNK).contains(&runs.len) {
+        return reduce_short(queue, x, y, out, Pass::new(runs, true), identity, summarise, combine, finish);
+    }
     let (mut runs, mut earlier) = (runs, queue.zeros(0)?);
     loop {
         let pass = Pass::new(runs, earlier.is_empty());
@@ -35,9 +38,31 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
     }
 }
 
+/// For runs shorter than a chunk. A work-item loads two before it uses either, to keep a GPU's memory busy.
+#[cl_kernel(grid = pass.runs.div_ceil(2 * GROUP) * GROUP)]
+fn reduce_short<T: Element, P: Element, O: Element>(
+    x: &[T],
+    y: &[T],
+    out: &mut [O],
+    pass: Pass,
+    identity: P,
+    summarise: impl Fn(Chunk<T>) -> P,
+    combine: impl Fn(P, P) -> P,
+    finish: impl Fn(P) -> O,
+) {
+    let run = global_id(0) / GROUP * 2 * GROUP + global_id(0) % GROUP;
+    if run >= pass.runs {
+        return;
+    }
+    let other = if run + GROUP < pass.runs { run + GROUP } else { run };
+    let chunks = [pass.short_run(run, x, y), pass.short_run(other, x, y)];
+    let results = chunks.map(|chunk| finish(combine(identity, summarise(chunk))));
+    (out[run], out[other]) = (results[0], results[1]);
+}
+
 /// Writes each segment's part, or the result where a segment is a whole run. It reads `x` and `y` in the first pass,
 /// and the `earlier` parts after that.
-#[cl_kernel(grid = pass.jobs().div_ceil(pass.turns as usize * GROUP) * GROUP)]
+#[cl_kernel(grid = pass.jobs())]
 fn reduce_alone<T: Element, P: Element, O: Element>(
     x: &[T],
     y: &[T],
@@ -46,20 +71,16 @@ fn reduce_alone<T: Element, P: Element, O: Element>(
     out: &mut [O],
     pass: Pass,
     identity: P,
-    summarise: impl Fn(Chunk<T>) -> P + Copy,
+    summarise: impl Fn(Chunk<T>) -> P,
     combine: impl Fn(P, P) -> P + Copy,
     finish: impl Fn(P) -> O,
 ) {
-    let mut job = global_id(0) / GROUP * GROUP * pass.turns as usize + global_id(0) % GROUP;
-    let end = (pass.runs * pass.segments).min(job + GROUP * pass.turns as usize);
-    while job < end {
-        let own = pass.share(job, 0).reduce(x, y, earlier, identity, summarise, combine);
-        if pass.segments == 1 {
-            out[job] = finish(own);
-        } else {
-            parts[job] = own;
-        }
-        job += GROUP;
+    let job = global_id(0);
+    let own = pass.share(job, 0).reduce(x, y, earlier, identity, summarise, combine);
+    if pass.segments == 1 {
+        out[job] = finish(own);
+    } else {
+        parts[job] = own;
     }
 }
 

@@ -80,8 +80,6 @@ pub(super) struct Pass {
     pub team: u32,
     /// The teams in a group.
     pub teams: u32,
-    /// The segments for each work-item, where a team is only one.
-    pub turns: u32,
     pub interleaved: bool,
 }
 
@@ -111,18 +109,7 @@ impl Pass {
         let span = if len <= 2 * team * each { len } else { team * each };
         let segments = if span == len { 1 } else { len.div_ceil(span) };
         let teams = if interleaved { count.min(GROUP / team) } else { GROUP / team };
-        // A GPU takes longer to start a work-item than to reduce a few elements.
-        let turns = if len < CHUNK && count >= 4 * GROUP { 4 } else { 1 };
-        Self {
-            runs: count,
-            len,
-            segments,
-            span: span as u32,
-            team: team as u32,
-            teams: teams as u32,
-            turns,
-            interleaved,
-        }
+        Self { runs: count, len, segments, span: span as u32, team: team as u32, teams: teams as u32, interleaved }
     }
 
     pub fn jobs(&self) -> usize {

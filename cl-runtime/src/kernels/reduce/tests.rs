@@ -6,7 +6,7 @@ use crate::prelude::*;
 
 #[test]
 fn teams_cover_each_element_once() {
-    let shapes = [(1, 9001), (3, 1), (5, 33), (9, 1000), (33, 65), (300, 7), (2501, 3), (2, 0)];
+    let shapes = [(1, 9001), (3, 1), (5, 33), (9, 1000), (33, 65), (300, 7), (2501, 3), (7, 513), (256, 1), (2, 0)];
     for queue in [Queue::host_checked(), Queue::auto().unwrap()] {
         for (rows, cols) in shapes {
             let values = Vec::from_iter((1..=(rows * cols) as u64).map(|i| i * i));
