@@ -14,7 +14,7 @@ const TARGETS: &[(&str, Target)] = &[(pytorch::NAME, Target::SpeedAtLeast(0.95))
 pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
     let input = Input::new(bench, 1)?;
     let (mut outcomes, len) = (whole(bench, &input)?, input.host.len());
-    for cols in [4, len.isqrt(), len / 4] {
+    for cols in [4, len.isqrt(), len / 16, len / 4, len / 2] {
         outcomes.push(along(bench, &input, cols, 1)?);
         outcomes.push(along(bench, &input, cols, 0)?);
     }

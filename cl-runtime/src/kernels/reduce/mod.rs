@@ -6,6 +6,7 @@ mod norm;
 mod passes;
 mod plan;
 mod share;
+mod short;
 #[cfg(test)]
 mod tests;
 pub mod to_host;

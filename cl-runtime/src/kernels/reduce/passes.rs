@@ -2,6 +2,7 @@
 
 use super::Chunk;
 use super::plan::{CHUNK, GROUP, Pass, Runs};
+use super::short::reduce_short;
 use crate::Result;
 use crate::prelude::*;
 
@@ -18,7 +19,7 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
     finish: impl Closure<Target: Fn(P) -> O>,
 ) -> Result<()> {
     if (1..CHUNK).contains(&runs.len) {
-        return reduce_short(queue, x, y, out, Pass::new(runs, true), identity, summarise, combine, finish);
+        return reduce_short(queue, x, y, out, runs.len as u32, runs.interleaved, identity, summarise, combine, finish);
     }
     let (mut runs, mut earlier) = (runs, queue.zeros(0)?);
     loop {
@@ -36,28 +37,6 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
         }
         (runs.len, earlier) = (pass.segments, parts);
     }
-}
-
-/// For runs shorter than a chunk. A work-item loads two before it uses either, to keep a GPU's memory busy.
-#[cl_kernel(grid = pass.runs.div_ceil(2 * GROUP) * GROUP)]
-fn reduce_short<T: Element, P: Element, O: Element>(
-    x: &[T],
-    y: &[T],
-    out: &mut [O],
-    pass: Pass,
-    identity: P,
-    summarise: impl Fn(Chunk<T>) -> P,
-    combine: impl Fn(P, P) -> P,
-    finish: impl Fn(P) -> O,
-) {
-    let run = global_id(0) / GROUP * 2 * GROUP + global_id(0) % GROUP;
-    if run >= pass.runs {
-        return;
-    }
-    let other = if run + GROUP < pass.runs { run + GROUP } else { run };
-    let chunks = [pass.short_run(run, x, y), pass.short_run(other, x, y)];
-    let results = chunks.map(|chunk| finish(combine(identity, summarise(chunk))));
-    (out[run], out[other]) = (results[0], results[1]);
 }
 
 /// Writes each segment's part, or the result where a segment is a whole run. It reads `x` and `y` in the first pass,

@@ -63,15 +63,6 @@ impl Pass {
             false => Share { first, step, left, at: run * self.len + first, apart: step },
         }
     }
-
-    /// All of a run that has from one to [`CHUNK`] elements.
-    pub fn short_run<T: Element>(self, run: usize, x: &[T], y: &[T]) -> Chunk<T> {
-        let (at, apart) = if self.interleaved { (run, self.runs) } else { (run * self.len, 1) };
-        let mut share = Share { first: 0, step: 1, left: self.span, at, apart };
-        assert!(share.last() < x.len().min(y.len()));
-        // SAFETY: so many are left, and the last is in bounds.
-        unsafe { share.take(x, y, share.left) }
-    }
 }
 
 #[cl_fn]
@@ -91,10 +82,11 @@ impl Share {
             return own;
         }
         // One check for all loads, which would otherwise take more instructions than the rest.
-        assert!(self.last() < if earlier.is_empty() { x.len().min(y.len()) } else { earlier.len() });
+        let last = self.at + (self.left - 1) as usize * self.apart;
+        assert!(last < if earlier.is_empty() { x.len().min(y.len()) } else { earlier.len() });
         if !earlier.is_empty() {
             for _ in 0..self.left {
-                // SAFETY: it is at most the last.
+                // SAFETY: it is at most `last`.
                 own = combine(own, unsafe { *earlier.get_unchecked(self.at) });
                 self.at = self.at.wrapping_add(self.apart);
             }
@@ -111,25 +103,20 @@ impl Share {
         own
     }
 
-    /// Where the last element is in the buffer, if there is one.
-    fn last(self) -> usize {
-        self.at + (self.left - 1) as usize * self.apart
-    }
-
     /// # Safety
     /// The next `count` elements, at least one, must be in both slices.
     unsafe fn take<T: Element>(&mut self, x: &[T], y: &[T], count: u32) -> Chunk<T> {
-        let start = self.at;
         // SAFETY: the caller's promise.
-        let (xs, ys) = unsafe { ([*x.get_unchecked(start); CHUNK], [*y.get_unchecked(start); CHUNK]) };
+        let (xs, ys) = unsafe { ([*x.get_unchecked(self.at); CHUNK], [*y.get_unchecked(self.at); CHUNK]) };
         let mut chunk = Chunk { x: xs, y: ys, count, first: self.first, step: self.step };
         #[unroll]
         for k in 1..CHUNK {
             self.at = self.at.wrapping_add(self.apart);
-            // Past `count` it loads the first again. To copy that instead, every load would have to wait for it.
-            let at = if (k as u32) < count { self.at } else { start };
-            // SAFETY: the caller's promise.
-            (chunk.x[k], chunk.y[k]) = unsafe { (*x.get_unchecked(at), *y.get_unchecked(at)) };
+            // With unconditional loads here, as for short runs, NVIDIA's compiler no longer unrolls the loop over chunks.
+            if (k as u32) < count {
+                // SAFETY: the caller's promise.
+                (chunk.x[k], chunk.y[k]) = unsafe { (*x.get_unchecked(self.at), *y.get_unchecked(self.at)) };
+            }
         }
         self.at = self.at.wrapping_add(self.apart);
         self.first = self.first.wrapping_add(self.step.wrapping_mul(CHUNK));
