@@ -185,3 +185,25 @@ fn a_large_grid_runs_each_work_item_once() {
         }
     }
 }
+
+#[test]
+fn no_work_item_past_the_grid_runs() {
+    #[cl_kernel]
+    fn by_element(x: &mut f32, passes: u32) {
+        for _ in 0..passes {
+            *x = *x * 0.5 + 1.0;
+        }
+    }
+    #[cl_kernel(grid = 2)]
+    fn by_index(x: &mut [f32], passes: u32) {
+        for _ in 0..passes {
+            x[global_id(0)] = x[global_id(0)] * 0.5 + 1.0;
+        }
+    }
+    for q in queues() {
+        let (mut first, mut second) = (q.zeros(8).unwrap(), q.zeros(8).unwrap());
+        by_element.launch(&q, &mut first.view_mut(..2).unwrap(), 2).unwrap();
+        by_index.launch(&q, &mut second, 2).unwrap();
+        assert_eq!([q.read(&first).unwrap(), q.read(&second).unwrap()], [[1.5, 1.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]; 2]);
+    }
+}

@@ -62,8 +62,9 @@ const STATICS_PROLOGUE: &str = "\
 #endif
 ";
 
-const GRID_GUARD: &str = "    if (CL_OVERHANGS && \
-    (get_global_id(0) >= cl_launch.x || get_global_id(1) >= cl_launch.y || get_global_id(2) >= cl_launch.z)) return;\n";
+/// With `&&` in place of `&`, PoCL 7.1 runs the work-items past the grid.
+const GRID_GUARD: &str = "    if ((CL_OVERHANGS != 0) & \
+    ((get_global_id(0) >= cl_launch.x) | (get_global_id(1) >= cl_launch.y) | (get_global_id(2) >= cl_launch.z))) return;\n";
 
 impl Lowerer<'_> {
     /// Also returns the number of pieces in the header.
@@ -159,7 +160,7 @@ impl Lowerer<'_> {
         header.push(Piece::from(match grouped {
             true => GROUP_PROLOGUE,
             false if kinds.iter().any(|kind| matches!(kind, KernelParameter::Buffer { one_each: true, .. })) => {
-                "    if (CL_OVERHANGS && get_global_id(0) >= cl_launch.x) return;\n"
+                "    if ((CL_OVERHANGS != 0) & (get_global_id(0) >= cl_launch.x)) return;\n"
             }
             false => GRID_GUARD,
         }));
