@@ -1,4 +1,4 @@
-/* The kernels of kernels.rs as one would write them by hand: 32-bit indices and no checks. */
+/* The twins of the kernels in basics.rs. */
 #pragma OPENCL FP_CONTRACT OFF
 #define TAPS 32
 #define GROUP 256
@@ -51,7 +51,7 @@ __kernel void hash(ARGUMENTS(uint)) {
     out[i] = state;
 }
 
-__kernel void mandelbrot(ARGUMENTS(uint)) {
+__kernel void mandelbrot(int n, __global uint* restrict out) {
     int col = get_global_id(0), row = get_global_id(1);
     if (col >= n || row >= n) return;
     float c_re = (float)col / n * 3.0f - 2.0f, c_im = (float)row / n * 2.0f - 1.0f, re = 0, im = 0;
