@@ -49,7 +49,7 @@ fn bicg(n: usize, a: &[f32], p: &[f32], r: &[f32], q: &mut [f32], s: &mut [f32])
 }
 
 fn race_bicg(case: &Case) -> Result<Times> {
-    let n = case.size(4000, 1900);
+    let n = case.size(4000, 1000);
     let a = case.floats(n * n, -1.0..1.0)?;
     let p = case.floats(n, -1.0..1.0)?;
     let r = case.floats(n, -1.0..1.0)?;

@@ -67,7 +67,7 @@ fn naive_gemm(n: usize, x: &[f32], out: &mut [f32]) {
 }
 
 fn race_naive_gemm(case: &Case) -> Result<Times> {
-    let n = case.size(1536, 256);
+    let n = case.size(1536, 192);
     let x = case.floats(n * n, 0.0..1.0)?;
     let mut out = case.zeros(n * n)?;
     race!(case.grid([n, n]), naive_gemm(n, &x, &mut out))
@@ -87,7 +87,7 @@ fn n_body(n: usize, bodies: &[[f32; 4]], out: &mut [[f32; 4]]) {
 }
 
 fn race_n_body(case: &Case) -> Result<Times> {
-    let n = case.size(1 << 15, 1 << 11);
+    let n = case.size(1 << 15, 1800);
     let bodies = case.buffer(n, |_| [(); 4].map(|()| fastrand::f32()))?;
     let mut out = case.zeros(n)?;
     race!(case.grid([n]), n_body(n, &bodies, &mut out))
@@ -115,7 +115,7 @@ fn hash(n: usize, x: &u32, out: &mut u32) {
 }
 
 fn race_hash(case: &Case) -> Result<Times> {
-    let n = case.size(1 << 26, 1 << 19);
+    let n = case.size(1 << 26, 1 << 16);
     let x = case.buffer(n, |_| fastrand::u32(..))?;
     let mut out = case.zeros(n)?;
     race!(case.grid([n]), hash(n, &x, &mut out))
@@ -146,7 +146,7 @@ fn fir_filter(n: usize, x: &[f32], out: &mut [f32]) {
 }
 
 fn race_fir_filter(case: &Case) -> Result<Times> {
-    let n = case.size(1 << 25, 1 << 20);
+    let n = case.size(1 << 25, 1 << 19);
     let x = case.floats(n, 0.0..1.0)?;
     let mut out = case.zeros(n)?;
     race!(case.grid([n - TAPS]), fir_filter(n, &x, &mut out))
@@ -164,7 +164,7 @@ fn binary_search(n: usize, sorted: &[u32], out: &mut [u32]) {
 }
 
 fn race_binary_search(case: &Case) -> Result<Times> {
-    let n = case.size(1 << 24, 1 << 17);
+    let n = case.size(1 << 24, 1 << 16);
     let spacing = u32::MAX / n as u32;
     let sorted = case.buffer(n, |i| i as u32 * spacing)?;
     let mut out = case.zeros(n)?;

@@ -65,7 +65,7 @@ fn backprop_layer(g: Group, hidden: usize, inputs: &[f32], weights: &[f32], part
 }
 
 fn race_backprop_layer(case: &Case) -> Result<Times> {
-    let (n, hidden) = case.size((40_000, 1000), (4000, 250));
+    let (n, hidden) = case.size((40_000, 1000), (2000, 250));
     let inputs = case.floats(n, 0.0..1.0)?;
     let weights = case.floats(n * hidden, -0.5..0.5)?;
     let mut partial_sums = case.zeros(n.div_ceil(TILE) * hidden)?;

@@ -5,7 +5,7 @@
 //! 2. Write its twin under the same name, as a C programmer would: `int` indices, `restrict` and no checks. Keep the
 //!    algorithm and the order of float operations. Its parameters are the kernel's, after any
 //!    [lengths](crate::race::Race::lengths) that it needs.
-//! 3. Write a function that makes the buffers and calls [`race!`](crate::race::race), and list it in the file's `SUBJECT`.
+//! 3. Write a function that makes the buffers and calls [`race!`](crate::race::race), and list it in `SUBJECT`.
 //!
 //! A kernel is launched many times on the same buffers. One that updates them in place must stay finite, and do the
 //! same work each time.

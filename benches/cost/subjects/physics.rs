@@ -169,7 +169,7 @@ fn mri_q(samples: &[Sample], voxels: &[Vec3], real: &mut [f32], imaginary: &mut 
 }
 
 fn race_mri_q(case: &Case) -> Result<Times> {
-    let (n, count) = case.size((1 << 18, 1024), (4096, 64));
+    let (n, count) = case.size((1 << 18, 1024), (4096, 32));
     let samples =
         case.buffer(count, |_| Sample { frequency: random_vector(-16.0, 16.0), magnitude: random_float(0.0..1.0) })?;
     let voxels = case.buffer(n, |_| random_vector(-0.5, 0.5))?;

@@ -116,7 +116,7 @@ fn fdtd_2d(nx: u32, time: u32, source: &[f32], hz: &[f32], ex: &mut [f32], ey: &
 }
 
 fn race_fdtd_2d(case: &Case) -> Result<Times> {
-    let (nx, ny) = case.size((6144, 4096), (2048, 1024));
+    let (nx, ny) = case.size((6144, 4096), (1024, 1024));
     let source = case.floats(100, -1.0..1.0)?;
     let hz = case.floats(nx * ny, -1.0..1.0)?;
     let mut ex = case.floats(nx * ny, -1.0..1.0)?;
