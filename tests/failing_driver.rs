@@ -127,7 +127,7 @@ fn a_lost_or_exhausted_device_is_an_error_and_never_a_wrong_result() {
 }
 
 #[test]
-fn a_failed_wait_or_write_spoils_the_buffer() {
+fn a_failed_wait_or_write_poisons_the_buffer() {
     let (double, q) = Double::take();
     let [mut launched, mut written, bystander] = [1, 2, 3].map(|value| q.upload(&[value]).unwrap());
     add.launch(&q, &mut launched, 1).unwrap();

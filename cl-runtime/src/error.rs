@@ -154,6 +154,18 @@ impl Error {
     }
 }
 
+/// Refuses, in the name of `call`, two named buffers or slices whose lengths differ.
+pub(crate) fn check_lengths(
+    call: &'static str,
+    (name, len): (&str, usize),
+    (other, other_len): (&str, usize),
+) -> Result<()> {
+    if len == other_len {
+        return Ok(());
+    }
+    Err(Error::invalid_argument(call, format!("`{name}` has {len} elements, but `{other}` has {other_len}")))
+}
+
 /// A panic inside a kernel: a bad index, a division by zero, a failed `assert!`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("kernel `{kernel}` faulted at {file}:{line}: {message}")]

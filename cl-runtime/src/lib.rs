@@ -24,9 +24,6 @@ compile_error!("cl-runtime needs a 64-bit little-endian target, so that values h
 // The macros name this crate as a user would.
 extern crate self as cl_runtime;
 
-pub mod cache;
-mod device;
-mod dispatch;
 #[allow(missing_docs)]
 mod divergence;
 mod driver;
@@ -37,30 +34,30 @@ pub mod kernels;
 mod lang;
 #[allow(missing_docs)]
 mod link;
-mod memory;
 #[cfg(feature = "ndarray")]
 pub mod ndarray;
-pub mod opencl;
-mod profile;
+mod runtime;
 pub mod split;
-pub mod tuning;
+mod sync;
 #[allow(missing_docs)]
 mod witness;
 
 pub use cl_macros::{ClType, cl_closure, cl_fn, cl_kernel};
-pub use device::{Device, DeviceKind, is_available};
-pub use dispatch::{Event, Grid, Queue};
+pub use driver::{Device, DeviceKind};
 pub use error::{Error, Fault, Result};
 pub use lang::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use lang::{Atomic, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
 pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, global_id, global_size};
-pub use memory::{Buffer, CastError, Mapping, MappingMut, Pinned, PoolStatistics, View, ViewMut};
-pub use profile::{Profile, ProfileRow};
+pub use runtime::devices::is_available;
+pub use runtime::launch::Grid;
+pub use runtime::memory::{Buffer, CastError, PoolStatistics, View, ViewMut};
+pub use runtime::queue::{Event, Mapping, MappingMut, Pinned, Profile, ProfileRow, Queue};
+pub use runtime::{cache, opencl, tuning};
 pub use witness::Closure;
 
 /// All that a program with kernels usually needs.
 pub mod prelude {
-    pub use crate::dispatch::launch_method::*;
+    pub use crate::runtime::launch::method::*;
     pub use crate::{Atomic, Buffer, ClType, Closure, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth};
     pub use crate::{
         SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_closure, cl_fn, cl_kernel, copy_async, global_id, global_size,
@@ -73,7 +70,6 @@ pub mod __private {
     pub mod divergence {
         pub use crate::divergence::*;
     }
-    pub use crate::dispatch::{Argument, IntoGrid, Launch, Shape};
     pub use crate::host::{Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, barrier, races};
     pub use crate::lang::{
         Castable, Equality, Operator, Order, OrderMethods, RangeInclusive, TotalOrder, constraint, methods, mirror, op,
@@ -83,7 +79,8 @@ pub mod __private {
         Constant, Early, Expr, Field, Form, Function, Kernel, Parts, Piece, Program, Template, Type, Usage, Variant,
         support,
     };
-    pub use crate::memory::{on_host, on_host_mut};
+    pub use crate::runtime::launch::{Argument, IntoGrid, Launch, Shape};
+    pub use crate::runtime::memory::{on_host, on_host_mut};
     pub use crate::witness::*;
     pub use crate::{Buffer, ClType, Grid, Queue, Result};
 }

@@ -181,7 +181,7 @@ fn a_large_grid_runs_each_work_item_once() {
             let mut out = q.zeros(len).unwrap();
             count.launch(&q, &mut out, faulty).unwrap();
             assert!(matches!(q.finish(), Err(Error::Fault(_))) && q.finish().is_ok());
-            assert!(matches!(q.read(&out), Err(Error::Fault(_))), "work-item {faulty} of {len} spoils the buffer");
+            assert!(matches!(q.read(&out), Err(Error::Fault(_))), "work-item {faulty} of {len} poisons the buffer");
         }
     }
 }

@@ -6,10 +6,10 @@ mod devices;
 mod launches;
 mod ndarray;
 mod opencl;
+mod poison;
 mod pool;
 mod profile;
 mod queues;
-mod spoiling;
 mod transfers;
 mod views;
 

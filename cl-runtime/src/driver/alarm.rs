@@ -7,18 +7,18 @@ use std::sync::Arc;
 use opencl3::memory::CL_MEM_READ_WRITE;
 use opencl3::types::{cl_context, cl_int, cl_mem};
 
-use super::{CommandQueue, Context, Memory, Outcome, PinnedMemory, Status, checked, library};
-use crate::Device;
+use super::{CommandQueue, Context, Device, Memory, Outcome, PinnedMemory, Status, ZEROING_UNIT, checked, library};
 
 /// `clCreateBufferNV`, whose second flags say where the memory lies.
 type CreateBuffer = unsafe extern "system" fn(cl_context, u64, u64, usize, *mut c_void, *mut cl_int) -> cl_mem;
 const CL_MEM_LOCATION_HOST_NV: u64 = 1;
-const BYTES: usize = 16;
+/// The flag is one `u32`, in the least memory that can be zeroed.
+const BYTES: usize = ZEROING_UNIT;
 
 pub struct Alarm(PinnedMemory);
 
 impl Alarm {
-    /// `None` but on NVIDIA: OpenCL 1.2 itself has no memory that a kernel and the host both reach.
+    /// `None` except on NVIDIA: OpenCL 1.2 itself has no memory that a kernel and the host both reach.
     pub fn new(device: &Device, context: &Context, commands: &Arc<CommandQueue>) -> Outcome<Option<Self>> {
         let create = device.has_extension("cl_nv_create_buffer").then(|| create_buffer(context));
         let Some(create) = create.flatten() else { return Ok(None) };
@@ -38,6 +38,8 @@ impl Alarm {
         &self.0.memory
     }
 
+    /// Tests that the host sees what the device writes to the flag.
+    ///
     /// OpenCL does not promise that a mapping shows what the device writes, and a fault must never be missed.
     fn is_shared(&self, commands: &CommandQueue) -> Outcome<bool> {
         // SAFETY: the flag is mapped, and no command has it yet.

@@ -12,11 +12,14 @@ use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event};
 
 use super::{Context, Event, Kernel, Memory, Outcome, Owned, Release, Status, checked, library};
-use crate::memory::lock;
+use crate::sync::lock;
 
 const RELEASE: Release = ("clReleaseCommandQueue", cl::release_command_queue);
 
-/// What a command did, and its event.
+/// Memory is zeroed with a pattern of this many bytes, since drivers fill slowly with narrower ones.
+pub const ZEROING_UNIT: usize = 16;
+
+/// A command's name, and its event.
 type Timed = (Arc<str>, Arc<Event>);
 
 pub struct CommandQueue {
@@ -94,14 +97,15 @@ impl CommandQueue {
     /// The pattern's length is a power of two up to 128, and divides both ends of the range.
     pub fn fill(&self, memory: &Memory, bytes: Range<usize>, pattern: &[u8]) -> Outcome {
         self.enqueue("clEnqueueFillBuffer", "fill", |cl: &OpenClRuntime, queue, event| {
-            let (memory, start, len) = (memory.0.raw(), pattern.as_ptr().cast(), pattern.len());
+            let memory = memory.0.raw();
+            let (start, len) = (pattern.as_ptr().cast(), pattern.len());
             cl.clEnqueueFillBuffer(queue, memory, start, len, bytes.start, bytes.len(), 0, null(), event)
         })
     }
 
-    /// Zeroes `len` bytes, rounded up to a multiple of 16.
+    /// Zeroes `len` bytes, rounded up to a multiple of [`ZEROING_UNIT`].
     pub fn zero(&self, memory: &Memory, len: usize) -> Outcome {
-        self.fill(memory, 0..len.next_multiple_of(16), &[0; 16])
+        self.fill(memory, 0..len.next_multiple_of(ZEROING_UNIT), &[0; ZEROING_UNIT])
     }
 
     pub fn copy(&self, from: &Memory, bytes: Range<usize>, to: &Memory, at: usize) -> Outcome {
@@ -112,9 +116,12 @@ impl CommandQueue {
 
     /// Waits until the bytes are at the address that it returns.
     pub fn map(&self, memory: &Memory, bytes: Range<usize>, writable: bool) -> Outcome<*mut u8> {
-        let (access, mut start) = (if writable { CL_MAP_READ | CL_MAP_WRITE } else { CL_MAP_READ }, null_mut());
+        let access = if writable { CL_MAP_READ | CL_MAP_WRITE } else { CL_MAP_READ };
+        let mut start = null_mut();
         self.enqueue("clEnqueueMapBuffer", "map", |cl: &OpenClRuntime, queue, event| {
-            let (memory, at, len, mut status) = (memory.0.raw(), bytes.start, bytes.len(), 0);
+            let memory = memory.0.raw();
+            let (at, len) = (bytes.start, bytes.len());
+            let mut status = 0;
             start =
                 cl.clEnqueueMapBuffer(queue, memory, CL_BLOCKING, access, at, len, 0, null(), event, &mut status)?;
             Some(status)
@@ -147,14 +154,15 @@ impl CommandQueue {
     /// # Safety
     /// As for [`Self::launch`].
     pub unsafe fn launch_rest(&self, kernel: &Kernel, items: Range<usize>) -> Outcome {
-        let (queue, kernel, count) = (self.owned.raw(), kernel.owned.raw(), items.len());
+        let (queue, kernel) = (self.owned.raw(), kernel.owned.raw());
+        let count = items.len();
         let status = library().and_then(|cl| {
             cl.clEnqueueNDRangeKernel(queue, kernel, 1, &items.start, &count, &1, 0, null(), null_mut())
         });
         checked(status).of("clEnqueueNDRangeKernel")
     }
 
-    /// The end of all commands so far. They are flushed, or another queue could wait for them for ever.
+    /// An event that completes after all commands so far. They are flushed, or another queue could wait for them for ever.
     pub fn marker(&self) -> Outcome<Arc<Event>> {
         let marker =
             self.enqueue_with_event("clEnqueueMarkerWithWaitList", None, |cl: &OpenClRuntime, queue, event| {

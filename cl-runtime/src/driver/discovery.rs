@@ -7,22 +7,29 @@ use opencl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, DLOPE
 use opencl3::platform::Platform;
 use opencl3::platform::platform::get_platform_ids;
 
-use super::{Deferred, Handle, Outcome, Status};
-use crate::device::Obstacle;
-use crate::{Device, DeviceKind};
+use super::{Device, DeviceId, DeviceKind, Failure, Handle, Outcome, Status, ZEROING_UNIT};
 
+/// The compute capability of the H100 and H200.
+const HOPPER: u32 = 90;
 /// The release of NVIDIA's driver that brought PTX 8.3.
 const FIRST_WITH_TENSOR_MAPS: u32 = 545;
-/// The driver reports 48 KiB, but runs kernels with up to 227. The rest of those is for alignment and our own use.
+/// The driver reports 48 KiB, but runs kernels with up to 227. Of those, 2 KiB are kept for alignment and for the
+/// generated code's own variables.
 const HOPPER_LOCAL_MEMORY: usize = 225 << 10;
 
-#[derive(Clone, Copy, Debug)]
-pub struct DeviceId {
-    pub(super) handle: Handle,
-    pub(super) platform: Handle,
-    /// The platform's index, and the device's on it.
-    pub position: (usize, usize),
-    pub deferred: &'static Deferred,
+/// Why a device is missing from the list.
+#[derive(Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error("the OpenCL library could not be loaded")]
+    NoLibrary,
+    #[error("the OpenCL library knows of no driver")]
+    NoPlatform,
+    #[error("the driver {platform} finds no device")]
+    NoDevice { platform: String },
+    #[error("the device {device} {flaw}")]
+    Unfit { device: String, flaw: &'static str },
+    #[error("a driver where {0}")]
+    Driver(Failure),
 }
 
 /// A platform or a device that fails does not hide the others.
@@ -53,8 +60,10 @@ fn on_platform(position: usize, platform: Platform) -> Outcome<Vec<Result<Device
         return Ok(vec![Err(Obstacle::NoDevice { platform: name })]);
     }
     let each = handles.into_iter().enumerate().map(|(index, handle)| {
-        let (handle, platform, deferred) = (Handle(handle), Handle(platform.id()), Box::leak(Box::default()));
-        let id = DeviceId { handle, platform, position: (position, index), deferred };
+        // Devices are listed once and last as long as the process.
+        let deferred = Box::leak(Box::default());
+        let id =
+            DeviceId { handle: Handle(handle), platform: Handle(platform.id()), position: (position, index), deferred };
         describe(id, &name, &version).of("clGetDeviceInfo").map_err(Obstacle::Driver)?
     });
     Ok(each.collect())
@@ -62,7 +71,8 @@ fn on_platform(position: usize, platform: Platform) -> Outcome<Vec<Result<Device
 
 fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Result<Result<Device, Obstacle>> {
     let device = device::Device::new(id.handle.0);
-    let (name, version) = (device.name()?.trim().to_owned(), device.version()?);
+    let name = device.name()?.trim().to_owned();
+    let version = device.version()?;
     let needs = [
         (device.available()?, "is not available"),
         (device.compiler_available()?, "has no compiler"),
@@ -77,13 +87,14 @@ fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Re
         flags if flags & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
         _ => DeviceKind::Accelerator,
     };
-    let (sides, extensions) = (device.max_work_item_sizes()?, device.extensions()?);
+    let sides = device.max_work_item_sizes()?;
+    let extensions = device.extensions()?;
     let compute_capability = match extensions.contains("cl_nv_device_attribute_query") {
         true => 10 * device.compute_capability_major_nv()? + device.compute_capability_minor_nv()?,
         false => 0,
     };
     let release = device.driver_version()?.split('.').next().and_then(|major| major.parse::<u32>().ok());
-    let has_sm_90a = compute_capability == 90 && release >= Some(FIRST_WITH_TENSOR_MAPS);
+    let has_sm_90a = compute_capability == HOPPER && release >= Some(FIRST_WITH_TENSOR_MAPS);
     Ok(Ok(Device {
         name,
         vendor: device.vendor()?.trim().to_owned(),
@@ -98,8 +109,7 @@ fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Re
         max_argument_bytes: device.max_parameter_size()?,
         memory: Some(device.global_mem_size()? as usize),
         local_memory: if has_sm_90a { HOPPER_LOCAL_MEMORY } else { device.local_mem_size()? as usize },
-        // Memory is zeroed 16 bytes at a time.
-        max_allocation: device.max_mem_alloc_size()? as usize / 16 * 16,
+        max_allocation: device.max_mem_alloc_size()? as usize / ZEROING_UNIT * ZEROING_UNIT,
         sub_buffer_alignment: device.mem_base_addr_align()? as usize / 8,
         // The query is deprecated since OpenCL 2.0, so a driver may refuse it.
         unified_memory: device.host_unified_memory().unwrap_or(kind == DeviceKind::Cpu),

@@ -10,7 +10,10 @@ use opencl3::types::{cl_context, cl_device_id};
 
 use super::{CommandQueue, Context, DeviceId, Memory, Outcome, Status};
 
-/// What a queue of someone else's runs on.
+/// The most dimensions of a launch, which opencl3 keeps with each queue. Every device has at least these.
+const GRID_DIMENSIONS: u32 = 3;
+
+/// A command queue that the user made with opencl3, with its context and device.
 pub struct ForeignQueue<'a> {
     queue: &'a command_queue::CommandQueue,
     context: cl_context,
@@ -29,13 +32,13 @@ impl<'a> ForeignQueue<'a> {
         device.handle.0 == self.device
     }
 
-    /// `device` is the one that it is on.
+    /// The queue's context. `device` must be the queue's device.
     pub fn context(&self, device: DeviceId) -> Outcome<Context> {
         // SAFETY: the queue keeps its context alive.
         unsafe { Context::retained(self.context, device) }
     }
 
-    /// `context` is the one that it is in.
+    /// The queue itself. `context` must be the queue's context.
     pub fn commands(&self, context: &Context) -> Outcome<CommandQueue> {
         // SAFETY: the queue is alive, and the reference is new.
         unsafe {
@@ -106,7 +109,7 @@ impl CommandQueue {
     pub fn to_opencl3(&self) -> Outcome<command_queue::CommandQueue> {
         // SAFETY: the queue is alive.
         unsafe { retain_command_queue(self.owned.raw()) }.of("clRetainCommandQueue")?;
-        Ok(command_queue::CommandQueue::new(self.owned.raw(), 3))
+        Ok(command_queue::CommandQueue::new(self.owned.raw(), GRID_DIMENSIONS))
     }
 }
 

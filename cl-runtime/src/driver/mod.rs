@@ -1,8 +1,11 @@
-//! The only user of OpenCL. It holds raw handles, because opencl3's wrappers panic when a release fails.
+//! The only caller of OpenCL. It uses nothing else of this crate but its lock helper.
+//!
+//! It holds raw handles, because opencl3's wrappers panic when a release fails.
 
 mod alarm;
 mod commands;
 mod context;
+mod device;
 mod discovery;
 mod event;
 mod foreign;
@@ -13,9 +16,10 @@ use std::ffi::c_void;
 use std::sync::Mutex;
 
 pub use alarm::Alarm;
-pub use commands::CommandQueue;
+pub use commands::{CommandQueue, ZEROING_UNIT};
 pub use context::{Context, Memory};
-pub use discovery::{DeviceId, devices};
+pub use device::{Device, DeviceId, DeviceKind};
+pub use discovery::{Obstacle, devices};
 pub use event::Event;
 pub use foreign::ForeignQueue;
 use opencl3::error_codes::{
@@ -25,25 +29,24 @@ use opencl3::error_codes::{
 pub use pinned::PinnedMemory;
 pub use program::{Kernel, Parameter, Program, Space};
 
-use crate::memory::lock;
-use crate::{Error, Result};
+use crate::sync::lock;
 
-/// A failed call. Unlike an [`Error`], it can be told to several callers.
-#[derive(Clone, Copy, Debug)]
+/// A failed OpenCL call. It is `Copy`, so that one failure can be reported to several callers.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("{call} failed: {} ({code})", self.name())]
 pub struct Failure {
-    call: &'static str,
-    code: i32,
+    pub call: &'static str,
+    pub code: i32,
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
-impl From<Failure> for Error {
-    fn from(Failure { call, code }: Failure) -> Self {
-        Self::Driver { call, code, name: error_text(code) }
-    }
-}
-
 impl Failure {
+    /// The code's name in the specification.
+    pub fn name(self) -> &'static str {
+        error_text(self.code)
+    }
+
     pub fn is_out_of_memory(self) -> bool {
         matches!(self.code, CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_OUT_OF_RESOURCES | CL_OUT_OF_HOST_MEMORY)
     }
@@ -70,7 +73,7 @@ fn library() -> Option<&'static cl3::OpenClRuntime> {
     cl3::load_library().as_ref().ok()
 }
 
-/// The status is `None` if the library lacks the function.
+/// Turns a call's status into a result. `None` means that the loaded library lacks the function.
 fn checked(status: Option<i32>) -> Result<(), i32> {
     match status.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE) {
         CL_SUCCESS => Ok(()),
@@ -98,7 +101,7 @@ impl Deferred {
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Handle(*mut c_void);
 
-// SAFETY: OpenCL's calls are thread-safe, but for those that set a kernel's arguments, which take `&mut Kernel`.
+// SAFETY: OpenCL's calls are thread-safe, except those that set a kernel's arguments, which take `&mut Kernel`.
 unsafe impl Send for Handle {}
 // SAFETY: as above.
 unsafe impl Sync for Handle {}

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::HostLaunch;
-use crate::memory::lock;
+use crate::sync::lock;
 use crate::{ClType, Result};
 
 /// A few times what starting a thread costs. A launch runs this long alone, and a thread gets at least as much to do.

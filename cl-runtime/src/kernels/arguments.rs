@@ -18,7 +18,7 @@ pub(super) fn check_factors(call: &'static str, [a, b, c]: [usize; 3], [m, n, k]
 }
 
 pub(super) fn same_lengths(call: &'static str, buffers: &[(&str, usize)]) -> Result<()> {
-    buffers.iter().try_for_each(|&other| crate::dispatch::check_lengths(call, other, buffers[0]))
+    buffers.iter().try_for_each(|&other| crate::error::check_lengths(call, other, buffers[0]))
 }
 
 pub(super) fn check_eps<T: Float>(call: &'static str, eps: T) -> Result<()> {

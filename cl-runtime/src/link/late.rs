@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::text::Text;
 use super::{Function, Kernel, Linker, Program};
-use crate::memory::lock;
+use crate::sync::lock;
 use crate::{Error, Result};
 
 /// All that a program's text depends on: the function's id, `fast_math` and the fixed group.

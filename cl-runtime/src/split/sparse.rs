@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::halo::Exchange;
 use super::{Split, SplitBuffer};
 use crate::kernels::{Csr, HostCsr, spmv_scaled};
-use crate::memory::lock;
+use crate::sync::lock;
 use crate::{Error, Float, Queue, Result};
 
 /// A sparse matrix whose blocks of rows stay on several devices.

@@ -1,0 +1,149 @@
+//! The kernels that a context has built.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, CString};
+use std::sync::{Arc, Mutex};
+
+use super::{DeviceContext, hopper, needs};
+use crate::driver::{self, Device, DeviceKind, Kernel};
+use crate::error::{Error, Result};
+use crate::link::Program;
+use crate::runtime::cache;
+use crate::sync::lock;
+
+/// A launch that a kernel's usual build cannot serve gets another, so that the usual one stays fast.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub starts: Starts,
+    /// Whether the grid passes 32 bits, where some drivers' `get_global_id` wraps.
+    pub wide: bool,
+    /// Whether no work-item lies past the grid. On a CPU, the test for that turns every load into a slower, masked one.
+    pub exact: bool,
+}
+
+/// Where in their memory the buffers start.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Starts {
+    AtZero,
+    /// At multiples of 16 bytes, which keeps wide loads.
+    Aligned,
+    Anywhere,
+}
+
+/// A kernel holds its arguments, so one thread at a time sets them and enqueues it.
+type SharedKernel = Arc<Mutex<Kernel>>;
+/// Each has a lock of its own, so that one build does not hold up another.
+type BuildCell = Arc<Mutex<Option<SharedKernel>>>;
+
+#[derive(Default)]
+pub struct Kernels {
+    /// By the program's address, of which a kernel can have several.
+    quick: Mutex<HashMap<(usize, Variant), SharedKernel>>,
+    by_source: Mutex<HashMap<(&'static str, Variant), BuildCell>>,
+}
+
+impl Starts {
+    pub fn of(byte: usize) -> Self {
+        match byte {
+            0 => Self::AtZero,
+            _ if byte.is_multiple_of(16) => Self::Aligned,
+            _ => Self::Anywhere,
+        }
+    }
+}
+
+impl DeviceContext {
+    pub fn kernel(&self, program: &'static Program, variant: Variant) -> Result<SharedKernel> {
+        let key = (std::ptr::from_ref(program).addr(), variant);
+        if let Some(kernel) = lock(&self.kernels.quick).get(&key) {
+            return Ok(kernel.clone());
+        }
+        let cell = lock(&self.kernels.by_source).entry((program.source, variant)).or_default().clone();
+        let mut cell = lock(&cell);
+        let kernel = cell.clone().map_or_else(|| self.build(program, variant).map(Mutex::new).map(Arc::new), Ok)?;
+        lock(&self.kernels.quick).insert(key, kernel.clone());
+        Ok(cell.insert(kernel).clone())
+    }
+
+    fn build(&self, program: &Program, variant: Variant) -> Result<Kernel> {
+        let _span = tracing::debug_span!("build", kernel = program.name).entered();
+        needs::check(program, self.device)?;
+        let options = options(self.device, program, variant);
+        let entry = CString::new(program.entry_point()).expect("an identifier has no NUL");
+        let key = cache::Key::new(self.device, &options, program.source);
+        let stored = key.load().map(|binary| {
+            // SAFETY: the cache gives back only whole binaries, stored under this device, driver, options and source.
+            let built = unsafe { driver::Program::from_binary(&self.driver, &binary) }?;
+            built.build(&options).and_then(|()| built.kernel(&entry))
+        });
+        // A binary that the driver refuses is replaced.
+        if let Some(Ok(kernel)) = stored {
+            cache::count_load();
+            return Ok(kernel);
+        }
+        let built = self.compile(program, &options)?;
+        cache::count_build();
+        key.store(|| built.binary().ok());
+        Ok(built.kernel(&entry)?)
+    }
+
+    fn compile(&self, program: &Program, options: &CStr) -> Result<driver::Program> {
+        let refusal = |log| Error::Build { kernel: program.name, log };
+        let build = |unbuilt: driver::Program| match unbuilt.build(options) {
+            Ok(()) => Ok(unbuilt),
+            Err(failure) => Err(unbuilt.log().map_or(failure.into(), refusal)),
+        };
+        let built = build(driver::Program::from_source(&self.driver, program.source)?)?;
+        if !hopper::is_retargeted(self.device, program) {
+            return Ok(built);
+        }
+        let ptx = hopper::retarget(&built.binary()?);
+        let ptx = ptx.ok_or_else(|| refusal("the driver's binary is not PTX for sm_90".to_owned()))?;
+        // SAFETY: it is the PTX that this driver has just made.
+        build(unsafe { driver::Program::from_binary(&self.driver, &ptx) }?)
+    }
+}
+
+fn options(device: &Device, program: &Program, variant: Variant) -> CString {
+    let options = [
+        (true, "-cl-std=CL1.2 -w"),
+        (device.rounds_correctly && !program.fast_math, " -cl-fp32-correctly-rounded-divide-sqrt"),
+        (program.fast_math, " -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations"),
+        (device.kind == DeviceKind::Cpu, " -DCL_ANY_ALIGNMENT"),
+        (variant.starts == Starts::Aligned, " -DCL_STARTS=16"),
+        (variant.starts == Starts::Anywhere, " -DCL_STARTS=1"),
+        (variant.wide, " -DCL_WIDE"),
+        (variant.exact, " -DCL_EXACT_GRID"),
+        (device.compute_capability > 0, &format!(" -DCL_SM={}", device.compute_capability)),
+        (hopper::is_retargeted(device, program), " -DCL_SM_90A"),
+        (hopper::takes_maps(device, program), " -DCL_TILE_MAPS"),
+    ];
+    let options: String = options.into_iter().filter_map(|(wanted, option)| wanted.then_some(option)).collect();
+    CString::new(options).expect("the options have no NUL")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::link::support::NO_FUNCTION;
+
+    #[test]
+    fn a_build_error_holds_the_drivers_log() {
+        static BROKEN: Program = Program {
+            source: "__kernel void _kernel(void) { no_such_name; }",
+            name: "broken",
+            function: NO_FUNCTION,
+            fast_math: false,
+            local_bytes: 0,
+            private_bytes: 0,
+        };
+        let queue = crate::Queue::auto().unwrap();
+        let context = &queue.stream().expect("an OpenCL device").context;
+        let text = context
+            .kernel(&BROKEN, Variant { starts: Starts::AtZero, wide: false, exact: false })
+            .err()
+            .unwrap()
+            .to_string();
+        assert!(text.contains("kernel `broken`") && text.contains("no_such_name"), "{text}");
+    }
+}

@@ -1,0 +1,16 @@
+//! The way of a command to the driver: ordering it against other queues, and collecting its faults afterwards.
+
+mod context;
+mod hopper;
+mod kernels;
+mod needs;
+mod queue_state;
+mod report;
+mod staging;
+mod stream;
+mod timeline;
+
+pub use context::DeviceContext;
+pub use kernels::{Starts, Variant};
+pub use stream::Stream;
+pub use timeline::Fence;

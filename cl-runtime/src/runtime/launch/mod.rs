@@ -1,0 +1,259 @@
+//! A kernel's launch. `#[cl_kernel]` writes a launch function for each kernel, which calls into this module.
+
+mod grid;
+pub mod method;
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::time::Instant;
+
+use grid::Sizes;
+pub use grid::{Grid, IntoGrid, Shape};
+
+use super::dispatch::{Starts, Stream, Variant};
+use super::memory::{Access, Buffer, BufferUse, Cause, Claims, Poison, PoisonEffect};
+use super::queue::Queue;
+use crate::driver::{DeviceKind, Kernel, Outcome};
+use crate::error::{Error, Result, check_lengths};
+use crate::host::HostLaunch;
+use crate::lang::{ClType, Element};
+use crate::link::Program;
+use crate::sync::lock;
+
+/// The size of the arguments that the runtime adds to a kernel's own: the grid, the report and the alarm.
+const HIDDEN_ARGUMENT_BYTES: usize = 48;
+/// The most private memory for one work-item, except on a CPU device. It leaves room for copies on a host thread's stack of 2 MiB.
+const PRIVATE_BYTES: usize = 256 << 10;
+/// The most private memory for a group on a CPU device, where it lies on a thread's stack of usually 8 MiB.
+const CPU_GROUP_PRIVATE_BYTES: usize = 6 << 20;
+
+thread_local! {
+    static STARTED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// The launches that this thread has started. It tells a call that was refused from one that failed half way.
+pub fn launches_started() -> u64 {
+    STARTED.get()
+}
+
+pub fn count_launch() {
+    STARTED.set(STARTED.get() + 1);
+}
+
+pub struct Argument<'a> {
+    content: Content<'a>,
+    value: PhantomData<&'a ()>,
+}
+
+enum Content<'a> {
+    /// Raw, since the bytes may include padding.
+    Value(*const [u8]),
+    /// `one_each` marks an element parameter: each work-item gets one element, and the kernel is not given `len`.
+    Buffer { used: BufferUse<'a>, len: usize, one_each: bool },
+}
+
+impl<'a> Argument<'a> {
+    pub fn value<T: ClType + Copy>(value: &'a T) -> Self {
+        let bytes = std::ptr::slice_from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>());
+        Self { content: Content::Value(bytes), value: PhantomData }
+    }
+
+    pub fn buffer<T: Element>(name: &'static str, buffer: &'a Buffer<T>, one_each: bool, mutable: bool) -> Self {
+        let used = buffer.used(name, if mutable { Access::Update } else { Access::Read });
+        Self { content: Content::Buffer { used, len: buffer.len(), one_each }, value: PhantomData }
+    }
+
+    fn used(&self) -> Option<BufferUse<'a>> {
+        if let Content::Buffer { used, .. } = &self.content { Some(used.clone()) } else { None }
+    }
+
+    /// The size among the kernel's arguments. A view's start always counts, so that whether a kernel fits the device's
+    /// limit does not depend on the buffers that it is given.
+    fn bytes(&self) -> usize {
+        match &self.content {
+            Content::Value(bytes) => bytes.len(),
+            Content::Buffer { one_each, .. } => size_of::<usize>() * if *one_each { 2 } else { 3 },
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    queue: &'a Queue,
+    program: &'static Program,
+}
+
+/// Holds the buffers of a launch on the host while it runs.
+pub struct HostClaims<'a> {
+    launch: Launch<'a>,
+    effect: PoisonEffect,
+    started: Option<Instant>,
+    _claims: Claims,
+    _span: tracing::span::EnteredSpan,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(queue: &'a Queue, program: &'static Program) -> Self {
+        Self { queue, program }
+    }
+
+    pub fn require(&self, holds: bool, condition: &'static str, lengths: &[(&'static str, usize)]) -> Result<()> {
+        let refusal = || Error::Requirement { kernel: self.program.name, condition, lengths: lengths.to_vec() };
+        if holds { Ok(()) } else { Err(refusal()) }
+    }
+
+    /// The grid of a kernel with element parameters, from their names and lengths.
+    pub fn common_len(&self, buffers: &[(&str, usize)]) -> Result<Grid> {
+        buffers.iter().try_for_each(|&other| check_lengths(self.program.name, other, buffers[0]))?;
+        Ok(buffers[0].1.into())
+    }
+
+    /// Checks the launch, and enqueues it on a device. Returns what is left for the host to do.
+    pub fn start(self, shape: Shape, arguments: &[Argument]) -> Result<Option<(HostLaunch, HostClaims<'a>)>> {
+        let Self { queue, program } = self;
+        let device = queue.device();
+        let span = tracing::trace_span!("launch", kernel = program.name).entered();
+        let uses = Vec::from_iter(arguments.iter().filter_map(Argument::used));
+        let claims = queue.claim(program.name, &uses)?;
+        let sizes = shape.on(device).map_err(|reason| self.refusal(reason))?;
+        self.check_elements(arguments, sizes.grid[0])?;
+        self.check_fits("local memory", program.local_bytes, device.local_memory)?;
+        let sizes = self.within_private_memory(sizes)?;
+        let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
+        self.check_fits("arguments", argument_bytes, device.max_argument_bytes)?;
+        let started = match queue.stream() {
+            _ if sizes.grid.contains(&0) => Ok(None),
+            Some(stream) => self.enqueue(stream, sizes, arguments, &uses).map(|()| None),
+            None => {
+                let effect = PoisonEffect::of(&uses);
+                let started = queue.recorder().map(|_| Instant::now());
+                let claims = HostClaims { launch: self, effect, started, _claims: claims, _span: span };
+                Ok(Some((HostLaunch::new(program, sizes.grid, sizes.group, device.checks_races()), claims)))
+            }
+        };
+        started.inspect(|_| count_launch())
+    }
+
+    /// Checks that element parameters are as long as the grid.
+    ///
+    /// The grid came from their lengths, but a `group` expression has run since, and could have swapped a buffer.
+    fn check_elements(&self, arguments: &[Argument], items: usize) -> Result<()> {
+        arguments.iter().try_for_each(|argument| match &argument.content {
+            Content::Buffer { used, len, one_each: true } => {
+                check_lengths(self.program.name, (used.name, *len), ("grid", items))
+            }
+            _ => Ok(()),
+        })
+    }
+
+    /// A CPU's driver keeps all of a group's private memory on one thread's stack, and does not check that it fits.
+    fn within_private_memory(&self, mut sizes: Sizes) -> Result<Sizes> {
+        let bytes = self.program.private_bytes;
+        if self.queue.device().kind != DeviceKind::Cpu {
+            self.check_fits("private memory", bytes, PRIVATE_BYTES)?;
+        } else if let Some(most_items) = CPU_GROUP_PRIVATE_BYTES.checked_div(bytes) {
+            sizes = self.with_group_within(sizes, most_items)?;
+            self.check_fits(
+                "private memory for a group",
+                bytes.saturating_mul(sizes.group_size()),
+                CPU_GROUP_PRIVATE_BYTES,
+            )?;
+        }
+        Ok(sizes)
+    }
+
+    fn with_group_within(&self, sizes: Sizes, limit: usize) -> Result<Sizes> {
+        sizes.with_group_within(limit, self.queue.device()).map_err(|reason| self.refusal(reason))
+    }
+
+    fn check_fits(&self, what: &str, needed: usize, limit: usize) -> Result<()> {
+        if needed <= limit {
+            return Ok(());
+        }
+        Err(self.refusal(format!("it needs {needed} bytes of {what}, but {} has {limit}", self.queue.device().name)))
+    }
+
+    fn enqueue(&self, stream: &Stream, sizes: Sizes, arguments: &[Argument], uses: &[BufferUse]) -> Result<()> {
+        let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
+        let exact = self.queue.device().kind == DeviceKind::Cpu && sizes.is_large_and_can_be_exact();
+        let kernel = stream.context.kernel(self.program, Variant { starts, wide: sizes.is_wide(), exact })?;
+        let limit = lock(&kernel).max_group_size;
+        let sizes = self.with_group_within(sizes, limit)?;
+        let ([width, height, depth], group, padded) = (sizes.grid, sizes.group, sizes.padded());
+        let maps = stream.maps_for(self.program)?;
+        let (grid, rest) = if exact { sizes.cut() } else { (padded, 0..0) };
+        let submit = |rest: Option<Range<usize>>| {
+            stream.submit_launch(uses, self.program, |commands, report, record| {
+                let (mut kernel, launch) =
+                    (lock(&kernel), [width, height, depth, record | usize::from(padded != sizes.grid) << 32]);
+                // SAFETY: the macro writes the kernel's parameters and `arguments` from one signature, in one order, and
+                // the linker has given each value's C type its layout on the host. The kernel checks its indices against
+                // the lengths set here, and an element parameter's buffer is as long as the grid. An exact build, which
+                // does not test for the grid's end, gets no work-item past it.
+                unsafe {
+                    let next = bind(&mut kernel, arguments, starts)?;
+                    kernel.set_value(next, bytemuck::bytes_of(&launch))?;
+                    kernel.set_memory(next + 1, Some(&report.records))?;
+                    kernel.set_memory(next + 2, report.alarm.as_ref().map(|alarm| alarm.memory()))?;
+                    maps.map_or(Ok(()), |maps| kernel.set_memory(next + 3, Some(maps)))?;
+                    match rest.clone() {
+                        None => commands.launch(&kernel, self.program.name, grid, Some(group)),
+                        Some(items) => commands.launch_rest(&kernel, items),
+                    }
+                }
+            })
+        };
+        // Apart, since a submission is repeated if the device is full.
+        let submitted = submit(None).and_then(|()| if rest.is_empty() { Ok(()) } else { submit(Some(rest)) });
+        // Not refused beforehand: NVIDIA runs larger groups than it reports for a kernel.
+        submitted.map_err(|failure| match failure.may_be_group_size() && sizes.group_size() > limit {
+            true => self.refusal(format!(
+                "the group is {group:?}, but the driver runs at most {limit} work-items of this kernel together"
+            )),
+            false => failure.into(),
+        })
+    }
+
+    fn refusal(&self, reason: String) -> Error {
+        Error::invalid_argument(self.program.name, reason)
+    }
+}
+
+/// Returns how many parameters it has set.
+///
+/// # Safety
+/// The kernel was built from the signature that `arguments` come from, for these `starts`.
+unsafe fn bind(kernel: &mut Kernel, arguments: &[Argument], starts: Starts) -> Outcome<u32> {
+    let mut next = 0;
+    for argument in arguments {
+        // SAFETY: the caller's promise. A buffer is its memory, then its length and its start if the C has those.
+        unsafe {
+            match &argument.content {
+                Content::Value(bytes) => kernel.set_value(next, *bytes)?,
+                Content::Buffer { used, len, one_each } => {
+                    kernel.set_memory(next, used.memory())?;
+                    let start = (starts != Starts::AtZero).then_some(used.bytes.start);
+                    for number in [(!one_each).then_some(*len), start].into_iter().flatten() {
+                        next += 1;
+                        kernel.set_value(next, &number.to_ne_bytes())?;
+                    }
+                }
+            }
+        }
+        next += 1;
+    }
+    Ok(next)
+}
+
+impl HostClaims<'_> {
+    /// Passes on the launch's outcome, having noted what it did to its buffers.
+    pub fn conclude(self, outcome: Result<()>) -> Result<()> {
+        if let (Some(recorder), Some(started)) = (self.launch.queue.recorder(), self.started) {
+            recorder.record_on_host(self.launch.program.name, started);
+        }
+        let fault = if let Err(Error::Fault(fault)) = &outcome { Some(fault.clone()) } else { None };
+        self.effect.apply(fault.map(|fault| Poison::told(Cause::Fault(fault))));
+        outcome
+    }
+}

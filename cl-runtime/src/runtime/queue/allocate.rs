@@ -1,0 +1,108 @@
+//! Memory for new buffers: from the pool if it has any, or else from the driver or the system.
+
+use std::sync::Arc;
+
+use super::Queue;
+use crate::driver::Failure;
+use crate::error::{Error, Result};
+use crate::lang::Element;
+use crate::runtime::memory::{Allocation, Block, Buffer, HostBytes, MAX_ALIGNMENT, Storage, size_class};
+use crate::sync::lock;
+
+impl Queue {
+    /// A buffer of `len` elements whose bytes are all zero.
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        Ok(Buffer::new(self.allocate::<T>(len)?, 0, len))
+    }
+
+    /// [`zeros`](Self::zeros) without the zeroing, which on a GPU takes as long as a small kernel.
+    ///
+    /// # Safety
+    /// Nothing may depend on an element before it is written. Until then it holds anything, such as another buffer's data.
+    pub unsafe fn uninit<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        let allocation = self.allocate::<T>(len)?;
+        if let Some(block) = allocation.block() {
+            lock(&block.history).stale_bytes = 0;
+        }
+        Ok(Buffer::new(allocation, 0, len))
+    }
+
+    /// Memory that reads as zeros, and that returns to the pool.
+    fn allocate<T>(&self, len: usize) -> Result<Arc<Allocation>> {
+        let heap = self.heap();
+        let bytes = self.bytes_for::<T>(len)?;
+        if bytes == 0 {
+            return Ok(Allocation::new(heap, None, false));
+        }
+        let size = size_class(bytes).min(heap.device.max_allocation);
+        let reused = lock(&heap.pool).take(size);
+        let block = match reused {
+            Some(block) => zeroed_again(block, bytes),
+            None => {
+                let block = Block::new(self.new_storage::<T>(len, size)?, size);
+                lock(&heap.pool).count_new(size);
+                block
+            }
+        };
+        Ok(Allocation::new(heap, Some(block), true))
+    }
+
+    /// Zeroed pinned memory, which is in no pool. On the host it is ordinary memory.
+    pub(super) fn allocate_pinned<T>(&self, len: usize) -> Result<Arc<Allocation>> {
+        let (Some(stream), bytes @ 1..) = (self.stream(), self.bytes_for::<T>(len)?) else {
+            return self.allocate::<T>(len);
+        };
+        let memory = stream.context.pinned(bytes).map_err(|failure| self.explain::<T>(len, failure))?;
+        if !memory.bytes().cast::<T>().is_aligned() {
+            return Err(self.no_room::<T>(len, "the driver's memory is not aligned for the element".to_owned()));
+        }
+        Ok(Allocation::new(self.heap(), Some(Block::new(Storage::Pinned(memory), bytes)), false))
+    }
+
+    fn bytes_for<T>(&self, len: usize) -> Result<usize> {
+        if align_of::<T>() > MAX_ALIGNMENT {
+            return Err(self.no_room::<T>(len, format!("an element is aligned to at most {MAX_ALIGNMENT} bytes")));
+        }
+        let limit = self.device().max_allocation;
+        let bytes = len.checked_mul(size_of::<T>()).filter(|bytes| *bytes <= limit);
+        bytes.ok_or_else(|| self.no_room::<T>(len, format!("one buffer is at most {limit} bytes there")))
+    }
+
+    fn new_storage<T>(&self, len: usize, size: usize) -> Result<Storage> {
+        match self.stream() {
+            Some(stream) => {
+                stream.allocate(size).map(Storage::Device).map_err(|failure| self.explain::<T>(len, failure))
+            }
+            None => {
+                let after_trim = || self.trim().ok().and_then(|()| HostBytes::zeroed(size));
+                let host = HostBytes::zeroed(size).or_else(after_trim);
+                host.map(Storage::Host).ok_or_else(|| self.no_room::<T>(len, "the system has no room".to_owned()))
+            }
+        }
+    }
+
+    /// Adds the sizes to a driver's failure, if it says that memory is full.
+    fn explain<T>(&self, len: usize, failure: Failure) -> Error {
+        let (Some(stream), Some(memory), true) = (self.stream(), self.device().memory, failure.is_out_of_memory())
+        else {
+            return failure.into();
+        };
+        let live = stream.context.live_bytes();
+        self.no_room::<T>(len, format!("buffers hold {live} of its {memory} bytes, and {failure}"))
+    }
+
+    fn no_room<T>(&self, len: usize, reason: String) -> Error {
+        Error::Allocation { len, element_size: size_of::<T>(), device: self.device().name.clone(), reason }
+    }
+}
+
+/// Hides the last buffer's data in a block from the pool. On a device that is left to the block's first command, which
+/// can skip it if it overwrites the bytes anyway.
+fn zeroed_again(block: Block, bytes: usize) -> Block {
+    match &block.storage {
+        // SAFETY: an idle block has no other user, and its size class holds `bytes`.
+        Storage::Host(host) => unsafe { host.start().write_bytes(0, bytes) },
+        _ => lock(&block.history).stale_bytes = bytes,
+    }
+    block
+}
