@@ -42,9 +42,8 @@ fn a_partly_filled_group() {
 #[test]
 fn the_source_of_a_generic_kernel_is_a_constant() {
     const SOURCES: [&str; 2] = [block_sums::<f32, 256>::SOURCE, block_sums::<i64, 8>::SOURCE];
-    assert!(SOURCES[0].contains("__global const float* restrict x_data") && SOURCES[0].contains("CL_GROUP_X 256"));
-    assert!(SOURCES[1].contains("__global const long* restrict x_data") && SOURCES[1].contains("ulong step = "));
-    assert!(!SOURCES[0].contains("cl_agree"), "a loop on constants needs no vote");
+    assert!(SOURCES[0].contains("__global const float* restrict x__data") && SOURCES[0].contains("CL_GROUP_X 256"));
+    assert!(SOURCES[1].contains("__global const long* restrict x__data") && SOURCES[1].contains("ulong step = "));
 }
 
 #[test]

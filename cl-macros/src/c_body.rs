@@ -1,37 +1,38 @@
-//! The functions at the bottom of the language's library, marked `#[c]`, whose bodies are lines of C.
+//! The functions at the bottom of the language's library, whose bodies are lines of C. The mark `#[c(..)]`
+//! names the runtime's `Intrinsic` that says what such a function does.
 //!
 //! A line is a string literal, and `if` picks lines by a Rust constant. In a line:
 //!
 //! - `$T` and `$(some::Type)` name a type;
 //! - `${expression}` is a constant integer;
-//! - `$["message"]` is the number of a fault's message;
-//! - `@NAME` names a snippet of the linker's `support`, and `@(function::<T>)` another such function.
+//! - `$[MESSAGE]` is the number of a fault's message;
+//! - `@NAME` or `@{NAME}` names a snippet of the runtime's `support`, and `@(function::<T>)` another such function.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{
-    Block, Error, Expr, GenericParam, Lit, LitStr, Macro, Pat, Result, ReturnType, Stmt, Token, Type, parse_quote,
+    Attribute, Block, Error, Expr, GenericParam, Lit, LitStr, Macro, Pat, Result, ReturnType, Stmt, Token, Type,
+    parse_quote,
 };
 
-use crate::definition::Standalone;
-use crate::lower::template::{Form, Piece, Template, list, pieces};
-use crate::lower::{Table, helper_header};
+use crate::lower::Table;
+use crate::lower::template::{Body, Form, Parameter, Piece, Template, list, pieces};
+use crate::standalone::Standalone;
 use crate::witness::without_lifetimes;
 use crate::{c_name, runtime, twin};
 
 #[derive(Default)]
 struct Reader {
     table: Table,
-    /// Whether any line uses `cl`.
-    has_state: bool,
-    /// Whether any can tell work-items apart, without a `Group` or shared memory.
-    varies: bool,
 }
 
-pub fn parts(function: &Standalone) -> Result<TokenStream> {
+pub fn parts(function: &Standalone, mark: &Attribute) -> Result<TokenStream> {
     let mut reader = Reader::default();
-    let parameters = Vec::from_iter(function.parameters.iter().map(|(_, ty)| reader.ty(ty)));
+    let parameters = Vec::from_iter(function.parameters.iter().enumerate().map(|(at, (pattern, ty))| {
+        let name = if let Pat::Ident(name) = pattern { c_name::standalone(&name.ident) } else { c_name::position(at) };
+        Parameter { name, ty: reader.ty(ty), changes: false }
+    }));
     // Instances are told apart by their tables, so each generic parameter must show in it.
     for generic in &function.generics.params {
         match generic {
@@ -41,16 +42,11 @@ pub fn parts(function: &Standalone) -> Result<TokenStream> {
         };
     }
     let result = if let ReturnType::Type(_, ty) = &function.output { Some(reader.ty(ty)) } else { None };
-    let names = Vec::from_iter(function.parameters.iter().enumerate().map(|(at, (pattern, _))| match pattern {
-        Pat::Ident(name) => c_name::standalone(&name.ident),
-        _ => c_name::position(at),
-    }));
-    let body = reader.block(&function.block)?;
-    let form = if reader.has_state { Form::WithSite } else { Form::Pure };
-    let text = [helper_header(form, result, Vec::new(), &names, &parameters), body, pieces!["}\n"]].concat();
-    let (name, span, is_uniform) = (c_name::stem(&function.name), function.name.span(), !reader.varies);
-    let template = Template { name, span, form, parameters, result, is_uniform, text };
-    let (rt, table, qualifier) = (runtime(Span::call_site()), reader.table.node(), function.qualifier());
+    let (rt, intrinsic) = (runtime(Span::call_site()), &mark.meta.require_list()?.tokens);
+    let body = Body::Intrinsic(quote!((#rt::Intrinsic::#intrinsic)), reader.block(&function.block)?);
+    let (name, span) = (c_name::stem(&function.name), function.name.span());
+    let template = Template { name, span, form: Form::WithSite, parameters, result, body };
+    let (table, qualifier) = (reader.table.node(), function.qualifier());
     Ok(quote!(#rt::Parts { template: #template, qualifier: #qualifier, constants: &[], slots: #table }))
 }
 
@@ -92,8 +88,6 @@ impl Reader {
 
     fn line(&mut self, line: &LitStr) -> Result<Vec<Piece>> {
         let (text, mut pieces) = (line.value(), pieces!["    "]);
-        self.has_state |= ["(cl,", "cl->", "cl_site"].iter().any(|usage| text.contains(usage));
-        self.varies |= ["get_global_id", "cl->faulted"].iter().any(|usage| text.contains(usage));
         let mut rest = text.as_str();
         while let Some(at) = rest.find(['$', '@']) {
             pieces.push(rest[..at].into());
@@ -114,13 +108,13 @@ impl Reader {
                 };
             let code: TokenStream = inside.parse()?;
             pieces.push(match (sigil, bracket) {
-                ("@", None) => Piece::support(inside),
+                ("@", None | Some('{')) => Piece::support(inside),
                 ("@", _) => {
                     let (rt, twin) = (runtime(Span::call_site()), twin::path(&syn::parse2(code)?, 0));
                     quote!(P::Function({ use #rt::methods::*; #rt::function_of(&#twin) })).into()
                 }
                 (_, Some('{')) => quote!(P::Number((#code) as i128)).into(),
-                (_, Some('[')) => quote!(P::Message(&[#code])).into(),
+                (_, Some('[')) => quote!(P::Message(#code)).into(),
                 _ => Piece::type_name(self.ty(&syn::parse2(code.into_token_stream())?)),
             });
             rest = &after[len..];

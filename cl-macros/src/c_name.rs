@@ -71,8 +71,9 @@ impl Names {
         name
     }
 
+    /// No name of the user's starts with an underscore in C.
     pub fn temporary(&mut self) -> String {
         let next = self.0.len();
-        self.fresh(&format!("t{next}"))
+        self.fresh(&format!("_t{next}"))
     }
 }

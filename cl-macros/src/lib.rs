@@ -3,10 +3,10 @@
 //! A macro sees no types, so it guesses none. Each function body goes one way through these stages:
 //!
 //! 1. `syntax` resolves names and refuses what is outside the language.
-//! 2. `lower` turns the result into a C template with a numbered slot for each type and callee.
+//! 2. `lower` turns the result into the runtime's IR, with a numbered slot for each type and callee.
 //! 3. `witness` writes a copy of the body that is never run, from which rustc fills in those slots.
 //!
-//! `definition` joins the last two into a constant for the runtime's linker, `flow` traces what decides each barrier,
+//! `definition` joins the last two into a constant for the runtime's compiler, `flow` traces what decides each barrier,
 //! `host` makes the body runnable without a device, `watch` lets the host find its races, and `item` wraps all this in
 //! what each kind of item needs.
 
@@ -21,6 +21,7 @@ mod inline;
 mod item;
 mod lower;
 mod slot_names;
+mod standalone;
 mod syntax;
 mod twin;
 mod watch;

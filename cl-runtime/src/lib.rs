@@ -25,24 +25,21 @@ compile_error!("cl-runtime needs a 64-bit little-endian target, so that values h
 extern crate self as cl_runtime;
 
 #[allow(missing_docs)]
-mod divergence;
+mod compiler;
 mod driver;
 mod error;
 #[allow(missing_docs)]
 mod host;
 pub mod kernels;
 mod lang;
-#[allow(missing_docs)]
-mod link;
 #[cfg(feature = "ndarray")]
 pub mod ndarray;
 mod runtime;
 pub mod split;
 mod sync;
-#[allow(missing_docs)]
-mod witness;
 
 pub use cl_macros::{ClType, cl_closure, cl_fn, cl_kernel};
+pub use compiler::witness::Closure;
 pub use driver::{Device, DeviceKind};
 pub use error::{Error, Fault, Result};
 pub use lang::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
@@ -53,7 +50,6 @@ pub use runtime::launch::Grid;
 pub use runtime::memory::{Buffer, CastError, PoolStatistics, View, ViewMut};
 pub use runtime::queue::{Event, Mapping, MappingMut, Pinned, Profile, ProfileRow, Queue};
 pub use runtime::{cache, opencl, tuning};
-pub use witness::Closure;
 
 /// All that a program with kernels usually needs.
 pub mod prelude {
@@ -68,19 +64,21 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub mod divergence {
-        pub use crate::divergence::*;
+        pub use crate::compiler::divergence::*;
     }
+    pub use crate::compiler::emit::{Kernel, Program, support};
+    pub use crate::compiler::ir::{
+        Body, Constant, Early, Expr, Field, Form, Function, Header, Intrinsic, KernelParameter, Loop, Needs,
+        Operator as IrOperator, Parameter, Parts, Piece, Printed, Statement, Template, Type, Unroll, Usage, Variant,
+    };
+    pub use crate::compiler::witness::*;
     pub use crate::host::{Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, barrier, races};
     pub use crate::lang::{
-        Castable, Equality, Operator, Order, OrderMethods, RangeInclusive, TotalOrder, constraint, methods, mirror, op,
-        standard,
+        CastEntry, Castable, Equality, Operands, Operator, OperatorEntry, Order, OrderMethods, RangeInclusive,
+        TotalOrder, assert_shared, constraint, counted, dereferenced, indexed, methods, mirror, op, printed, rounded,
+        size_without_drop, standard,
     };
-    pub use crate::link::{
-        Constant, Early, Expr, Field, Form, Function, Kernel, Parts, Piece, Program, Template, Type, Usage, Variant,
-        support,
-    };
-    pub use crate::runtime::launch::{Argument, IntoGrid, Launch, Shape};
+    pub use crate::runtime::launch::{Argument, IntoGrid, Launch, Shape, linked_late};
     pub use crate::runtime::memory::{on_host, on_host_mut};
-    pub use crate::witness::*;
     pub use crate::{Buffer, ClType, Grid, Queue, Result};
 }

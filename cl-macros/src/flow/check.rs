@@ -5,9 +5,9 @@ use quote::{ToTokens, quote};
 use syn::{Expr, Generics, Ident};
 
 use super::emit::Emitted;
-use crate::definition::{Role, Standalone, mentions, mentions_generics};
 use crate::lower::Lowered;
 use crate::runtime;
+use crate::standalone::{Standalone, mentions, mentions_generics};
 use crate::syntax::bare;
 use crate::syntax::tree::Body;
 
@@ -38,28 +38,36 @@ impl GroupShape {
     }
 }
 
+/// The kind of function.
+#[derive(Clone, Copy)]
+pub enum Checked<'a> {
+    Helper,
+    Builtin,
+    Kernel(&'a GroupShape),
+}
+
 #[derive(Default)]
 pub struct Checks(Option<Emitted>);
 
 impl Checks {
-    pub fn of(body: &Body, function: &Standalone, role: &Role, lowered: &mut Lowered) -> Self {
+    pub fn of(body: &Body, function: &Standalone, role: Checked, lowered: &mut Lowered) -> Self {
         let shapes_group = match role {
-            Role::Helper | Role::Inline(_) => None,
-            Role::Kernel(_, shape) if body.function.body.holds_barrier() => Some(&shape.parameters[..]),
+            Checked::Helper => None,
+            Checked::Kernel(shape) if body.function.body.holds_barrier() => Some(&shape.parameters[..]),
             _ => return Self(None),
         };
         Self(Some(super::trace(body, &function.parameters, shapes_group).emit(lowered)))
     }
 
     /// What goes into the function's `impl Definition`, and what goes beside it.
-    pub fn items(&self, function: &Standalone, role: &Role) -> (TokenStream, TokenStream) {
+    pub fn items(&self, function: &Standalone, role: Checked) -> (TokenStream, TokenStream) {
         let (rt, name) = (runtime(Span::call_site()), &function.name);
         let flow = self.0.as_ref().map_or_else(|| quote!(#rt::divergence::Unknown::FLOW), |own| own.flow.clone());
         let ty = quote!(&'static #rt::divergence::Flow);
         let check = |arguments| self.0.as_ref()?.check(quote!(#rt::divergence::search(#arguments)));
         let (some, none) = (quote!(::core::option::Option::Some), quote!(::core::option::Option::None));
         match role {
-            Role::Kernel(_, GroupShape { sides, .. }) => {
+            Checked::Kernel(GroupShape { sides, .. }) => {
                 let (parameters, arguments, bounds) = function.generics.split_for_impl();
                 let instance = quote!(#some(<#name #arguments as #rt::Callee>::FUNCTION));
                 // `cargo check` evaluates no generic constant, so such a kernel's methods are followed only in a build.

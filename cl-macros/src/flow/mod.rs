@@ -14,7 +14,7 @@ mod place;
 mod standard;
 
 use call::Called;
-pub use check::{Checks, GroupShape};
+pub use check::{Checked, Checks, GroupShape};
 use control::{Condition, Exit, Scope, State};
 use graph::{Graph, Id, Node, SAME};
 use place::Variable;

@@ -9,9 +9,9 @@ use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::{Error, Ident, LitInt, LitStr, Pat, Result, Type};
 
-use crate::definition::Standalone;
 use crate::lower::Table;
 use crate::lower::template::{Piece, pieces};
+use crate::standalone::Standalone;
 use crate::syntax::{bare_type, is_group};
 use crate::witness::without_lifetimes;
 use crate::{c_name, runtime};
@@ -145,6 +145,13 @@ fn opencl(text: &LitStr, parameters: &[Parameter], has_result: bool, table: &mut
             element,
             format!(", global, cl_held_{name});\n")
         ]);
+    }
+    // Some drivers turn `double` into `float` with only a warning.
+    let source = text.value();
+    let mut words = source.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    if words.any(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()) == "double") {
+        let rt = runtime(Span::call_site());
+        block.push(quote!(P::Needs(#rt::Needs::F64)).into());
     }
     // The empty line ends a comment or a backslash on the text's last line.
     let end = if has_result { "" } else { "        return;\n" };

@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use quote::quote_spanned;
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Error, LitStr, Result, ReturnType, Type};
 
 use super::{Parameter, guard};
-use crate::lower::template::{Piece, Term, pieces};
+use crate::lower::template::{Piece, pieces};
 use crate::syntax::bare_type;
 use crate::witness::without_lifetimes;
 use crate::{c_name, runtime};
@@ -111,7 +111,7 @@ pub(super) fn ptx(
     block.extend(
         result
             .into_iter()
-            .flat_map(|ty| pieces!["        ", Piece::type_name(ty), " cl_result = ", Term::zero(ty), ";\n"]),
+            .flat_map(|ty| pieces!["        ", Piece::type_name(ty), " cl_result = ", quote!(P::Zero(#ty)), ";\n"]),
     );
     let statement = pieces![format!("        __asm__ volatile(\"{{\\n{}\\n}}\" : ", spelled.collect::<String>())];
     let (comma, value) = (Piece::from(", "), if result.is_some() { " cl_result" } else { "" });

@@ -10,8 +10,8 @@ use syn::{
 };
 
 use super::bounds::Bounds;
-use crate::definition::Standalone;
 use crate::runtime;
+use crate::standalone::Standalone;
 use crate::syntax::bare_type;
 
 pub struct ClosureParameters(Vec<(Ident, Bounds)>);

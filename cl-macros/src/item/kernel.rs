@@ -12,10 +12,11 @@ use super::bounds::marker_struct;
 use super::closure_parameters::ClosureParameters;
 use super::kernel_options::Options;
 use super::signature::{Function, has_impl_trait, twin_attributes};
-use crate::definition::{Role, Standalone, mentions, mentions_generics};
+use crate::definition::Role;
 use crate::errors::Errors;
 use crate::flow::GroupShape;
-use crate::lower::KernelParameter;
+use crate::lower::template::KernelParameter;
+use crate::standalone::{Standalone, mentions, mentions_generics};
 use crate::syntax::{bare, bare_type, is_group};
 use crate::{hidden, runtime};
 
@@ -146,16 +147,12 @@ impl Kernel<'_> {
 
     fn description(&self, errors: &mut Errors) -> TokenStream {
         let (rt, Standalone { name, generics, .. }) = (runtime(Span::call_site()), self.function);
-        let classify = |body: &mut crate::syntax::tree::Body| {
-            Vec::from_iter(self.parameters.iter().map(|parameter| match parameter.kind {
-                Kind::Group => KernelParameter::Group,
-                Kind::Value => KernelParameter::Value,
-                Kind::Buffer { element, mutable, one_each } => {
-                    KernelParameter::Buffer { element: body.typed_slot(element), mutable, one_each }
-                }
-            }))
-        };
-        let definition = self.function.define(name, &Role::Kernel(&classify, self.group_shape()), errors);
+        let kinds = Vec::from_iter(self.parameters.iter().map(|parameter| match parameter.kind {
+            Kind::Group => KernelParameter::Group,
+            Kind::Value => KernelParameter::Value,
+            Kind::Buffer { mutable, one_each, .. } => KernelParameter::Buffer { mutable, one_each },
+        }));
+        let definition = self.function.define(name, &Role::Kernel(&kinds, self.group_shape()), errors);
         let values = self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Value));
         let checks = values.filter(|value| !mentions_generics(value.ty.to_token_stream(), generics)).map(
             |Parameter { ty, .. }| {
@@ -224,7 +221,7 @@ impl Kernel<'_> {
         let (ItemFn { attrs, vis, .. }, (parameters, _, bounds)) = (self.item, generics.split_for_impl());
         let declaration = super::declaration::section(self.item);
         let program = match self.options.link_late {
-            true => quote!(#rt::Program::linked_late::<#name<#(#own),*>>()?),
+            true => quote!(#rt::linked_late::<#name<#(#own),*>>()?),
             false => quote!(#rt::Program::of::<#name<#(#own),*>>()),
         };
         let (shape, arguments_name, claims) = (hidden("shape"), hidden("arguments"), hidden("claims"));

@@ -10,8 +10,9 @@ use syn::{
 };
 
 use super::bounds::{device_generics, device_type, generic_names, marker_struct};
-use crate::definition::{Role, Standalone};
+use crate::definition::Role;
 use crate::errors::Errors;
+use crate::standalone::Standalone;
 use crate::syntax::bare_type;
 use crate::{hidden, runtime};
 
@@ -153,7 +154,7 @@ impl Function<'_> {
             // Only inference can name the type of an `impl Trait`.
             let parameters = function.parameters.iter().enumerate();
             let parameters =
-                parameters.filter(|(_, (_, ty))| crate::definition::mentions(ty.to_token_stream(), &anonymous));
+                parameters.filter(|(_, (_, ty))| crate::standalone::mentions(ty.to_token_stream(), &anonymous));
             let (values, types): (Vec<_>, Vec<_>) = parameters.map(|(at, (_, ty))| (argument(at), ty)).unzip();
             let (parameters, own, bounds) = function.generics.split_for_impl();
             quote!({

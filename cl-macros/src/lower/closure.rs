@@ -72,7 +72,7 @@ impl Lowerer<'_> {
     pub(super) fn declare_variable(&mut self, id: VariableId, value: Option<Term>) -> Term {
         let variable = &self.body.variables[id.0];
         let ty = self.ty(variable.slot);
-        self.declare(&variable.c_name, ty, value)
+        self.declare(&variable.c_name, ty, value, variable.changes)
     }
 
     pub(super) fn hoist_variable(&mut self, id: VariableId) {
@@ -108,7 +108,7 @@ impl Lowerer<'_> {
         let captures = places.iter().map(|place| Capture::Place(place.path.clone())).collect();
         let environment = Environment { depth, ty: closure.captures, captures, is_outermost: false };
         let outer = std::mem::replace(&mut self.frame, Frame { environment: Some(environment), ..Frame::default() });
-        let (template, _) = self.function(&closure.function, &Entry::Closure(expr.first));
+        let template = self.function(&closure.function, &Entry::Closure(expr.first));
         let Frame { table, environment, .. } = std::mem::replace(&mut self.frame, outer);
         let captures = environment.expect("it was set above").captures;
 

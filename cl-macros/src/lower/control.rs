@@ -3,9 +3,8 @@
 use proc_macro2::Span;
 use quote::quote;
 
-use super::bounds::Proof;
-use super::template::{Piece, Term, pieces};
-use super::{Count, Destination, Header, Loop, Lowerer, Statement};
+use super::template::{Term, line};
+use super::{Destination, Header, Loop, Lowerer, Statement};
 use crate::syntax::tree::{self, Arm, Block, Expr, Kind, Pattern, Range, Target};
 use crate::syntax::{Operator, classify};
 
@@ -38,32 +37,27 @@ impl Lowerer<'_> {
             Kind::Continue(target, _) => self.emit(Statement::Continue(*target)),
             Kind::Return(value) => self.leave(value.as_deref()),
             Kind::Panic(message) => {
-                let (fault, message) = (Piece::support("FAULT"), quote!(P::Message(&[#message])));
-                self.line(pieces![fault, "(cl, ", Piece::site(expr.first), ", ", message, ", 0, 0);"]);
+                let line = line(expr.first);
+                self.simple(quote!(Panic(&[#message], #line)));
             }
             Kind::Print(parts) => self.print(parts),
-            Kind::Barrier => {
-                self.emit(Statement::Collective(pieces![Piece::support("LAGGING_BARRIER"), "(cl, 0, 0);"]))
-            }
+            Kind::Barrier => self.emit(Statement::Collective(quote!(Barrier))),
             Kind::Assign(place, value) => self.assignment(place, value),
             Kind::Binary(left, op, right) if let Operator::Update(name) = classify(*op) => {
                 self.update(left, *op, name, right)
             }
             Kind::Call(call) if matches!(destination, Destination::Discard) => {
                 let term = self.call_term(call);
-                let line = pieces![quote!(P::Effect(#term)), ";"];
-                self.emit(if call.collective { Statement::Collective(line) } else { Statement::Line(line) });
+                let effect = quote!(Effect(#term));
+                self.emit(if call.collective { Statement::Collective(effect) } else { Statement::Simple(effect) });
             }
             Kind::Tuple(parts) if parts.is_empty() => {}
             _ => {
                 let value = self.value(expr);
                 match destination {
-                    Destination::Discard => self.line(pieces![quote!(P::Effect(#value)), ";"]),
+                    Destination::Discard => self.simple(quote!(Effect(#value))),
                     Destination::Assign(place) => self.assign(place, &value),
-                    Destination::Return(result) => {
-                        let value = value.as_type(self.ty(*result));
-                        self.emit(Statement::Return(Some(value)));
-                    }
+                    Destination::Return => self.emit(Statement::Return(Some(value))),
                 }
             }
         }
@@ -73,7 +67,7 @@ impl Lowerer<'_> {
     pub(super) fn leave(&mut self, value: Option<&Expr>) {
         let result = self.frame.result;
         if let Some(value) = value {
-            self.lower_into(value, &result.map_or(Destination::Discard, Destination::Return));
+            self.lower_into(value, &if result.is_some() { Destination::Return } else { Destination::Discard });
         }
         if !self.frame.statements.last().is_some_and(Statement::returns) {
             let zero = result.map(|result| Term::zero(self.ty(result)));
@@ -84,14 +78,26 @@ impl Lowerer<'_> {
     fn block(&mut self, block: &Block, destination: &Destination) {
         for statement in &block.statements {
             match statement {
-                tree::Statement::Expr(expr) => self.lower_into(expr, &Destination::Discard),
+                tree::Statement::Expr(expr) => {
+                    self.mark_line(expr);
+                    self.lower_into(expr, &Destination::Discard);
+                }
                 tree::Statement::Let { pattern, value, otherwise, .. } => {
-                    self.local(pattern, value.as_ref(), otherwise.as_deref())
+                    value.iter().for_each(|value| self.mark_line(value));
+                    self.local(pattern, value.as_ref(), otherwise.as_deref());
                 }
             }
         }
         if let Some(tail) = &block.tail {
+            self.mark_line(tail);
             self.lower_into(tail, destination);
+        }
+    }
+
+    fn mark_line(&mut self, expr: &Expr) {
+        if !self.is_library {
+            let line = line(expr.first);
+            self.simple(quote!(Line(#line)));
         }
     }
 
@@ -127,10 +133,6 @@ impl Lowerer<'_> {
         }
         let term = self.value(condition);
         self.branch(term, condition.first, then, otherwise);
-        let proviso = self.uniform.holds(condition).then(|| self.proviso([condition]));
-        if let Some(Statement::If { uniform, .. }) = self.frame.statements.last_mut() {
-            *uniform = proviso;
-        }
     }
 
     fn arms(&mut self, arms: &[Arm], place: &Term, destination: &Destination, site: Span) {
@@ -163,29 +165,18 @@ impl Lowerer<'_> {
     }
 
     fn repeat_loop(&mut self, repeat: &tree::Loop, destination: &Destination, site: Span) {
-        let tree::Header::Count(pattern, range) = &repeat.header else {
-            return self.plain_loop(repeat, Header::While(None), destination, site);
-        };
-        let count = self.count(pattern, range);
-        let counter = pattern.name().filter(|_| self.counter(pattern).is_some());
-        let Some(Proof { test, indexings }) = counter.and_then(|counter| self.prove_bounds(repeat, counter, &count))
-        else {
-            return self.plain_loop(repeat, Header::Count(count), destination, site);
-        };
-        let [unchecked, checked] = [indexings, Vec::new()].map(|in_bounds| {
-            self.in_bounds = in_bounds;
-            self.nested(|lowerer| lowerer.plain_loop(repeat, Header::Count(count.clone()), destination, site)).0
-        });
-        self.emit(Statement::Either { test, unchecked, checked });
-    }
-
-    fn plain_loop(&mut self, repeat: &tree::Loop, mut header: Header, destination: &Destination, site: Span) {
         let target = repeat.target;
+        let mut header = match &repeat.header {
+            tree::Header::Count(pattern, range) => self.count(pattern, range),
+            _ => Header::While(Term::bool(true)),
+        };
         let body = self.with_target(target, destination, |lowerer| {
             let stop = |lowerer: &mut Self| lowerer.emit(Statement::Break(target));
             match (&repeat.header, &header) {
-                (tree::Header::Count(pattern, _), Header::Count(count)) if lowerer.counter(pattern).is_none() => {
-                    let copy = lowerer.temporary(count.ty, Some(Term::variable(&count.counter, count.ty)));
+                (tree::Header::Count(pattern, _), Header::Count { counter, ty, .. })
+                    if lowerer.counter(pattern).is_none() =>
+                {
+                    let copy = lowerer.changing_temporary(*ty, Some(Term::variable(counter, *ty)));
                     lowerer.bind(pattern, &copy, site);
                 }
                 (tree::Header::While(Expr { kind: Kind::Let(pattern, scrutinee), .. }), _) => {
@@ -193,33 +184,14 @@ impl Lowerer<'_> {
                     lowerer.unless(pattern, &place, site, stop);
                 }
                 (tree::Header::While(condition), _) => match lowerer.value(condition) {
-                    term if lowerer.frame.statements.is_empty() => header = Header::While(Some(term)),
+                    term if lowerer.frame.statements.is_empty() => header = Header::While(term),
                     term => lowerer.branch(term, site, |_| {}, stop),
                 },
                 _ => {}
             }
             lowerer.lower_into(&repeat.body, &Destination::Discard);
         });
-        let uniform = match (&repeat.header, &header) {
-            (tree::Header::While(condition), Header::While(Some(_))) => {
-                self.uniform.holds(condition).then(|| self.proviso([condition]))
-            }
-            (tree::Header::Count(_, range), _) => {
-                let is_uniform = range.ends().all(|end| end.is_constant() || self.uniform.holds(end));
-                is_uniform.then(|| self.proviso(range.ends()))
-            }
-            _ => None,
-        };
-        self.emit(Statement::Loop(Loop {
-            target,
-            header,
-            body,
-            unroll: repeat.unroll,
-            site,
-            uniform,
-            collective: false,
-            short: super::uniform::is_short(repeat),
-        }));
+        self.emit(Statement::Loop(Loop { target, header, body, unroll: repeat.unroll, site, collective: false }));
     }
 
     /// The loop's variable, if it can do the counting itself.
@@ -228,30 +200,17 @@ impl Lowerer<'_> {
         (!variable.changes).then(|| variable.c_name.clone())
     }
 
-    fn count(&mut self, pattern: &Pattern, range: &Range) -> Count {
+    fn count(&mut self, pattern: &Pattern, range: &Range) -> Header {
         let (Some(start), Some(end)) = (&range.start, &range.end) else {
             unreachable!("the parser counts only such ranges")
         };
         self.check(quote!(counted), start.slot, start.first);
-        Count {
+        Header::Count {
             ty: self.ty(start.slot),
             counter: self.counter(pattern).unwrap_or_else(|| self.names.temporary()),
-            constant: start.is_constant() && end.is_constant(),
             start: self.settled(start),
             end: self.settled(end),
-            more: range.inclusive.then(|| self.names.fresh("more")),
-        }
-    }
-}
-
-impl Statement {
-    fn returns(&self) -> bool {
-        match self {
-            Self::Return(_) => true,
-            Self::If { then, otherwise, .. } => {
-                [then, otherwise].iter().all(|branch| branch.last().is_some_and(Self::returns))
-            }
-            _ => false,
+            inclusive: range.inclusive,
         }
     }
 }

@@ -6,7 +6,7 @@ use syn::BinOp;
 use syn::spanned::Spanned;
 
 use super::operands::{Operand, like, usage};
-use super::template::{Piece, Term, line, pieces};
+use super::template::{Term, line};
 use super::{Destination, Lowerer, Statement};
 use crate::syntax::tree::{Call, Callee, Construct, Expr, Kind, Literal, Number, Slot};
 use crate::syntax::{Operator, classify, last_name};
@@ -21,15 +21,13 @@ impl Lowerer<'_> {
         let is_operation = matches!(expr.kind, Kind::Binary(..) | Kind::Unary { .. } | Kind::Cast(..) | Kind::Call(_));
         let (outer, apart) = (self.depth, is_operation && self.depth >= MOST_NESTING);
         self.depth = if apart { 0 } else { outer + 1 };
-        let held = self.check_indices_first(expr);
         let term = self.operation(expr);
-        self.held.truncate(held);
         self.depth = outer;
         if !apart {
             return term;
         }
         let ty = self.ty(expr.slot);
-        self.temporary(ty, Some(term))
+        self.temporary(ty, term)
     }
 
     fn operation(&mut self, expr: &Expr) -> Term {
@@ -42,7 +40,8 @@ impl Lowerer<'_> {
             Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Subslice(..) => self.place(expr, false),
             Kind::Borrow { mutable, place } => self.borrow(place, *mutable).as_type(self.ty(expr.slot)),
             Kind::Unary { negate, operand } => {
-                let operator = self.unary_operator(*negate, operand, expr.first);
+                let name = if *negate { "Neg" } else { "Not" };
+                let operator = self.operator(name, operand.slot, operand.slot, expr.first);
                 Term::call(operator, &[self.value(operand)], expr.first)
             }
             Kind::Binary(left, op, right) => self.binary(expr, left, *op, right),
@@ -69,7 +68,7 @@ impl Lowerer<'_> {
                 let place = self.scrutinee(scrutinee, pattern.borrows_mutably);
                 self.matches(pattern, &place, None, expr.first)
             }
-            Kind::Local(allocated) => self.local_memory(*allocated, expr.slot),
+            Kind::Local(_) => self.local_memory(expr.slot),
             Kind::Assign(..) | Kind::Print(_) | Kind::Barrier => self.without_value(expr, quote!(())),
             Kind::Break(..) | Kind::Continue(..) | Kind::Return(_) | Kind::Panic(_) => {
                 let rt = runtime(Span::call_site());
@@ -77,7 +76,7 @@ impl Lowerer<'_> {
             }
             Kind::Block(..) | Kind::If { .. } | Kind::Match(..) | Kind::Loop(_) => {
                 let ty = self.ty(expr.slot);
-                let result = self.temporary(ty, None);
+                let result = self.changing_temporary(ty, None);
                 self.depth = 0;
                 self.lower_into(expr, &Destination::Assign(result.clone()));
                 result
@@ -96,10 +95,6 @@ impl Lowerer<'_> {
             Number::Float(digits) => Term::new(quote!(Float(#digits, #ty))),
             Number::Bool(value) => Term::bool(*value),
         }
-    }
-
-    pub(super) fn unary_operator(&mut self, negate: bool, operand: &Expr, span: Span) -> u16 {
-        self.operator(if negate { "Neg" } else { "Not" }, operand.slot, operand.slot, span)
     }
 
     fn binary(&mut self, expr: &Expr, left: &Expr, op: BinOp, right: &Expr) -> Term {
@@ -121,7 +116,7 @@ impl Lowerer<'_> {
             return first.logic(symbol, &second);
         }
         let ty = self.known_type(quote!(bool));
-        let result = self.temporary(ty, Some(first));
+        let result = self.changing_temporary(ty, Some(first));
         let undecided = if symbol == "&&" { result.clone() } else { result.negated() };
         let decide = |lowerer: &mut Self| {
             lowerer.frame.statements = statements;
@@ -137,7 +132,7 @@ impl Lowerer<'_> {
             return term;
         }
         let (name, ty) = (self.names.temporary(), self.ty(result));
-        self.emit(Statement::Collective(Self::declaration(&name, ty, Some(term))));
+        self.emit(Statement::Collective(Self::declaration(&name, ty, Some(term), false)));
         Term::variable(&name, ty)
     }
 
@@ -154,7 +149,7 @@ impl Lowerer<'_> {
         self.in_order(arguments, usage, |arguments| Term::call(callee, &arguments, call.site))
     }
 
-    pub(super) fn callee(&mut self, call: &Call) -> u16 {
+    fn callee(&mut self, call: &Call) -> u16 {
         self.entry(quote!(CalleeEntry), &[call.slot], call.site)
     }
 
@@ -172,7 +167,7 @@ impl Lowerer<'_> {
             return (callee, self.operand(receiver, term, rest));
         }
         let name = self.names.temporary();
-        let passed = self.declare(&name, callee, Some(term));
+        let passed = self.declare(&name, callee, Some(term), false);
         (callee, self.operand(receiver, passed, &[]))
     }
 
@@ -206,7 +201,7 @@ impl Lowerer<'_> {
             self.operand(value, term, &[&values[at + 1..], &[rest]].concat())
         }));
         let rest = self.value(rest);
-        let result = self.temporary(ty, Some(rest));
+        let result = self.changing_temporary(ty, Some(rest));
         for (name, value) in names.iter().zip(self.copied(values, usage)) {
             self.assign(&result.field("", name), &value);
         }
@@ -222,32 +217,15 @@ impl Lowerer<'_> {
             return Term::zero(ty);
         }
         let (element, name) = (self.settled(element), self.names.temporary());
-        let array = self.declare(&name, ty, None);
-        let first = array.index(&Term::usize(0), Span::call_site());
-        let element = Term::new(quote!(Like(&#element, &#first)));
-        let (len, store) = (Piece::fixed_len(ty), format!("; cl_at++) {name}.at[cl_at] = "));
-        self.line(pieces!["for (ulong cl_at = 0; cl_at < ", len, store, element, ";"]);
+        let array = self.declare(&name, ty, None, true);
+        self.simple(quote!(Fill(#name, #ty, #element)));
         array
     }
 
-    fn local_memory(&mut self, allocated: Slot, reference: Slot) -> Term {
-        let (name, reference, allocated) = (self.names.temporary(), self.ty(reference), self.ty(allocated));
-        // Others may still be using what this site gave out the last time round.
-        if !self.is_kernel || !self.frame.targets.is_empty() {
-            self.emit(Statement::Collective(pieces![Piece::support("BARRIER"), "();"]));
-        }
-        self.emit(Statement::Collective(pieces![
-            Piece::type_name(reference),
-            format!(" {name} = "),
-            Piece::support("LOCAL"),
-            "(cl, ",
-            quote!(P::LocalOffset(#allocated)),
-            ", sizeof(",
-            Piece::type_name(allocated),
-            "), ",
-            Piece::fixed_len(allocated),
-            ");",
-        ]));
+    fn local_memory(&mut self, reference: Slot) -> Term {
+        let (name, reference) = (self.names.temporary(), self.ty(reference));
+        let repeats = !self.is_kernel || !self.frame.targets.is_empty();
+        self.emit(Statement::Collective(quote!(Local { name: #name, reference: #reference, repeats: #repeats })));
         Term::variable(&name, reference)
     }
 }

@@ -46,7 +46,7 @@ impl Lowerer<'_> {
             return value;
         }
         let ty = self.ty(expr.slot);
-        self.temporary(ty, Some(value))
+        self.temporary(ty, value)
     }
 
     /// Operands whose order could show get a statement each.
@@ -108,12 +108,12 @@ impl Lowerer<'_> {
         for (position, Operand { term, read_at }) in operands.iter_mut().enumerate().rev() {
             let Some(read_at) = *read_at else { continue };
             self.copies += 1;
-            let (name, usage) = (format!("cl_early{}", self.copies), usage(position));
+            let (name, usage) = (format!("_early{}", self.copies), usage(position));
             let early = quote!(&#rt::Early { name: #name, operand: #term, usage: #usage });
             *term = Term::new(quote!(Early(#early)));
-            self.frame.hoisted.push(Statement::DeclareCopy(early.clone()));
+            self.frame.hoisted.push(Statement::Simple(quote!(DeclareCopy(#early))));
             if read_at < end {
-                self.frame.statements.insert(read_at, Statement::TakeCopy(early));
+                self.frame.statements.insert(read_at, Statement::Simple(quote!(TakeCopy(#early))));
             } else {
                 inline.push(early);
             }

@@ -100,8 +100,8 @@ impl Lowerer<'_> {
             self.hoist_variable(variable);
         }
         let ty = self.known_type(quote!(bool));
-        let name = self.names.fresh("matched");
-        let matched = self.declare(&name, ty, None);
+        let name = self.names.temporary();
+        let matched = self.declare(&name, ty, None, true);
         for (at, case) in self.cases(&pattern.shape, place, site).into_iter().enumerate() {
             let untried = (at > 0).then(|| matched.negated());
             let tests = Vec::from_iter(untried.into_iter().chain(case.tests));

@@ -1,11 +1,11 @@
 //! Places, and what borrows or assigns them.
 
 use quote::quote;
+use syn::BinOp;
 use syn::spanned::Spanned;
-use syn::{BinOp, Type};
 
 use super::operands::like;
-use super::template::{Piece, Term, line, pieces};
+use super::template::{Term, line};
 use super::{Lowerer, Statement};
 use crate::c_name;
 use crate::syntax::tree::{Expr, Kind, Range, Slot};
@@ -35,48 +35,8 @@ impl Lowerer<'_> {
         if !matches!(expr.kind, Kind::Index(..) | Kind::Subslice(..) | Kind::Field(..)) || !expr.indexes {
             return place;
         }
-        self.hold(&place, expr.slot)
-    }
-
-    /// Checks the indices that one sum or product reads before it loads any, so that a GPU waits for all the loads
-    /// at once. Returns how many places were held before.
-    pub(super) fn check_indices_first(&mut self, expr: &Expr) -> usize {
-        let (before, mut reads) = (self.held.len(), Vec::new());
-        if !expr.acts {
-            self.reads_of_parameters(expr, &mut reads);
-        }
-        for read in reads.iter().filter(|_| reads.len() > 1) {
-            let place = self.place(read, false);
-            let place = self.hold(&place, read.slot);
-            self.held.push((read.slot, place));
-        }
-        before
-    }
-
-    /// Not those of private arrays, whose address is best not taken.
-    fn reads_of_parameters<'e>(&self, expr: &'e Expr, reads: &mut Vec<&'e Expr>) {
-        match &expr.kind {
-            _ if !expr.indexes => {}
-            Kind::Binary(_, BinOp::And(_) | BinOp::Or(_), _) => {}
-            Kind::Binary(..) | Kind::Unary { .. } | Kind::Cast(..) => {
-                expr.children().into_iter().for_each(|operand| self.reads_of_parameters(operand, reads));
-            }
-            Kind::Index(base, _) if !self.in_bounds.contains(&expr.slot) && self.held_place(expr).is_none() => {
-                let is_reference = |(slot, ty): &(Slot, Type)| *slot == base.slot && matches!(ty, Type::Reference(_));
-                reads.extend(self.body.annotated.iter().any(is_reference).then_some(expr));
-            }
-            _ => {}
-        }
-    }
-
-    fn held_place(&self, expr: &Expr) -> Option<Term> {
-        self.held.iter().find(|(slot, _)| *slot == expr.slot).map(|(_, place)| place.clone())
-    }
-
-    /// Finds the place now, for a later use.
-    fn hold(&mut self, place: &Term, slot: Slot) -> Term {
-        let (name, ty) = (self.names.temporary(), self.ty(slot));
-        self.line(pieces![format!("cl_ref {name} = "), quote!(P::Reference(#place)), ";"]);
+        let (name, ty) = (self.names.temporary(), self.ty(expr.slot));
+        self.simple(quote!(Hold(#name, #place)));
         Term::new(quote!(At(#name, #ty)))
     }
 
@@ -94,16 +54,11 @@ impl Lowerer<'_> {
             }
             Kind::Field(..) if let Some(field) = self.captured_field(expr) => field,
             Kind::Field(base, member) => self.place_for(base, usage).field("", &c_name::field(member)),
-            Kind::Index(..) if let Some(place) = self.held_place(expr) => place,
             Kind::Index(base, index) => {
                 self.check(quote!(indexed), base.slot, base.first);
                 let base =
                     self.place_for(base, Use { pinned: usage.pinned || self.must_precede(base, &[index]), ..usage });
-                let index = operand(self, index);
-                match self.in_bounds.contains(&expr.slot) {
-                    true => Term::new(quote!(Index(&#base, &#index, None))),
-                    false => base.index(&index, expr.first),
-                }
+                base.index(&operand(self, index), expr.first)
             }
             Kind::Subslice(base, range @ Range { start, end, inclusive }) => {
                 self.check(quote!(indexed), base.slot, base.first);
@@ -146,17 +101,7 @@ impl Lowerer<'_> {
     /// In the kernel's own frame. The value is the same each time, so it does no harm to write it again.
     fn static_copy(&mut self, expr: &Expr) -> Term {
         let (value, name, ty) = (self.value(expr), self.names.temporary(), self.ty(expr.slot));
-        let (private, offset) = (Piece::support("PRIVATE"), quote!(P::StaticOffset(#ty)));
-        self.line(pieces![
-            Piece::support("REF"),
-            format!(" {name} = "),
-            private,
-            "(cl->statics + ",
-            offset,
-            ", ",
-            Piece::fixed_len(ty),
-            ");"
-        ]);
+        self.simple(quote!(Static(#name, #ty)));
         let copy = Term::new(quote!(At(#name, #ty)));
         self.assign(&copy, &value);
         copy
@@ -191,8 +136,6 @@ impl Lowerer<'_> {
         }
         let (ty, operator, line) =
             (self.ty(left.slot), self.operator(name, left.slot, right.slot, op.span()), line(left.first));
-        self.line(pieces![
-            quote!(P::Update { place: #place, ty: #ty, operator: #operator, value: #value, line: #line })
-        ]);
+        self.simple(quote!(Update { place: #place, ty: #ty, operator: #operator, value: #value, line: #line }));
     }
 }

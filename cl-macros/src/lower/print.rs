@@ -1,37 +1,33 @@
-//! `println!` as `printf`.
+//! `println!`, as the parts of a `printf`.
 
 use std::fmt::Write;
 
+use proc_macro2::Span;
 use quote::quote;
 
 use super::Lowerer;
-use super::template::pieces;
+use crate::runtime;
 use crate::syntax::tree::Printed;
 
 impl Lowerer<'_> {
     pub(super) fn print(&mut self, parts: &[Printed]) {
-        let (mut line, mut arguments) = (pieces!["if (!cl->faulted) printf(\""], Vec::new());
-        for part in parts {
-            match part {
-                Printed::Text(text) => line.push(format_text(text).into()),
-                Printed::Value { value, precision } => {
-                    self.check(
-                        if precision.is_some() { quote!(rounded) } else { quote!(printed) },
-                        value.slot,
-                        value.first,
-                    );
-                    let term = self.value(value);
-                    line.push(
-                        precision.map_or_else(
-                            || quote!(P::Conversion(#term)).into(),
-                            |digits| format!("%.{digits}f").into(),
-                        ),
-                    );
-                    arguments.extend(pieces![", ", quote!(P::Printed(#term))]);
-                }
+        let parts = Vec::from_iter(parts.iter().map(|part| match part {
+            Printed::Text(text) => {
+                let text = format_text(text);
+                quote!(Text(#text))
             }
-        }
-        self.line([line, pieces!["\""], arguments, pieces![");"]].concat());
+            Printed::Value { value, precision } => {
+                let (check, digits) = match precision {
+                    Some(digits) => (quote!(rounded), quote!(Some(#digits))),
+                    None => (quote!(printed), quote!(None)),
+                };
+                self.check(check, value.slot, value.first);
+                let term = self.value(value);
+                quote!(Value(#term, #digits))
+            }
+        }));
+        let rt = runtime(Span::call_site());
+        self.simple(quote!(Print(&[#(#rt::Printed::#parts),*])));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Builders for the runtime's `Template`, `Piece` and `Expr`, which generated code knows as `P` and `E`.
+//! Builders for the runtime's `Template`, `Piece` and `Expr`. Generated code knows the last two as `P` and `E`.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -11,19 +11,45 @@ pub struct Template {
     pub name: String,
     pub span: Span,
     pub form: Form,
-    pub parameters: Vec<u16>,
+    pub parameters: Vec<Parameter>,
     pub result: Option<u16>,
-    pub is_uniform: bool,
-    pub text: Vec<Piece>,
+    pub body: Body,
+}
+
+pub struct Parameter {
+    pub name: String,
+    pub ty: u16,
+    pub changes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
-    Pure,
-    WithState,
+    Helper,
+    Closure,
+    /// The library's. An intrinsic that needs no state takes no site either.
     WithSite,
 }
 
+/// Each `TokenStream` but an intrinsic's is a slice of statements.
+pub enum Body {
+    Statements(TokenStream),
+    Kernel(Vec<KernelParameter>, TokenStream),
+    Inline(Vec<Piece>, TokenStream),
+    Intrinsic(TokenStream, Vec<Piece>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum KernelParameter {
+    Group,
+    Value,
+    /// A slice, or with `one_each` a reference to the work-item's own element.
+    Buffer {
+        mutable: bool,
+        one_each: bool,
+    },
+}
+
+/// A part of some C text.
 #[derive(Clone)]
 pub enum Piece {
     Text(String),
@@ -46,34 +72,70 @@ pub fn line(span: Span) -> TokenStream {
 
 impl ToTokens for Template {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { name, parameters, is_uniform, .. } = self;
-        let rt = runtime(Span::call_site());
-        let form = match self.form {
-            Form::Pure => quote!(Pure),
-            Form::WithState => quote!(WithState),
-            Form::WithSite => quote!(WithSite),
+        let (rt, name) = (runtime(Span::call_site()), &self.name);
+        let form = match (self.form, &self.body) {
+            (_, Body::Intrinsic(intrinsic, _)) => {
+                quote!(if #intrinsic.takes_state() { #rt::Form::WithSite } else { #rt::Form::Pure })
+            }
+            (Form::Helper, _) => quote!(#rt::Form::Helper),
+            (Form::Closure, _) => quote!(#rt::Form::Closure),
+            (Form::WithSite, _) => quote!(#rt::Form::WithSite),
         };
+        let parameters = self
+            .parameters
+            .iter()
+            .map(|Parameter { name, ty, changes }| quote!(#rt::Parameter { name: #name, ty: #ty, changes: #changes }));
         let result = self.result.map_or_else(|| quote!(None), |result| quote!(Some(#result)));
-        let (text, file, line) = (list(&self.text), quote_spanned!(self.span=> ::core::file!()), line(self.span));
+        let (file, line) = (quote_spanned!(self.span=> ::core::file!()), line(self.span));
+        let (parameters, body) = (quote!(&[#(#parameters),*]), self.body.to_token_stream());
         let mut hasher = DefaultHasher::new();
-        text.to_string().hash(&mut hasher);
+        (parameters.to_string(), body.to_string()).hash(&mut hasher);
         let hash = hasher.finish();
         tokens.extend(quote!({
             use ::core::option::Option::{None, Some};
-            use #rt::{Expr as E, Piece as P};
+            use #rt::{Expr as E, IrOperator as O, Piece as P, Statement as ClStatement};
             &#rt::Template {
                 name: #name,
                 hash: #hash,
                 file: #file,
                 line: #line,
-                form: #rt::Form::#form,
-                parameters: &[#(#parameters),*],
+                form: #form,
+                parameters: #parameters,
                 result: #result,
                 checks_overflow: ::core::cfg!(debug_assertions),
-                is_uniform: #is_uniform,
-                text: #text,
+                body: #rt::Body::#body,
             }
         }));
+    }
+}
+
+impl ToTokens for Body {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(match self {
+            Self::Statements(statements) => quote!(Statements(#statements)),
+            Self::Kernel(parameters, statements) => quote!(Kernel(&[#(#parameters),*], #statements)),
+            Self::Inline(text, statements) => {
+                let text = list(text);
+                quote!(Inline(#text, #statements))
+            }
+            Self::Intrinsic(intrinsic, text) => {
+                let text = list(text);
+                quote!(Intrinsic(#intrinsic, #text))
+            }
+        });
+    }
+}
+
+impl ToTokens for KernelParameter {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let rt = runtime(Span::call_site());
+        tokens.extend(match self {
+            Self::Group => quote!(#rt::KernelParameter::Group),
+            Self::Value => quote!(#rt::KernelParameter::Value),
+            Self::Buffer { mutable, one_each } => {
+                quote!(#rt::KernelParameter::Buffer { mutable: #mutable, one_each: #one_each })
+            }
+        });
     }
 }
 
@@ -99,26 +161,9 @@ impl Piece {
         Self::Hole(quote!(P::Type(#ty)))
     }
 
-    pub fn declared(ty: u16) -> Self {
-        Self::Hole(quote!(P::Declared(#ty)))
-    }
-
-    pub fn fixed_len(ty: u16) -> Self {
-        Self::Hole(quote!(P::FixedLen(#ty)))
-    }
-
     pub fn support(name: &str) -> Self {
         let (rt, name) = (runtime(Span::call_site()), Ident::new(name, Span::call_site()));
         Self::Hole(quote!(P::Support(#rt::support::#name)))
-    }
-
-    pub fn site(span: Span) -> Self {
-        let line = line(span);
-        Self::Hole(quote!(P::Site(#line)))
-    }
-
-    pub fn assign(place: &Term, value: &Term) -> Self {
-        Self::Hole(quote!(P::Assign(#place, #value)))
     }
 }
 
@@ -137,12 +182,6 @@ impl From<String> for Piece {
 impl From<TokenStream> for Piece {
     fn from(hole: TokenStream) -> Self {
         Self::Hole(hole)
-    }
-}
-
-impl From<Term> for Piece {
-    fn from(term: Term) -> Self {
-        Self::Hole(quote!(P::Value(#term)))
     }
 }
 
@@ -194,7 +233,7 @@ impl Term {
 
     pub fn index(&self, index: &Self, site: Span) -> Self {
         let line = line(site);
-        Self::new(quote!(Index(&#self, &#index, Some(#line))))
+        Self::new(quote!(Index(&#self, &#index, #line)))
     }
 
     pub fn subslice(&self, start: &Self, end: &Self, ty: u16, site: Span) -> Self {
@@ -210,11 +249,21 @@ impl Term {
         Self::new(quote!(Not(&#self)))
     }
 
+    /// `symbol` is `&&` or `||`.
     pub fn logic(&self, symbol: &str, right: &Self) -> Self {
-        Self::new(quote!(Logic(&#self, #symbol, &#right)))
+        let operator = if symbol == "&&" { quote!(And) } else { quote!(Or) };
+        Self::new(quote!(Logic(&#self, O::#operator, &#right)))
     }
 
+    /// `symbol` is one that a pattern needs.
     pub fn test(&self, symbol: &str, bound: &Self) -> Self {
-        Self::new(quote!(Test(&#self, #symbol, &#bound)))
+        let operator = match symbol {
+            "==" => quote!(Eq),
+            ">=" => quote!(Ge),
+            "<=" => quote!(Le),
+            "<" => quote!(Lt),
+            _ => unreachable!("no pattern tests `{symbol}`"),
+        };
+        Self::new(quote!(Test(&#self, O::#operator, &#bound)))
     }
 }

@@ -34,7 +34,7 @@ impl Marker {
     fn statement(&mut self, statement: &mut Statement, next: Meeting) -> Meeting {
         let target = |wanted| *self.targets.iter().rfind(|known| known.0 == wanted).expect("the parser found it");
         match statement {
-            Statement::Line(_) | Statement::DeclareCopy(_) | Statement::TakeCopy(_) | Statement::Either { .. } => next,
+            Statement::Simple(_) => next,
             Statement::Collective(_) => self.another(),
             Statement::Return(_) => END,
             Statement::Break(left) => target(*left).1,

@@ -81,14 +81,6 @@ pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
     parser.body(Function { parameters, result, body })
 }
 
-impl Body {
-    pub fn typed_slot(&mut self, ty: &Type) -> Slot {
-        self.slots.push(ty.span());
-        self.annotated.push((Slot(self.slots.len() - 1), ty.clone()));
-        Slot(self.slots.len() - 1)
-    }
-}
-
 impl<'a> Parser<'a> {
     fn new(own_name: Option<&'a Ident>, names: &'a mut Names, errors: &'a mut Errors) -> Self {
         Self {

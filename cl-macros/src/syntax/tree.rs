@@ -257,16 +257,6 @@ impl Expr {
             _ => false,
         }
     }
-
-    /// Whether the driver's compiler can work out its value.
-    pub fn is_constant(&self) -> bool {
-        match &self.kind {
-            Kind::Literal(_) | Kind::Constant(_) => true,
-            Kind::Unary { operand, .. } | Kind::Cast(operand, _) => operand.is_constant(),
-            Kind::Binary(left, _, right) => left.is_constant() && right.is_constant(),
-            _ => false,
-        }
-    }
 }
 
 impl Pattern {

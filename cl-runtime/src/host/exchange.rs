@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::group::rendezvous;
 use super::panic::fault;
 use crate::Group;
-use crate::link::support::DIVERGED;
+use crate::compiler::emit::support::DIVERGED;
 
 thread_local! {
     /// The latest exchange's `Slots`.

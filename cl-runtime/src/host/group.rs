@@ -11,7 +11,7 @@ use std::task::{Context, Poll, Waker};
 
 use super::races::{self, Region};
 use super::{HostLaunch, Loan, for_each_index, panic};
-use crate::link::support::DIVERGED;
+use crate::compiler::emit::support::DIVERGED;
 use crate::{Element, Group, Result};
 
 thread_local! {

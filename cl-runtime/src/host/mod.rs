@@ -16,7 +16,7 @@ pub use panic::fault;
 use races::Region;
 pub use threads::PlainData;
 
-use crate::link::Program;
+use crate::compiler::emit::Program;
 use crate::{Element, Result};
 
 /// Where the running work-item is.

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind, set_ho
 use std::sync::Once;
 
 use crate::Fault;
-use crate::link::Program;
+use crate::compiler::emit::Program;
 
 thread_local! {
     static IN_KERNEL: Cell<bool> = const { Cell::new(false) };

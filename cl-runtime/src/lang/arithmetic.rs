@@ -6,14 +6,14 @@ use super::number::Integer;
 
 /// Whether the code that called into the library was compiled with overflow checks.
 #[builtin]
-#[c]
+#[c(ChecksOverflow)]
 pub fn checks_overflow() -> bool {
     "return cl_site >> 31;"
 }
 
 #[builtin(extension)]
 impl<T: Integer> WrappingMethods for T {
-    #[c]
+    #[c(Add)]
     fn wrapping_add(self, other: T) -> T {
         if T::IS_WIDE {
             "return ($T){self.lo + other.lo, self.hi + other.hi + (self.lo + other.lo < self.lo)};"
@@ -22,7 +22,7 @@ impl<T: Integer> WrappingMethods for T {
         }
     }
 
-    #[c]
+    #[c(Sub)]
     fn wrapping_sub(self, other: T) -> T {
         if T::IS_WIDE {
             "return ($T){self.lo - other.lo, self.hi - other.hi - (self.lo < other.lo)};"
@@ -31,7 +31,7 @@ impl<T: Integer> WrappingMethods for T {
         }
     }
 
-    #[c]
+    #[c(Mul)]
     fn wrapping_mul(self, other: T) -> T {
         if T::IS_WIDE {
             "return ($T){self.lo * other.lo, mul_hi(self.lo, other.lo) + self.lo * other.hi + self.hi * other.lo};"
@@ -40,14 +40,14 @@ impl<T: Integer> WrappingMethods for T {
         }
     }
 
-    #[c]
+    #[c(Neg)]
     fn wrapping_neg(self) -> T {
         if T::IS_WIDE { "return @WIDE_NEGATE(self, true);" } else { "return -($(T::Word))self;" }
     }
 }
 
 #[builtin]
-#[c]
+#[c(AddOverflows)]
 pub fn add_overflows<T: Integer>(a: T, b: T) -> bool {
     "$T sum = @(T::wrapping_add)(a, b);";
     if T::IS_WIDE && T::IS_SIGNED {
@@ -62,7 +62,7 @@ pub fn add_overflows<T: Integer>(a: T, b: T) -> bool {
 }
 
 #[builtin]
-#[c]
+#[c(SubOverflows)]
 pub fn sub_overflows<T: Integer>(a: T, b: T) -> bool {
     if T::IS_WIDE && T::IS_SIGNED {
         "return (long)((a.hi ^ b.hi) & (a.hi ^ @(T::wrapping_sub)(a, b).hi)) < 0;"
@@ -76,7 +76,7 @@ pub fn sub_overflows<T: Integer>(a: T, b: T) -> bool {
 }
 
 #[builtin]
-#[c]
+#[c(MulOverflows)]
 pub fn mul_overflows<T: Integer>(a: T, b: T) -> bool {
     if T::IS_WIDE {
         "bool negative = ${T::IS_SIGNED} && (long)(a.hi ^ b.hi) < 0;";
@@ -99,19 +99,19 @@ pub fn div_overflows<T: Integer>(a: T, b: T) -> bool {
 
 /// The divisor is not 0, and the result fits.
 #[builtin]
-#[c]
+#[c(Div)]
 pub fn quotient<T: Integer>(a: T, b: T) -> T {
     if T::IS_WIDE { "return @WIDE_DIVIDE(${T::IS_SIGNED}, a, b, false);" } else { "return a / b;" }
 }
 
 #[builtin]
-#[c]
+#[c(Rem)]
 pub fn remainder<T: Integer>(a: T, b: T) -> T {
     if T::IS_WIDE { "return @WIDE_DIVIDE(${T::IS_SIGNED}, a, b, true);" } else { "return a % b;" }
 }
 
 #[builtin]
-#[c]
+#[c(Shl)]
 pub fn shift_left<T: Integer>(a: T, amount: u64) -> T {
     if T::IS_WIDE {
         "uint by = amount & 63;";
@@ -122,7 +122,7 @@ pub fn shift_left<T: Integer>(a: T, amount: u64) -> T {
 }
 
 #[builtin]
-#[c]
+#[c(Shr)]
 pub fn shift_right<T: Integer>(a: T, amount: u64) -> T {
     if T::IS_WIDE {
         "uint by = amount & 63;";
@@ -192,7 +192,7 @@ pub fn shr<T: Integer>(a: T, amount: u64) -> T {
 macro_rules! wide_bitwise {
     ($($name:ident $symbol:literal)*) => {$(
         #[builtin]
-        #[c]
+        #[c(Pure)]
         pub fn $name<T: Integer>(a: T, b: T) -> T {
             concat!("return ($T){a.lo ", $symbol, " b.lo, a.hi ", $symbol, " b.hi};")
         }
@@ -201,7 +201,7 @@ macro_rules! wide_bitwise {
 wide_bitwise!(and "&" or "|" xor "^");
 
 #[builtin]
-#[c]
+#[c(Pure)]
 pub fn not<T: Integer>(a: T) -> T {
     "return ($T){~a.lo, ~a.hi};"
 }

@@ -4,7 +4,7 @@ use cl_macros::builtin;
 
 /// All zeros, which the linker's enums and references can be too.
 #[builtin]
-#[c]
+#[c(Zero)]
 pub fn blank<T>() -> T {
     "struct { $T value; } blank = {};";
     "return blank.value;"

@@ -2,7 +2,11 @@
 
 use cl_macros::builtin;
 
+use super::bits::transmute;
+use super::convert::replace;
+use super::vector_device::{lane_add, lane_sub};
 use crate::Num;
+use crate::compiler::ir::AtomicOp;
 use crate::host::races::{Use, note};
 
 /// A number that work-items can change at the same time: `counts[bin].atomic_add(1)`.
@@ -63,69 +67,81 @@ macro_rules! atomics {
 }
 atomics!(u32 i32 u64 i64 usize isize f32 f64);
 
-/// OpenCL's own function on the bits, which has one name for 32 and another for 64. Private memory needs none.
 #[builtin]
-#[c]
-fn compare_exchange<T: Num>(place: &mut T, expected: T::Bits, value: T::Bits) -> T::Bits {
-    if size_of::<T>() == 8 {
-        "if (place.is_global) return @WIDE_ATOMIC(cmpxchg)(CL_IN(ulong, global, place), expected, value);";
-        "if (place.is_local) return @WIDE_ATOMIC(cmpxchg)(CL_IN(ulong, local, place), expected, value);"
-    } else {
-        "if (place.is_global) return atomic_cmpxchg(CL_IN(uint, global, place), expected, value);";
-        "if (place.is_local) return atomic_cmpxchg(CL_IN(uint, local, place), expected, value);"
-    }
-    "$(T::Bits) old = as_$(T::Bits)(*CL_IN($T, private, place));";
-    "if (old == expected) *CL_IN($T, private, place) = as_$T(value);";
-    "return old;"
+#[c(IsPrivate)]
+fn is_private<T>(place: &T) -> bool {
+    "return place.is_private;"
 }
 
-/// Each method's function in OpenCL, and the new value for a float, which has only the exchange to build on.
-macro_rules! atomic_methods {
-    ($($method:ident $call:literal $new:literal;)*) => {
-        #[builtin(extension)]
-        impl<T: Atomic> AtomicMethods for T {
-            $(#[c]
-            fn $method(&mut self, value: T) -> T {
-                "if (!self.valid || cl->faulted) return 0;";
-                if T::IS_FLOAT {
-                    // A first guess. Only PTX defines a load beside another work-item's exchange.
-                    "$T old = 0;";
-                    "#ifdef __NV_CL_C_VERSION";
-                    "if (self.is_global) old = *CL_IN(volatile $T, global, self);";
-                    "#endif";
-                    "for (;;) {";
-                    concat!("    $(T::Bits) expected = as_$(T::Bits)(old), wanted = as_$(T::Bits)(", $new, ");");
-                    "    $(T::Bits) found = @(compare_exchange::<T>)(self, expected, wanted);";
-                    "    if (found == expected) return old;";
-                    "    old = as_$T(found);";
-                    "}"
-                } else {
-                    if size_of::<T>() == 8 {
-                        concat!("if (self.is_global) return @WIDE_ATOMIC(", $call, ")(CL_IN($T, global, self), value);");
-                        concat!("if (self.is_local) return @WIDE_ATOMIC(", $call, ")(CL_IN($T, local, self), value);")
-                    } else {
-                        concat!("if (self.is_global) return atomic_", $call, "(CL_IN($T, global, self), value);");
-                        concat!("if (self.is_local) return atomic_", $call, "(CL_IN($T, local, self), value);")
-                    }
-                    "$T old = *CL_IN($T, private, self);";
-                    concat!("*CL_IN($T, private, self) = ", $new, ";");
-                    "return old;"
-                }
-            })*
-
-            #[c]
-            fn atomic_compare_exchange(&mut self, expected: T, value: T) -> T {
-                "if (!self.valid || cl->faulted) return expected;";
-                "return as_$T(@(compare_exchange::<T>)(self, as_$(T::Bits)(expected), as_$(T::Bits)(value)));"
+/// Each operation on shared memory, with the name that OpenCL gives it and its operands there.
+macro_rules! shared {
+    ($($function:ident $op:ident $name:literal $operands:literal ($($operand:ident),*);)*) => {$(
+        #[builtin]
+        #[c(Atomic(AtomicOp::$op))]
+        fn $function<T: Num>(place: &mut T, $($operand: T),*) -> T {
+            "if (!place.valid || cl->faulted) return 0;";
+            if T::IS_FLOAT && size_of::<T>() == 8 {
+                concat!("if (place.is_local) return @{F64_ATOMIC}_", $name, "_local_$T(CL_IN($T, local, place), ", $operands, ");");
+                concat!("return cl_atomic_", $name, "_global_$T(CL_IN($T, global, place), ", $operands, ");")
+            } else if T::IS_FLOAT {
+                concat!("if (place.is_local) return @{F32_ATOMIC}_", $name, "_local_$T(CL_IN($T, local, place), ", $operands, ");");
+                concat!("return cl_atomic_", $name, "_global_$T(CL_IN($T, global, place), ", $operands, ");")
+            } else if size_of::<T>() == 8 {
+                concat!("if (place.is_local) return @{WIDE_ATOMIC}_", $name, "(CL_IN($T, local, place), ", $operands, ");");
+                concat!("return atom_", $name, "(CL_IN($T, global, place), ", $operands, ");")
+            } else {
+                concat!("if (place.is_local) return atomic_", $name, "(CL_IN($T, local, place), ", $operands, ");");
+                concat!("return atomic_", $name, "(CL_IN($T, global, place), ", $operands, ");")
             }
         }
-    };
+    )*};
 }
 
-atomic_methods! {
-    atomic_add "add" "($(T::Word))old + value";
-    atomic_sub "sub" "($(T::Word))old - value";
-    atomic_min "min" "value < old ? value : old";
-    atomic_max "max" "value > old ? value : old";
-    atomic_swap "xchg" "value";
+shared! {
+    shared_add Add "add" "value" (value);
+    shared_sub Sub "sub" "value" (value);
+    shared_min Min "min" "value" (value);
+    shared_max Max "max" "value" (value);
+    shared_swap Swap "xchg" "value" (value);
+    shared_compare_exchange CompareExchange "cmpxchg" "expected, value" (expected, value);
+}
+
+/// OpenCL has no atomics on private memory, which needs none.
+#[builtin(extension)]
+impl<T: Atomic> AtomicMethods for T {
+    fn atomic_add(&mut self, value: T) -> T {
+        if is_private(self) { replace(self, lane_add(*self, value)) } else { shared_add(self, value) }
+    }
+
+    fn atomic_sub(&mut self, value: T) -> T {
+        if is_private(self) { replace(self, lane_sub(*self, value)) } else { shared_sub(self, value) }
+    }
+
+    fn atomic_min(&mut self, value: T) -> T {
+        if is_private(self) {
+            replace(self, if value < *self { value } else { *self })
+        } else {
+            shared_min(self, value)
+        }
+    }
+
+    fn atomic_max(&mut self, value: T) -> T {
+        if is_private(self) {
+            replace(self, if value > *self { value } else { *self })
+        } else {
+            shared_max(self, value)
+        }
+    }
+
+    fn atomic_swap(&mut self, value: T) -> T {
+        if is_private(self) { replace(self, value) } else { shared_swap(self, value) }
+    }
+
+    fn atomic_compare_exchange(&mut self, expected: T, value: T) -> T {
+        if !is_private(self) {
+            return shared_compare_exchange(self, expected, value);
+        }
+        let is_expected = transmute::<T, T::Bits>(*self) == transmute::<T, T::Bits>(expected);
+        replace(self, if is_expected { value } else { *self })
+    }
 }

@@ -8,7 +8,7 @@ use crate::ClType;
 
 /// The bytes of a value as another type of the same size.
 #[builtin]
-#[c]
+#[c(Transmute)]
 pub fn transmute<A: ClType, B: ClType>(value: A) -> B {
     "union { $A from; $B to; } both = {value};";
     "return both.to;"
@@ -16,12 +16,12 @@ pub fn transmute<A: ClType, B: ClType>(value: A) -> B {
 
 #[builtin(extension)]
 impl<T: Integer> BitMethods for T {
-    #[c]
+    #[c(CountBits("popcount"))]
     fn count_ones(self) -> u32 {
         if T::IS_WIDE { "return popcount(self.lo) + popcount(self.hi);" } else { "return popcount(($(T::Bits))self);" }
     }
 
-    #[c]
+    #[c(CountBits("clz"))]
     fn leading_zeros(self) -> u32 {
         if T::IS_WIDE { "return self.hi ? clz(self.hi) : 64 + clz(self.lo);" } else { "return clz(($(T::Bits))self);" }
     }

@@ -7,8 +7,8 @@ use cl_macros::builtin;
 
 use super::operators::{builtin_function, c_operator};
 use super::{Num, Scalar};
-use crate::link::Function;
-use crate::witness::{Call, Callee};
+use crate::compiler::ir::Function;
+use crate::compiler::witness::{Call, Callee};
 
 #[diagnostic::on_unimplemented(
     message = "a kernel can cast only numbers, `bool` and enums, not `{Self}`",
@@ -42,7 +42,7 @@ impl<T: Num> CastMethod for T {}
 
 /// The casts that C lacks, or defines otherwise.
 #[builtin]
-#[c]
+#[c(Cast)]
 fn cast<F: Scalar, T: Scalar>(value: F) -> T {
     if F::IS_WIDE && T::IS_WIDE {
         "return value;"

@@ -7,8 +7,8 @@ use cl_macros::builtin;
 
 use super::operators::builtin_function;
 use super::{Applied, ClType, Scalar, op};
-use crate::link::Function;
-use crate::witness::{Call, Callee};
+use crate::compiler::ir::Function;
+use crate::compiler::witness::{Call, Callee};
 
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot compare `{Self}` with `{R}`",
@@ -87,7 +87,7 @@ order_tests!(lt Less; le Less | Equal; gt Greater; ge Greater | Equal;);
 macro_rules! wide_tests {
     ($($name:ident $symbol:literal)*) => {$(
         #[builtin]
-        #[c]
+        #[c(Pure)]
         pub fn $name<T: Scalar>(a: T, b: T) -> bool {
             concat!("return @WIDE_ORDER(${T::IS_SIGNED}, a, b) ", $symbol, " 0;")
         }
@@ -113,20 +113,20 @@ macro_rules! scalar_comparisons {
         const _: () = {
             use $crate::lang::compare::{self, scalar_comparisons};
             use $crate::lang::operators::{builtin_function, c_operator};
-            use $crate::link::Function;
+            use $crate::compiler::ir::Function;
 
             impl compare::Equality for $ty {
-                scalar_comparisons!(EQ wide_eq "==" NE wide_ne "!=");
+                scalar_comparisons!(EQ wide_eq Eq NE wide_ne Ne);
             }
             impl compare::Order for $ty {
                 const PARTIAL_CMP: &'static Function = builtin_function!(compare::scalar_cmp<Self>);
-                scalar_comparisons!(LT wide_lt "<" LE wide_le "<=" GT wide_gt ">" GE wide_ge ">=");
+                scalar_comparisons!(LT wide_lt Lt LE wide_le Le GT wide_gt Gt GE wide_ge Ge);
             }
         };
     };
-    ($($constant:ident $wide:ident $symbol:literal)+) => {$(
+    ($($constant:ident $wide:ident $operator:ident)+) => {$(
         const $constant: &'static Function =
-            if Self::IS_WIDE { builtin_function!(compare::$wide<Self>) } else { c_operator!(Infix($symbol), bool, Self, Self) };
+            if Self::IS_WIDE { builtin_function!(compare::$wide<Self>) } else { c_operator!($operator, bool, Self, Self) };
     )+};
 }
 pub(super) use scalar_comparisons;

@@ -6,7 +6,7 @@ use cl_macros::builtin;
 use num_complex::Complex;
 
 use super::{ClType, Float, Num, mirror};
-use crate::link::{Field, Type};
+use crate::compiler::ir::{Field, Type};
 
 // SAFETY: the size and the offsets are rustc's.
 unsafe impl<T: Num> ClType for Complex<T> {

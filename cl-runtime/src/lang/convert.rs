@@ -7,8 +7,8 @@ use cl_macros::builtin;
 
 use super::operators::builtin_function;
 use super::{Cast, ClType, Num, Scalar, mirror};
-use crate::link::Function;
-use crate::witness::{Call, Callee};
+use crate::compiler::ir::Function;
+use crate::compiler::witness::{Call, Callee};
 
 #[builtin]
 #[diagnostic::on_unimplemented(
@@ -68,7 +68,7 @@ impl<T> mirror::Default for Option<T> {
 
 #[builtin]
 impl<T: ?Sized> mirror::Default for PhantomData<T> {
-    #[c]
+    #[c(Zero)]
     fn default() -> Self {
         "return ($(())){};"
     }

@@ -2,8 +2,9 @@
 
 use cl_macros::builtin;
 
-use super::slice::element;
+use super::slice::{after, element};
 use super::work_item::UNMARKED;
+use crate::compiler::ir::Message;
 use crate::{Element, Group, host};
 
 /// Starts to copy `N` elements from `from[from_index..]` to `to[to_index..]`. Those past the end of `from` are zeros.
@@ -27,17 +28,19 @@ pub fn copy_async<T: Element, const N: usize>(to: &mut [T], to_index: usize, fro
 #[builtin]
 pub fn copy_async<T: Element, const N: usize>(to: &mut [T], to_index: usize, from: &[T], from_index: usize) {
     let available = from.len().saturating_sub(from_index).min(N);
-    start_copy::<T, N>(target::<T, N>(to, to_index), element(from, from_index), available);
+    let (len, fits) = (to.len(), to_index < to.len().saturating_add(1).saturating_sub(N));
+    start_copy::<T, N>(element(required(to, fits, len, to_index), to_index), element(from, from_index), available);
 }
 
+const OUT_OF_BOUNDS: Message = &["copy out of bounds: the len is ", " but the first index is ", ""];
+
 #[builtin]
-#[c]
-fn target<T, const N: usize>(slice: &mut [T], index: usize) -> &mut T {
-    "if (__builtin_expect(slice.len < ${N} || index > slice.len - ${N}, 0)) {";
-    r#"    @FAULT(cl, cl_site, $["copy out of bounds: the len is ", " but the first index is ", ""], slice.len, index);"#;
-    "    CL_SPOIL(slice);";
-    "}";
-    "return @FIELD(slice, index * sizeof($T), 1);"
+#[c(Require(OUT_OF_BOUNDS))]
+fn required<R>(slice: R, holds: bool, len: usize, index: usize) -> R {
+    "if (__builtin_expect(holds, 1)) return slice;";
+    "@FAULT(cl, cl_site, $[OUT_OF_BOUNDS], len, index);";
+    "CL_SPOIL(slice);";
+    "return slice;"
 }
 
 /// The caller has checked that `N` elements follow `to`, and `available` follow `from`.
@@ -52,14 +55,14 @@ pub(super) fn start_copy<T: Element, const N: usize>(to: &mut T, from: &T, avail
 }
 
 #[builtin]
-#[c]
+#[c(Effectful)]
 fn is_aligned<T, const N: usize>(to: &T, from: &T) -> bool {
     "return (to.offset | (size_t)CL_IN(char, global, from)) % ${(N * size_of::<T>()).next_power_of_two()} == 0;"
 }
 
 /// Returns false, and does nothing, if the device cannot.
 #[builtin]
-#[c]
+#[c(Effectful)]
 pub(super) fn start_aligned_copy<T, const N: usize>(to: &mut T, from: &T, available: usize) -> bool {
     if matches!(N * size_of::<T>(), 4 | 8 | 16) {
         "return @START_COPY${N * size_of::<T>()}(to, from, (uint)available * sizeof($T));"
@@ -69,13 +72,7 @@ pub(super) fn start_aligned_copy<T, const N: usize>(to: &mut T, from: &T, availa
 }
 
 #[builtin]
-#[c]
-fn after<R: std::ops::Deref<Target: Sized + crate::ClType>>(first: R, count: usize) -> R {
-    "return @FIELD(first, count * sizeof($(R::Target)), first.len);"
-}
-
-#[builtin]
-#[c]
+#[c(Zero)]
 pub(super) fn zero<T: Element>() -> T {
     "return ($T){0};"
 }
@@ -100,7 +97,7 @@ impl Group {
 
 #[builtin]
 impl Group {
-    #[c]
+    #[c(LaggingBarrier)]
     pub fn barrier_with_lag<const COPIES: usize, const PRODUCTS: usize>(self) {
         "@LAGGING_BARRIER(cl, ${if COPIES < 7 { COPIES } else { 7 }}, ${if PRODUCTS < 7 { PRODUCTS } else { 7 }});"
     }

@@ -8,7 +8,7 @@ use super::Float;
 use super::bits::transmute;
 
 #[builtin]
-#[c]
+#[c(Math("fmod"))]
 pub fn float_remainder<T: Float>(a: T, b: T) -> T {
     "return fmod(a, b);"
 }
@@ -18,9 +18,9 @@ macro_rules! float_methods {
      $($other:tt)*) => {
         #[builtin(extension)]
         impl<T: Float> FloatMethods for T {
-            $(#[c] fn $unary(self) -> T { concat!("return ", $unary_c, "(self);") })*
-            $(#[c] fn $binary(self, other: T) -> T { concat!("return ", $binary_c, "(self, other);") })*
-            $(#[c] fn $test(self) -> bool { concat!("return ", $test_c, "(self) != 0;") })*
+            $(#[c(Math($unary_c))] fn $unary(self) -> T { concat!("return ", $unary_c, "(self);") })*
+            $(#[c(Math($binary_c))] fn $binary(self, other: T) -> T { concat!("return ", $binary_c, "(self, other);") })*
+            $(#[c(Test($test_c))] fn $test(self) -> bool { concat!("return ", $test_c, "(self) != 0;") })*
             $($other)*
         }
     };
@@ -34,22 +34,22 @@ float_methods! {
     binary min "fmin" max "fmax" copysign "copysign" powf "pow" hypot "hypot" atan2 "atan2";
     tests is_nan "isnan" is_infinite "isinf" is_finite "isfinite" is_sign_negative "signbit";
 
-    #[c]
+    #[c(Math("fma"))]
     fn mul_add(self, factor: T, term: T) -> T {
         "return fma(self, factor, term);"
     }
 
-    #[c]
+    #[c(Transmute)]
     fn to_bits(self) -> T::Bits {
         "return as_$(T::Bits)(self);"
     }
 
-    #[c]
+    #[c(Transmute)]
     fn from_bits(bits: T::Bits) -> T {
         "return as_$T(bits);"
     }
 
-    #[c]
+    #[c(Pure)]
     fn next_up(self) -> T {
         "return nextafter(self, ($T)INFINITY);"
     }

@@ -8,16 +8,16 @@ use half::{bf16, f16};
 
 use super::bits::transmute;
 use super::{ClType, mirror};
-use crate::link::{Field, Type};
+use crate::compiler::ir::{Field, Type};
 
 #[builtin]
-#[c]
+#[c(Pure)]
 fn widen_f16(bits: u16) -> f32 {
     "return vload_half(0, (const half*)&bits);"
 }
 
 #[builtin]
-#[c]
+#[c(Pure)]
 fn narrow_f16(value: f32) -> u16 {
     "ushort bits;";
     "vstore_half_rte(value, 0, (half*)&bits);";

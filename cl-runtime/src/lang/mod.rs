@@ -9,12 +9,14 @@ mod array;
 mod atomic;
 mod bits;
 mod cast;
+mod checks;
 mod compare;
 #[cfg(feature = "num-complex")]
 mod complex;
 mod convert;
 #[warn(missing_docs)]
 mod copy;
+mod entries;
 mod float;
 #[cfg(feature = "half")]
 mod half;
@@ -40,8 +42,10 @@ mod work_item;
 
 pub use atomic::Atomic;
 pub use cast::{Cast, Castable};
+pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use compare::{Equality, Order, OrderMethods, TotalOrder};
 pub use copy::copy_async;
+pub use entries::{CastEntry, Operands, OperatorEntry};
 pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
@@ -49,7 +53,9 @@ pub use range::RangeInclusive;
 pub use register::constraint;
 pub use slice::{as_bytes, as_bytes_mut};
 pub use subgroup::SUBGROUP_SIZE;
-pub use types::{ClType, Element};
+pub use types::Element;
+
+pub use crate::compiler::ir::ClType;
 pub use vector::{Lanes, Vector, VectorWidth};
 pub use work_item::{Group, global_id, global_size};
 
@@ -78,6 +84,7 @@ pub mod methods {
     #[cfg(feature = "num-complex")]
     pub use super::complex::{ComplexFloatMethods as _, ComplexMethods as _};
     pub use super::convert::CloneMethod as _;
+    pub use super::entries::{LeftSideFirst as _, RightSideFirst as _};
     pub use super::float::FloatMethods as _;
     #[cfg(feature = "half")]
     pub use super::half::{Bf16Methods as _, F16Methods as _};
@@ -88,5 +95,5 @@ pub mod methods {
     pub use super::option::{BoolMethods as _, OptionMethods as _, OptionMutMethods as _, OptionRefMethods as _};
     pub use super::range::{RangeInclusiveMethods as _, RangeMethods as _};
     pub use super::slice::{Position as _, SliceMethods as _};
-    pub use crate::witness::{LeftSideFirst as _, RightSideFirst as _, TakenByCopy as _, TakenByMove as _};
+    pub use crate::compiler::witness::{TakenByCopy as _, TakenByMove as _};
 }

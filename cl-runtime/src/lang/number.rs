@@ -7,7 +7,7 @@ use std::ops::{Shl, Shr, Sub, SubAssign};
 
 use super::operators::{Bools, Floats, Integers, Primitive};
 use super::{Castable, ClType, Element, Order, TotalOrder};
-use crate::link::{Class, Type};
+use crate::compiler::ir::{Class, Type};
 
 /// A number or `bool`.
 #[diagnostic::on_unimplemented(message = "a kernel can cast only to a number, not to `{Self}`")]

@@ -6,8 +6,8 @@ use super::arithmetic::{self as integer, WrappingMethods};
 use super::float::float_remainder;
 use super::number::Integer;
 use super::{Equality, Float, Order};
-use crate::link::{Function, Parts};
-use crate::witness::Callee;
+use crate::compiler::ir::{Function, Parts};
+use crate::compiler::witness::Callee;
 
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot use this operator on `{Self}` and `{R}`",
@@ -67,13 +67,13 @@ operators! {
     Order { LT: Lt; LE: Le; GT: Gt; GE: Ge; PARTIAL_CMP: PartialCmp; }
 }
 
-/// One of C's own operators, by its form, its result and its operands.
+/// One of C's own operators, by its name, its result and its operands.
 macro_rules! c_operator {
-    ($form:ident $(($symbol:expr))?, $($ty:ty),*) => {
+    ($operator:ident, $($ty:ty),*) => {
         const {
-            &$crate::link::Function::operator(
-                const { &$crate::link::Template::operator($crate::link::Form::$form $(($symbol))?) },
-                <($($crate::witness::TypeEntry<$ty>,)*) as $crate::witness::Tree>::NODE,
+            &$crate::compiler::ir::Function::operator(
+                const { &$crate::compiler::ir::Template::operator($crate::compiler::ir::Operator::$operator) },
+                <($($crate::compiler::witness::TypeEntry<$ty>,)*) as $crate::compiler::witness::Tree>::NODE,
             )
         }
     };
@@ -83,7 +83,7 @@ pub(super) use c_operator;
 /// The code of a free function of the library.
 macro_rules! builtin_function {
     ($($path:ident)::+ $(<$($generic:tt),*>)?) => {
-        $crate::witness::function_of(&$($path)::+::in_kernels $(::<$($generic),*>)?)
+        $crate::compiler::witness::function_of(&$($path)::+::in_kernels $(::<$($generic),*>)?)
     };
 }
 pub(super) use builtin_function;
@@ -96,51 +96,51 @@ pub struct Bools;
 
 /// C's operator wraps only on unsigned types that it does not promote.
 macro_rules! wrapping {
-    ($checked:ident, $symbol:literal, $twin:ident) => {
+    ($checked:ident, $operator:ident, $twin:ident) => {
         &builtin_function!(integer::$checked<T>).or_unchecked(match T::IS_SIGNED || T::IS_WIDE || T::BITS < 32 {
-            true => crate::witness::function_of(&<T as WrappingMethods<T>>::$twin),
-            false => c_operator!(Infix($symbol), T, T, T),
+            true => crate::compiler::witness::function_of(&<T as WrappingMethods<T>>::$twin),
+            false => c_operator!($operator, T, T, T),
         })
     };
 }
 
 macro_rules! bitwise {
-    ($wide:ident, $symbol:literal) => {
-        if T::IS_WIDE { builtin_function!(integer::$wide<T>) } else { c_operator!(Infix($symbol), T, T, T) }
+    ($wide:ident, $operator:ident) => {
+        if T::IS_WIDE { builtin_function!(integer::$wide<T>) } else { c_operator!($operator, T, T, T) }
     };
 }
 
 impl<T: Integer> Operators for Integers<T> {
-    const ADD: &'static Function = wrapping!(add, "+", wrapping_add_marked_with_cl_fn);
-    const SUB: &'static Function = wrapping!(sub, "-", wrapping_sub_marked_with_cl_fn);
-    const MUL: &'static Function = wrapping!(mul, "*", wrapping_mul_marked_with_cl_fn);
+    const ADD: &'static Function = wrapping!(add, Add, wrapping_add_marked_with_cl_fn);
+    const SUB: &'static Function = wrapping!(sub, Sub, wrapping_sub_marked_with_cl_fn);
+    const MUL: &'static Function = wrapping!(mul, Mul, wrapping_mul_marked_with_cl_fn);
     const DIV: &'static Function = builtin_function!(integer::div<T>);
     const REM: &'static Function = builtin_function!(integer::rem<T>);
-    const AND: &'static Function = bitwise!(and, "&");
-    const OR: &'static Function = bitwise!(or, "|");
-    const XOR: &'static Function = bitwise!(xor, "^");
+    const AND: &'static Function = bitwise!(and, And);
+    const OR: &'static Function = bitwise!(or, Or);
+    const XOR: &'static Function = bitwise!(xor, Xor);
     const SHL: &'static Function =
         &builtin_function!(integer::shl<T>).or_unchecked(builtin_function!(integer::shift_left<T>));
     const SHR: &'static Function =
         &builtin_function!(integer::shr<T>).or_unchecked(builtin_function!(integer::shift_right<T>));
-    const NEG: &'static Function = &builtin_function!(integer::neg<T>)
-        .or_unchecked(crate::witness::function_of(&<T as WrappingMethods<T>>::wrapping_neg_marked_with_cl_fn));
-    const NOT: &'static Function =
-        if T::IS_WIDE { builtin_function!(integer::not<T>) } else { c_operator!(Prefix("~"), T, T) };
+    const NEG: &'static Function = &builtin_function!(integer::neg<T>).or_unchecked(
+        crate::compiler::witness::function_of(&<T as WrappingMethods<T>>::wrapping_neg_marked_with_cl_fn),
+    );
+    const NOT: &'static Function = if T::IS_WIDE { builtin_function!(integer::not<T>) } else { c_operator!(Not, T, T) };
 }
 
 impl<T: Float> Operators for Floats<T> {
-    const ADD: &'static Function = c_operator!(Infix("+"), T, T, T);
-    const SUB: &'static Function = c_operator!(Infix("-"), T, T, T);
-    const MUL: &'static Function = c_operator!(Infix("*"), T, T, T);
-    const DIV: &'static Function = c_operator!(Infix("/"), T, T, T);
+    const ADD: &'static Function = c_operator!(Add, T, T, T);
+    const SUB: &'static Function = c_operator!(Sub, T, T, T);
+    const MUL: &'static Function = c_operator!(Mul, T, T, T);
+    const DIV: &'static Function = c_operator!(Div, T, T, T);
     const REM: &'static Function = builtin_function!(float_remainder<T>);
-    const NEG: &'static Function = c_operator!(Prefix("-"), T, T);
+    const NEG: &'static Function = c_operator!(Neg, T, T);
 }
 
 impl Operators for Bools {
-    const AND: &'static Function = c_operator!(Infix("&"), bool, bool, bool);
-    const OR: &'static Function = c_operator!(Infix("|"), bool, bool, bool);
-    const XOR: &'static Function = c_operator!(Infix("^"), bool, bool, bool);
-    const NOT: &'static Function = c_operator!(Prefix("!"), bool, bool);
+    const AND: &'static Function = c_operator!(And, bool, bool, bool);
+    const OR: &'static Function = c_operator!(Or, bool, bool, bool);
+    const XOR: &'static Function = c_operator!(Xor, bool, bool, bool);
+    const NOT: &'static Function = c_operator!(Not, bool, bool);
 }

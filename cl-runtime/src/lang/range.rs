@@ -9,7 +9,7 @@ use super::arithmetic::checks_overflow;
 use super::mirror;
 use super::number::Integer;
 use crate::ClType;
-use crate::link::{Field, Type};
+use crate::compiler::ir::{Field, Type};
 
 /// `a..=b`. The standard library's has private fields.
 #[derive(Clone, Copy, ClType)]
@@ -99,13 +99,12 @@ impl<T: Integer> mirror::Iterator for Range<T> {
         self.next()
     }
 
-    fn sure_len(&self, _: bool) -> Option<usize> {
+    fn known_len(&self, _: bool) -> Option<usize> {
         (!T::IS_WIDE).then_some((*self).len())
     }
 
-    fn next_sure(&mut self) -> T {
-        self.start = self.start.wrapping_add(T::ONE);
-        self.start.wrapping_sub(T::ONE)
+    fn item_at(&mut self, at: usize) -> T {
+        self.start.wrapping_add(at.cast())
     }
 }
 
@@ -150,6 +149,16 @@ impl<T: Integer> mirror::Iterator for RangeInclusive<T> {
             self.start = if self.exhausted { self.end } else { self.start.wrapping_add(skipped.cast()) };
         }
         self.next()
+    }
+
+    /// A range of all 2^64 numbers counts one too few, which no loop lives to see.
+    fn known_len(&self, _: bool) -> Option<usize> {
+        let distance = self.end.wrapping_sub(self.start).cast::<T::Bits>().cast::<usize>();
+        (!T::IS_WIDE).then_some(if self.is_empty() { 0 } else { distance.saturating_add(1) })
+    }
+
+    fn item_at(&mut self, at: usize) -> T {
+        self.start.wrapping_add(at.cast())
     }
 }
 

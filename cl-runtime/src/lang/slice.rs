@@ -25,13 +25,13 @@ const fn size_as_on_host<T: Element>() -> usize {
 }
 
 #[builtin]
-#[c]
+#[c(Reinterpret)]
 pub fn as_bytes<T: Element>(slice: &[T]) -> &[u8] {
     "return @WITH_LEN(slice, slice.len * ${size_as_on_host::<T>()});"
 }
 
 #[builtin]
-#[c]
+#[c(Reinterpret)]
 pub fn as_bytes_mut<T: Element>(slice: &mut [T]) -> &mut [u8] {
     "return @WITH_LEN(slice, slice.len * ${size_as_on_host::<T>()});"
 }
@@ -54,33 +54,46 @@ impl<'a, T: ClType> SliceRef for &'a mut [T] {
 
 /// The caller has checked the index.
 #[builtin]
-#[c]
+#[c(Element)]
 pub fn element<S: SliceRef>(slice: S, index: usize) -> S::Item {
     "return @FIELD(slice, index * sizeof($(S::Value)), ${carried_len::<S::Value>()});"
 }
 
 /// The caller has checked the range.
 #[builtin]
-#[c]
+#[c(Part)]
 pub fn part<S: SliceRef>(slice: S, start: usize, len: usize) -> S {
     "return @FIELD(slice, start * sizeof($(S::Value)), len);"
 }
 
 #[builtin]
-#[c]
+#[c(Len)]
 pub fn len_of<S: SliceRef>(slice: S) -> usize {
     "return slice.len;"
 }
 
+/// The caller has checked that so many elements follow.
 #[builtin]
-#[c]
-fn mutable<T: ?Sized>(reference: &T) -> &mut T {
+#[c(Element)]
+pub fn after<R: std::ops::Deref<Target: Sized + crate::ClType>>(first: R, count: usize) -> R {
+    "return @FIELD(first, count * sizeof($(R::Target)), first.len);"
+}
+
+/// A reference to the same memory, as another type whose elements are no larger.
+#[builtin]
+#[c(Reinterpret)]
+pub fn reinterpreted<R, U>(reference: R) -> U {
     "return reference;"
+}
+
+#[builtin]
+fn mutable<T: ?Sized>(reference: &T) -> &mut T {
+    reinterpreted(reference)
 }
 
 /// What the user has proved about an index may not hold of the values that follow a fault.
 #[builtin]
-#[c]
+#[c(Reinterpret)]
 pub fn unless_faulted<R>(reference: R) -> R {
     "reference.valid &= !cl->faulted;";
     "return reference;"
@@ -191,7 +204,7 @@ slice_methods! {
     [] iter first last split_at split_first split_last chunks chunks_exact;
     [mut] iter_mut first_mut last_mut split_at_mut split_first_mut split_last_mut chunks_mut chunks_exact_mut;
     {
-        #[c]
+        #[c(Len)]
         fn len(&self) -> usize {
             "return self.len;"
         }

@@ -3,6 +3,7 @@
 use cl_macros::builtin;
 
 use super::subgroup::{SUBGROUP_SIZE, greater, lesser};
+use crate::compiler::ir::Message;
 use crate::{ClType, Group, Num};
 
 const fn words<T: ClType>() -> usize {
@@ -15,7 +16,7 @@ const fn words<T: ClType>() -> usize {
 
 /// The caller has checked `lane`, and calls [`end_exchange`] before it hands the result on.
 #[builtin]
-#[c]
+#[c(Collective)]
 pub(super) fn fetch<T: ClType>(value: T, lane: usize) -> T {
     "union { uint words[${words::<T>().next_multiple_of(2)}]; $T value; } both = {{0}};";
     "both.value = value;";
@@ -28,7 +29,7 @@ pub(super) fn fetch<T: ClType>(value: T, lane: usize) -> T {
 }
 
 #[builtin]
-#[c]
+#[c(Collective)]
 fn end_exchange<T: ClType>(result: T) -> T {
     "/* Ends a @SHUFFLE or a ballot. */";
     "cl_end_exchange(cl, cl_site);";
@@ -36,17 +37,19 @@ fn end_exchange<T: ClType>(result: T) -> T {
 }
 
 #[builtin]
-#[c]
+#[c(Collective)]
 fn vote(choice: bool) -> u32 {
     "/* Is defined beside @SHUFFLE. */";
     "return cl_ballot(cl, choice);"
 }
 
+const NO_SUCH_LANE: Message = &["no such lane: the subgroup has ", " but the lane is ", ""];
+
 #[builtin]
-#[c]
-fn checked_lane(lane: usize) -> usize {
-    "if (__builtin_expect(lane < @SUBGROUP_SIZE(), 1)) return lane;";
-    r#"@FAULT(cl, cl_site, $["no such lane: the subgroup has ", " but the lane is ", ""], @SUBGROUP_SIZE(), lane);"#;
+#[c(Require(NO_SUCH_LANE))]
+fn required(lane: usize, holds: bool, size: usize, wanted: usize) -> usize {
+    "if (__builtin_expect(holds, 1)) return lane;";
+    "@FAULT(cl, cl_site, $[NO_SUCH_LANE], size, wanted);";
     "return 0;"
 }
 
@@ -63,37 +66,35 @@ fn partner(lane: usize, step: usize, size: usize) -> (usize, bool) {
 
 #[builtin]
 impl Group {
-    #[c]
     pub fn rank(self) -> usize {
-        "return @RANK();"
+        let row = self.local_id(2).wrapping_mul(self.size(1)).wrapping_add(self.local_id(1));
+        row.wrapping_mul(self.size(0)).wrapping_add(self.local_id(0))
     }
 
-    #[c]
     pub fn lane(self) -> usize {
-        "return @RANK() % 32;"
+        self.rank() % SUBGROUP_SIZE
     }
 
-    #[c]
     pub fn subgroup_id(self) -> usize {
-        "return @RANK() / 32;"
+        self.rank() / SUBGROUP_SIZE
     }
 
-    #[c]
     pub fn subgroup_size(self) -> usize {
-        "return @SUBGROUP_SIZE();"
+        let left = self.items().wrapping_sub(self.subgroup_id().wrapping_mul(SUBGROUP_SIZE));
+        if self.items() % SUBGROUP_SIZE == 0 { SUBGROUP_SIZE } else { left.min(SUBGROUP_SIZE) }
     }
 
     pub fn subgroup_count(self) -> usize {
         self.items().wrapping_add(SUBGROUP_SIZE - 1) / SUBGROUP_SIZE
     }
 
-    #[c]
     pub(crate) fn items(self) -> usize {
-        "return @GROUP_SIZE(0) * @GROUP_SIZE(1) * @GROUP_SIZE(2);"
+        self.size(0).wrapping_mul(self.size(1)).wrapping_mul(self.size(2))
     }
 
     pub fn shuffle<T: Copy>(self, value: T, lane: usize) -> T {
-        end_exchange(fetch(value, checked_lane(lane)))
+        let size = self.subgroup_size();
+        end_exchange(fetch(value, required(lane, lane < size, size, lane)))
     }
 
     pub fn shuffle_xor<T: Copy>(self, value: T, mask: usize) -> T {

@@ -3,25 +3,7 @@
 use std::cmp::Ordering;
 use std::mem::offset_of;
 
-use crate::link::{Field, Type, Variant};
-
-/// A type that kernels can use. Derive it for a struct or an enum; it is not for implementing by hand.
-///
-/// # Safety
-///
-/// Its hidden items must describe the type's own size and fields, since a device indexes buffers by them.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be used in a kernel",
-    label = "a device cannot hold this",
-    note = "a kernel has numbers, `bool`, arrays, slices, tuples, references, `Option`, and types with `#[derive(ClType)]`",
-    note = "it has no heap, strings, `char`, `dyn` or function pointers"
-)]
-pub unsafe trait ClType {
-    #[doc(hidden)]
-    const TYPE: &'static Type;
-    #[doc(hidden)]
-    const REFERENCE: &'static Type = &Type::reference(Self::TYPE, false);
-}
+use crate::compiler::ir::{ClType, Field, Type, Variant};
 
 /// A type that a [`Buffer`](crate::Buffer) or local memory can hold: a [`ClType`] that is [`bytemuck::Pod`].
 #[diagnostic::on_unimplemented(

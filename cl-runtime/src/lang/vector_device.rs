@@ -3,9 +3,9 @@
 use cl_macros::builtin;
 
 use super::operators::{Operators, Primitive, builtin_function, c_operator};
-use super::slice::{element, unless_faulted};
+use super::slice::unless_faulted;
 use super::{ClType, Equality, Num, Vector};
-use crate::link::{Function, Type};
+use crate::compiler::ir::{Function, Message, Type};
 
 // SAFETY: it is its lanes, with no padding.
 unsafe impl<T: Num, const N: usize> ClType for Vector<T, N> {
@@ -21,9 +21,9 @@ impl<T: Num, const N: usize> Primitive for Vector<T, N> {
 
 /// As functions, since C widens one number to a vector only where it is assigned, and signed lanes must wrap.
 macro_rules! lanewise {
-    ($($constant:ident $name:ident $symbol:literal)*) => {
+    ($($constant:ident $name:ident $intrinsic:ident $symbol:literal)*) => {
         $(#[builtin]
-        #[c]
+        #[c($intrinsic)]
         fn $name<T: Num, const N: usize>(a: Vector<T, N>, b: Vector<T, N>) -> Vector<T, N> {
             if T::IS_SIGNED {
                 concat!("return as_$T${N}(as_$(T::Bits)${N}(a) ", $symbol, " as_$(T::Bits)${N}(b));")
@@ -34,14 +34,14 @@ macro_rules! lanewise {
 
         impl<T: Num, const N: usize> Operators for Vector<T, N> {
             $(const $constant: &'static Function = builtin_function!($name<T, N>);)*
-            const NEG: &'static Function = c_operator!(Prefix("-"), Self, Self);
+            const NEG: &'static Function = c_operator!(Neg, Self, Self);
         }
     };
 }
-lanewise!(ADD add "+" SUB sub "-" MUL mul "*" DIV div "/" AND and "&" OR or "|" XOR xor "^");
+lanewise!(ADD add Add "+" SUB sub Sub "-" MUL mul Mul "*" DIV div Div "/" AND and And "&" OR or Or "|" XOR xor Xor "^");
 
 #[builtin]
-#[c]
+#[c(Pure)]
 fn eq<T: Num, const N: usize>(a: Vector<T, N>, b: Vector<T, N>) -> bool {
     "return all(a == b);"
 }
@@ -50,22 +50,22 @@ impl<T: Num, const N: usize> Equality for Vector<T, N> {
     const EQ: &'static Function = builtin_function!(eq<T, N>);
 }
 
-/// The first lane's element, which is invalid unless all lanes are in bounds. It takes one comparison, with a bound
-/// that a loop need not work out again.
-#[builtin]
-#[c]
-fn first_lane<T, const N: usize>(slice: &[T], index: usize) -> &T {
-    "if (__builtin_expect(index >= sub_sat(slice.len, ${N - 1}UL), 0)) {";
-    r#"    @FAULT(cl, cl_site, $["vector out of bounds: the len is ", " but the first index is ", ""], slice.len, index);"#;
-    "    CL_SPOIL(slice);";
-    "}";
-    "return @FIELD(slice, index * sizeof($T), 1);"
-}
+const OUT_OF_BOUNDS: Message = &["vector out of bounds: the len is ", " but the first index is ", ""];
 
 #[builtin]
-#[c]
-fn is_aligned<T: Num, const N: usize>(slice: &[T], index: usize) -> bool {
-    "return @ALIGNED($T, ${N}, slice, index);"
+#[c(Require(OUT_OF_BOUNDS))]
+fn required<R>(slice: R, holds: bool, len: usize, index: usize) -> R {
+    "if (__builtin_expect(holds, 1)) return slice;";
+    "@FAULT(cl, cl_site, $[OUT_OF_BOUNDS], len, index);";
+    "CL_SPOIL(slice);";
+    "return slice;"
+}
+
+/// The slice, which is invalid unless all lanes are in bounds. It takes one comparison, with a bound that a loop need not
+/// work out again.
+#[builtin]
+fn holding_lanes<T, const N: usize>(slice: &[T], index: usize) -> &[T] {
+    required(slice, index < slice.len().saturating_sub(N.wrapping_sub(1)), slice.len(), index)
 }
 
 /// NVIDIA's compiler moves at most four lanes in one instruction.
@@ -74,8 +74,10 @@ const fn moves_as_words<T, const N: usize>() -> bool {
 }
 
 #[builtin]
-#[c]
-fn load_lanes<T: Num, const N: usize>(first: &T, aligned: bool) -> Vector<T, N> {
+#[c(LoadLanes)]
+fn load_lanes<T: Num, const N: usize>(slice: &[T], index: usize) -> Vector<T, N> {
+    "bool aligned = @ALIGNED($T, ${N}, slice, index);";
+    "cl_ref first = @FIELD(slice, index * sizeof($T), 1);";
     "if (!first.valid) return 0;";
     if moves_as_words::<T, N>() {
         "if (aligned && first.is_global) return as_$T${N}(@WORDS(*CL_IN(uint4, global, first)));";
@@ -87,8 +89,10 @@ fn load_lanes<T: Num, const N: usize>(first: &T, aligned: bool) -> Vector<T, N> 
 }
 
 #[builtin]
-#[c]
-fn store_lanes<T: Num, const N: usize>(first: &T, aligned: bool, value: Vector<T, N>) {
+#[c(StoreLanes)]
+fn store_lanes<T: Num, const N: usize>(slice: &[T], index: usize, value: Vector<T, N>) {
+    "bool aligned = @ALIGNED($T, ${N}, slice, index);";
+    "cl_ref first = @FIELD(slice, index * sizeof($T), 1);";
     "if (!first.valid) return;";
     if moves_as_words::<T, N>() {
         "if (aligned && first.is_global && !cl->faulted) {";
@@ -103,7 +107,7 @@ fn store_lanes<T: Num, const N: usize>(first: &T, aligned: bool, value: Vector<T
 
 #[builtin]
 impl<T: Num, const N: usize> Vector<T, N> {
-    #[c]
+    #[c(Splat)]
     pub fn splat(value: T) -> Self {
         "return value;"
     }
@@ -127,19 +131,19 @@ impl<T: Num, const N: usize> Vector<T, N> {
     }
 
     pub fn load(slice: &[T], index: usize) -> Self {
-        load_lanes(first_lane::<T, N>(slice, index), is_aligned::<T, N>(slice, index))
+        load_lanes(holding_lanes::<T, N>(slice, index), index)
     }
 
     pub fn store(self, slice: &mut [T], index: usize) {
-        store_lanes(first_lane::<T, N>(slice, index), is_aligned::<T, N>(slice, index), self);
+        store_lanes(holding_lanes::<T, N>(slice, index), index, self);
     }
 
     pub fn load_unchecked(slice: &[T], index: usize) -> Self {
-        load_lanes(unless_faulted(element(slice, index)), is_aligned::<T, N>(slice, index))
+        load_lanes(unless_faulted(slice), index)
     }
 
     pub fn store_unchecked(self, slice: &mut [T], index: usize) {
-        store_lanes(unless_faulted(element(&*slice, index)), is_aligned::<T, N>(slice, index), self);
+        store_lanes(unless_faulted(&*slice), index, self);
     }
 
     pub fn sum(self) -> T {
@@ -151,14 +155,20 @@ impl<T: Num, const N: usize> Vector<T, N> {
         sum
     }
 
-    #[c]
+    #[c(Math("fma"))]
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
         "return fma(self, factor, term);"
     }
 }
 
 #[builtin]
-#[c]
-fn lane_add<T: Num>(a: T, b: T) -> T {
+#[c(Add)]
+pub fn lane_add<T: Num>(a: T, b: T) -> T {
     "return ($(T::Word))a + ($(T::Word))b;"
+}
+
+#[builtin]
+#[c(Sub)]
+pub fn lane_sub<T: Num>(a: T, b: T) -> T {
+    "return ($(T::Word))a - ($(T::Word))b;"
 }

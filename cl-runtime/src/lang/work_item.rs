@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use cl_macros::builtin;
 
+use crate::compiler::ir::Id;
+use crate::compiler::ir::Type;
 use crate::host::{self, Position};
-use crate::link::Type;
 use crate::{ClType, Element};
 
 /// The work-item's index in the grid, along dimension 0, 1 or 2. Outside a kernel it is 0.
@@ -21,13 +22,13 @@ pub fn global_size(dimension: usize) -> usize {
 }
 
 #[builtin]
-#[c]
+#[c(Id(Id::Global))]
 pub fn global_id(dimension: usize) -> usize {
     "return dimension < 3 ? get_global_id(dimension) : 0;"
 }
 
 #[builtin]
-#[c]
+#[c(Id(Id::GridSize))]
 pub fn global_size(dimension: usize) -> usize {
     "return dimension == 0 ? cl->launch.x : dimension == 1 ? cl->launch.y : dimension == 2 ? cl->launch.z : 1;"
 }
@@ -78,6 +79,14 @@ impl Group {
         panic!("{UNMARKED}")
     }
 
+    /// Returns `value`, and tells the compiler that it is the same in the whole group, so that it may decide a barrier.
+    ///
+    /// The group still votes there. If it turns out to be split, the launch faults.
+    #[inline]
+    pub fn uniform<T>(self, value: T) -> T {
+        value
+    }
+
     /// Zeroed memory that the group shares. Write `let name = group.local::<[f32; 256]>();`.
     ///
     /// The whole group must reach it, as it must a barrier.
@@ -88,23 +97,27 @@ impl Group {
 
 #[builtin]
 impl Group {
-    #[c]
+    #[c(Id(Id::Group))]
     pub fn id(self, dimension: usize) -> usize {
         "return dimension < 3 ? (uint)get_group_id(dimension) : 0;"
     }
 
-    #[c]
+    #[c(Id(Id::Local))]
     pub fn local_id(self, dimension: usize) -> usize {
         "return dimension < 3 ? @LOCAL_ID(dimension) : 0;"
     }
 
-    #[c]
+    #[c(Id(Id::GroupSize))]
     pub fn size(self, dimension: usize) -> usize {
         "return dimension < 3 ? @GROUP_SIZE(dimension) : 1;"
     }
 
-    #[c]
+    #[c(Id(Id::GroupCount))]
     pub fn count(self, dimension: usize) -> usize {
         "return dimension < 3 ? (uint)get_num_groups(dimension) : 1;"
+    }
+
+    pub fn uniform<T>(self, value: T) -> T {
+        value
     }
 }

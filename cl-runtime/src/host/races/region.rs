@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Clock, MOST_SITES, Use};
 use crate::Element;
-use crate::link::{Kind, Type};
+use crate::compiler::ir::{Kind, Type};
 
 /// A stamp and the number of a site. 0 is no access.
 #[derive(Clone, Copy)]

@@ -11,7 +11,8 @@ macro_rules! adaptors {
        impl[$($generics:tt)*] -> $item:ty {
            next($this:ident) $next:block
            $(nth($nth_this:ident, $skipped:ident) $nth:block)?
-           $(sure_len($sure_this:ident, $folding:ident) $sure_len:block has_effects $has_effects:block next_sure $next_sure:block)?
+           $(known_len($known_this:ident, $folding:ident) $known_len:block has_effects $has_effects:block
+             item_at($at:ident) $item_at:block)?
            next_back($back_this:ident) where [$($back_bounds:tt)*] $next_back:block
            len($len_this:ident) where [$($len_bounds:tt)*] $len:block
        })*) => {$(
@@ -26,9 +27,9 @@ macro_rules! adaptors {
 
             fn next(&mut $this) -> Option<$item> $next
             $(fn nth(&mut $nth_this, $skipped: usize) -> Option<$item> $nth)?
-            $(fn sure_len(&$sure_this, $folding: bool) -> Option<usize> $sure_len
-              fn has_effects(&$sure_this) -> bool $has_effects
-              fn next_sure(&mut $sure_this) -> $item $next_sure)?
+            $(fn known_len(&$known_this, $folding: bool) -> Option<usize> $known_len
+              fn has_effects(&$known_this) -> bool $has_effects
+              fn item_at(&mut $known_this, $at: usize) -> $item $item_at)?
         }
 
         #[builtin]
@@ -55,6 +56,12 @@ adaptors! {
     struct Rev<I> { inner: I }
     impl[I: DoubleEndedIterator] -> I::Item {
         next(self) { self.inner.next_back() }
+        known_len(self, folding) { self.inner.len_in_any_order() }
+        has_effects { false }
+        item_at(at) {
+            let last = self.inner.known_len(false).unwrap_or(0).wrapping_sub(1);
+            self.inner.item_at(last.wrapping_sub(at))
+        }
         next_back(self) where [] { self.inner.next() }
         len(self) where [I: ExactSizeIterator] { self.inner.len() }
     }
@@ -63,9 +70,9 @@ adaptors! {
     impl['a, T: Copy + 'a, I: Iterator<Item = &'a T>] -> T {
         next(self) { Some(*self.inner.next()?) }
         nth(self, skipped) { Some(*self.inner.nth(skipped)?) }
-        sure_len(self, folding) { self.inner.sure_len(folding) }
+        known_len(self, folding) { self.inner.known_len(folding) }
         has_effects { self.inner.has_effects() }
-        next_sure { *self.inner.next_sure() }
+        item_at(at) { *self.inner.item_at(at) }
         next_back(self) where [I: DoubleEndedIterator] { Some(*self.inner.next_back()?) }
         len(self) where [I: ExactSizeIterator] { self.inner.len() }
     }
@@ -73,9 +80,9 @@ adaptors! {
     struct Map<I, F> { inner: I, change: F }
     impl[B, I: Iterator, F: FnMut(I::Item) -> B] -> B {
         next(self) { Some((self.change)(self.inner.next()?)) }
-        sure_len(self, folding) { self.inner.sure_len(folding) }
+        known_len(self, folding) { self.inner.known_len(folding) }
         has_effects { true }
-        next_sure { (self.change)(self.inner.next_sure()) }
+        item_at(at) { (self.change)(self.inner.item_at(at)) }
         next_back(self) where [I: DoubleEndedIterator] { Some((self.change)(self.inner.next_back()?)) }
         len(self) where [I: ExactSizeIterator] { self.inner.len() }
     }
@@ -92,12 +99,9 @@ adaptors! {
             self.count = item.0.wrapping_add(1);
             Some(item)
         }
-        sure_len(self, folding) { self.inner.sure_len(folding) }
+        known_len(self, folding) { self.inner.known_len(folding) }
         has_effects { self.inner.has_effects() }
-        next_sure {
-            self.count = self.count.wrapping_add(1);
-            (self.count.wrapping_sub(1), self.inner.next_sure())
-        }
+        item_at(at) { (self.count.wrapping_add(at), self.inner.item_at(at)) }
         next_back(self) where [I: DoubleEndedIterator + ExactSizeIterator] {
             let item = self.inner.next_back()?;
             Some((self.count.wrapping_add(self.inner.len()), item))
@@ -105,27 +109,19 @@ adaptors! {
         len(self) where [I: ExactSizeIterator] { self.inner.len() }
     }
 
-    struct Zip<A, B> { left: A, right: B, sure: Option<usize> }
+    struct Zip<A, B> { left: A, right: B }
     impl[A: Iterator, B: Iterator] -> (A::Item, B::Item) {
-        next(self) {
-            // One count instead of two tests, so that a driver can tell how often a loop runs.
-            match self.sure {
-                Some(0) => None,
-                Some(_) => Some((*self).next_sure()),
-                None => Some((self.left.next()?, self.right.next()?)),
+        next(self) { Some((self.left.next()?, self.right.next()?)) }
+        known_len(self, folding) {
+            if !folding && self.left.has_effects() {
+                return None;
             }
+            Some(self.left.known_len(folding)?.min(self.right.known_len(folding)?))
         }
-        sure_len(self, folding) { if folding { Some(self.left.sure_len(true)?.min(self.right.sure_len(true)?)) } else { self.sure } }
         has_effects { self.right.has_effects() }
-        next_sure {
-            if let Some(left) = self.sure {
-                self.sure = Some(left.wrapping_sub(1));
-            }
-            (self.left.next_sure(), self.right.next_sure())
-        }
+        item_at(at) { (self.left.item_at(at), self.right.item_at(at)) }
         next_back(self) where [A: DoubleEndedIterator + ExactSizeIterator, B: DoubleEndedIterator + ExactSizeIterator] {
             let len = self.left.len().min(self.right.len());
-            self.sure = None;
             truncate(&mut self.left, len);
             truncate(&mut self.right, len);
             Some((self.left.next_back()?, self.right.next_back()?))
@@ -159,6 +155,15 @@ adaptors! {
     struct Skip<I> { inner: I, count: usize }
     impl[I: Iterator] -> I::Item {
         next(self) { self.inner.nth(crate::lang::convert::replace(&mut self.count, 0)) }
+        nth(self, skipped) {
+            if let Some(last) = crate::lang::convert::replace(&mut self.count, 0).checked_sub(1) {
+                self.inner.nth(last)?;
+            }
+            self.inner.nth(skipped)
+        }
+        known_len(self, folding) { Some(self.inner.len_in_any_order()?.saturating_sub(self.count)) }
+        has_effects { false }
+        item_at(at) { self.inner.item_at(self.count.wrapping_add(at)) }
         next_back(self) where [I: DoubleEndedIterator + ExactSizeIterator] {
             if self.inner.len() > self.count { self.inner.next_back() } else { None }
         }
@@ -171,6 +176,9 @@ adaptors! {
             self.count = self.count.checked_sub(1)?;
             self.inner.next()
         }
+        known_len(self, folding) { Some(self.inner.known_len(folding)?.min(self.count)) }
+        has_effects { self.inner.has_effects() }
+        item_at(at) { self.inner.item_at(at) }
         next_back(self) where [I: DoubleEndedIterator + ExactSizeIterator] {
             let count = self.count;
             self.count = count.checked_sub(1)?;
@@ -183,6 +191,12 @@ adaptors! {
     struct StepBy<I> { inner: I, gap: usize, skipped: usize }
     impl[I: Iterator] -> I::Item {
         next(self) { self.inner.nth(crate::lang::convert::replace(&mut self.skipped, self.gap)) }
+        known_len(self, folding) {
+            let rest = self.inner.len_in_any_order()?.saturating_sub(self.skipped);
+            Some(if rest == 0 { 0 } else { (rest.wrapping_sub(1) / self.gap.wrapping_add(1)).wrapping_add(1) })
+        }
+        has_effects { false }
+        item_at(at) { self.inner.item_at(self.skipped.wrapping_add(at.wrapping_mul(self.gap.wrapping_add(1)))) }
         next_back(self) where [I: DoubleEndedIterator + ExactSizeIterator] {
             let last = (*self).len().checked_sub(1)?;
             truncate(&mut self.inner, self.skipped + last * (self.gap + 1) + 1);

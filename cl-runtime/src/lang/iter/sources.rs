@@ -18,7 +18,9 @@ impl<S: SliceRef> mirror::Iterator for Elements<S> {
     type Item = S::Item;
 
     fn next(&mut self) -> Option<S::Item> {
-        if len_of(self.rest) == 0 { None } else { Some((*self).next_sure()) }
+        let (first, len) = (element(self.rest, 0), len_of(self.rest).checked_sub(1)?);
+        self.rest = part(self.rest, 1, len);
+        Some(first)
     }
 
     fn nth(&mut self, skipped: usize) -> Option<S::Item> {
@@ -27,14 +29,12 @@ impl<S: SliceRef> mirror::Iterator for Elements<S> {
         (*self).next()
     }
 
-    fn sure_len(&self, _: bool) -> Option<usize> {
+    fn known_len(&self, _: bool) -> Option<usize> {
         Some(len_of(self.rest))
     }
 
-    fn next_sure(&mut self) -> S::Item {
-        let first = element(self.rest, 0);
-        self.rest = part(self.rest, 1, len_of(self.rest).wrapping_sub(1));
-        first
+    fn item_at(&mut self, at: usize) -> S::Item {
+        element(self.rest, at)
     }
 }
 
@@ -88,12 +88,12 @@ macro_rules! sources {
                 Some($pick)
             }
 
-            fn sure_len(&self, _: bool) -> Option<usize> {
+            fn known_len(&self, _: bool) -> Option<usize> {
                 Some(self.indices.len())
             }
 
-            fn next_sure(&mut self) -> $item {
-                let ($this, $at) = (&*self, self.indices.next_sure());
+            fn item_at(&mut self, offset: usize) -> $item {
+                let ($this, $at) = (&*self, self.indices.item_at(offset));
                 $pick
             }
         }

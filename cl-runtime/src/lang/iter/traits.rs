@@ -28,14 +28,15 @@ pub trait Iterator: ClType + Sized {
         self.next()
     }
 
-    /// How many items are left, if that is known. When `folding`, more is: as in the standard library, a `zip` then
-    /// stops without taking one more item from its left side.
-    fn sure_len(&self, folding: bool) -> Option<usize> {
+    /// How many items are left, if [`Self::item_at`] can give them. That holds more often when `folding`: as in the
+    /// standard library, a `zip` then stops without taking one more item from its left side.
+    fn known_len(&self, folding: bool) -> Option<usize> {
         None
     }
 
-    /// The next of the items that `sure_len` counts.
-    fn next_sure(&mut self) -> Self::Item {
+    /// One of the items that `known_len` counts, for a loop that uses the iterator up. If the iterator has effects or is
+    /// being folded, the loop asks for each in order.
+    fn item_at(&mut self, at: usize) -> Self::Item {
         blank()
     }
 
@@ -44,10 +45,14 @@ pub trait Iterator: ClType + Sized {
         false
     }
 
+    /// `known_len`, if the items can be skipped or taken in any order.
+    fn len_in_any_order(&self) -> Option<usize> {
+        if self.has_effects() { None } else { self.known_len(false) }
+    }
+
     /// Its name is one that a user's iterator is unlikely to have.
     fn walk_in_for_loop(self) -> Walk<Self> {
-        let sure = self.sure_len(false);
-        Walk { inner: self, left: if let Some(len) = sure { len } else { 1 }, is_sure: sure.is_some() }
+        Walk { len: self.known_len(false), at: 0, inner: self }
     }
 
     fn by_ref(&mut self) -> &mut Self {
@@ -84,12 +89,7 @@ pub trait Iterator: ClType + Sized {
     }
 
     fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
-        let right = other.into_iter();
-        let sure = match (self.sure_len(false), right.sure_len(false)) {
-            (Some(a), Some(b)) if !self.has_effects() => Some(a.min(b)),
-            _ => None,
-        };
-        Zip { left: self, right, sure }
+        Zip { left: self, right: other.into_iter() }
     }
 
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {
@@ -301,11 +301,12 @@ impl<I: Iterator> mirror::Iterator for &mut I {
         (**self).next()
     }
 
-    fn sure_len(&self, folding: bool) -> Option<usize> {
-        if folding { (**self).sure_len(true) } else { None }
+    fn known_len(&self, folding: bool) -> Option<usize> {
+        if folding { (**self).known_len(true) } else { None }
     }
 
-    fn next_sure(&mut self) -> I::Item {
-        (**self).next_sure()
+    /// Its owner goes on from where the fold ends.
+    fn item_at(&mut self, _: usize) -> I::Item {
+        (**self).next().unwrap_or(blank())
     }
 }

@@ -1,4 +1,4 @@
-//! What a `for` loop runs on. Where the number of items is known it counts, since a driver unrolls only such a loop.
+//! What a `for` loop runs on. Where the number of items is known, it is a counted loop.
 
 use cl_macros::builtin;
 
@@ -8,23 +8,24 @@ use crate::lang::mirror;
 #[derive(ClType)]
 pub struct Walk<I> {
     pub inner: I,
-    /// Never 0 unless `is_sure`.
-    pub left: usize,
-    pub is_sure: bool,
+    /// The iterator's `known_len`.
+    pub len: Option<usize>,
+    pub at: usize,
 }
 
 #[builtin]
 impl<I: Iterator> Walk<I> {
     pub fn goes_on(&self) -> bool {
-        self.left != 0
+        if let Some(len) = self.len { self.at < len } else { true }
     }
 
     pub fn step(&mut self) -> Option<I::Item> {
-        if !self.is_sure {
+        if self.len.is_none() {
             return self.inner.next();
         }
-        self.left = self.left.wrapping_sub(1);
-        Some(self.inner.next_sure())
+        let at = self.at;
+        self.at = at.wrapping_add(1);
+        Some(self.inner.item_at(at))
     }
 }
 
@@ -42,11 +43,11 @@ impl<I: Iterator> mirror::Iterator for Folding<I> {
         self.inner.next()
     }
 
-    fn sure_len(&self, _: bool) -> Option<usize> {
-        self.inner.sure_len(true)
+    fn known_len(&self, _: bool) -> Option<usize> {
+        self.inner.known_len(true)
     }
 
-    fn next_sure(&mut self) -> I::Item {
-        self.inner.next_sure()
+    fn item_at(&mut self, at: usize) -> I::Item {
+        self.inner.item_at(at)
     }
 }

@@ -2,6 +2,7 @@
 
 use cl_macros::builtin;
 
+use crate::compiler::ir::Message;
 use crate::{ClType, Group, cl_fn};
 
 /// A `ROWS` x `COLS` matrix of `f32` that a group of exactly `2 * ROWS` work-items holds between them.
@@ -46,19 +47,21 @@ pub(super) fn check_group<const ROWS: usize>(group: Group) {
     assert!(items == needed, "these sums need a group of {needed} work-items, but it has {items}");
 }
 
+const WRONG_GROUP: Message = &["these sums need a group of ", " work-items, but it has ", ""];
+
 /// The same in the whole group.
 #[builtin]
-#[c]
+#[c(Faulting)]
 pub(super) fn has_right_group<const ROWS: usize>() -> bool {
     "/* Is defined beside @SUBGROUP_SIZE. */";
     "if (cl_items() == ${2 * ROWS}) return true;";
-    r#"@FAULT(cl, cl_site, $["these sums need a group of ", " work-items, but it has ", ""], ${2 * ROWS}, cl_items());"#;
+    "@FAULT(cl, cl_site, $[WRONG_GROUP], ${2 * ROWS}, cl_items());";
     "return false;"
 }
 
 /// A copy of the sums, once every product has been added to them.
 #[builtin]
-#[c]
+#[c(Effectful)]
 pub(super) fn finished<const ROWS: usize, const COLS: usize>(sums: &Accumulator<ROWS, COLS>) -> [f32; COLS] {
     "$([f32; COLS]) copy = {{0}};";
     "@AWAIT_SUMS;";

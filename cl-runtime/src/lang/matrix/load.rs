@@ -6,11 +6,11 @@ use super::window::{Seen, checked};
 use super::{MatrixElement, Tile, Window};
 use crate::Group;
 use crate::lang::copy::start_copy;
-use crate::lang::slice::element;
+use crate::lang::slice::{element, reinterpreted};
 
 /// Returns false, and does nothing, unless the tile is inside the matrix and its rows can be copied in the background.
 #[builtin]
-#[c]
+#[c(Effectful)]
 fn load_whole<T: MatrixElement, const ROWS: usize, const COLS: usize>(
     tile: &mut Tile<T, ROWS, COLS>,
     first: &T,
@@ -36,13 +36,6 @@ fn load_whole<T: MatrixElement, const ROWS: usize, const COLS: usize>(
     "#endif"
 }
 
-/// Every element is one or two of these.
-#[builtin]
-#[c]
-fn as_units<R, U>(reference: R) -> U {
-    "return reference;"
-}
-
 /// It does not take the `Group`, so that a branch around it needs no vote.
 #[builtin]
 pub(super) fn fill<T: MatrixElement, const ROWS: usize, const COLS: usize>(
@@ -61,7 +54,8 @@ pub(super) fn fill<T: MatrixElement, const ROWS: usize, const COLS: usize>(
         let (row, col) = ((at / (COLS / chunk) as u32) as usize, (at % (COLS / chunk) as u32) as usize * chunk);
         let available = if seen.has(row, col) { seen.cols.wrapping_sub(col).min(chunk) } else { 0 };
         let (to, from) = (tile.at_mut(row, col), element(matrix, seen.index(row, col)));
-        start_copy::<u16, 8>(as_units(to), as_units(from), available * (size_of::<T>() / 2));
+        // Every element is one or two `u16`s.
+        start_copy::<u16, 8>(reinterpreted(to), reinterpreted(from), available * (size_of::<T>() / 2));
         at = at.wrapping_add(items as u32);
     }
 }

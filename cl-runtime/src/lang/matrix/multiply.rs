@@ -18,7 +18,7 @@ const fn suits_wgmma<T, const M: usize, const N: usize>(transposed: bool) -> boo
 /// `b` is a tile of `K` x `N`, or of `N` x `K` if it is `TRANSPOSED`. Returns false, and does nothing, if tensor cores cannot
 /// do it. Each step covers 32 bytes of a row of `a`.
 #[builtin]
-#[c]
+#[c(Collective)]
 fn on_tensor_cores<T: MatrixElement, B, const M: usize, const N: usize, const K: usize, const ORDER: usize>(
     sums: &mut [f32; N],
     a: &Tile<T, M, K>,

@@ -80,14 +80,14 @@ impl Group {
 }
 
 #[builtin]
-#[c]
+#[c(Effectful)]
 fn new_map<T: MatrixElement, const ROWS: usize>(first: &T, seen: Seen) -> u64 {
     "return @NEW_MAP(cl, first, seen.rows, seen.cols, seen.stride, sizeof($T), ${ROWS});"
 }
 
 /// Returns false, and does nothing, if the copy engine cannot. It moves one panel of a tile at a time.
 #[builtin]
-#[c]
+#[c(Effectful)]
 fn load_by_map<T: MatrixElement, const ROWS: usize, const COLS: usize>(
     tile: &mut Tile<T, ROWS, COLS>,
     map: u64,

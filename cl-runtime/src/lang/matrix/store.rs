@@ -12,7 +12,7 @@ use crate::{Element, Group};
 /// Writes whole sectors of memory, which a GPU need not read first. Returns false, and does nothing, unless the sums are
 /// inside the matrix and its rows are aligned.
 #[builtin]
-#[c]
+#[c(Collective)]
 fn store_whole<T: Element, const ROWS: usize, const COLS: usize>(values: [T; COLS], first: &mut T, seen: Seen) -> bool {
     "#if CL_SM + 0 >= 80";
     if size_of::<T>() == 4 || size_of::<T>() == 2 && COLS.is_multiple_of(32) {
@@ -44,7 +44,7 @@ fn store_whole<T: Element, const ROWS: usize, const COLS: usize>(values: [T; COL
 /// Stores the work-item's values that are inside the matrix, or with `STORE` at 0 loads them. It is unrolled, which
 /// keeps them in registers. Returns false, and does nothing, unless the matrix is in a GPU's buffer.
 #[builtin]
-#[c]
+#[c(Effectful)]
 fn move_unrolled<T: Element, const ROWS: usize, const COLS: usize, const STORE: usize>(
     values: &mut [T; COLS],
     first: &T,

@@ -5,8 +5,10 @@ use cl_macros::builtin;
 
 use super::MatrixElement;
 use crate::ClType;
+use crate::compiler::emit::support::BAD_INDEX;
+use crate::compiler::ir::{Field, Type};
 use crate::host::races;
-use crate::link::{Field, Type};
+use crate::lang::slice::{after, reinterpreted};
 
 /// An operand of [`Group::multiply_add`](crate::Group::multiply_add), for local memory.
 ///
@@ -83,19 +85,32 @@ impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Tile<T, ROWS, COLS>
     }
 
     /// The caller has checked both.
-    #[c]
     pub(super) fn at(&self, row: usize, col: usize) -> &T {
-        "return @FIELD(self, @TILE_OFFSET(${ROWS}, row, col * sizeof($T)), 1);"
+        after(reinterpreted(self), position::<T>(ROWS, row, col))
     }
 
-    #[c]
     pub(super) fn at_mut(&mut self, row: usize, col: usize) -> &mut T {
-        "return @FIELD(self, @TILE_OFFSET(${ROWS}, row, col * sizeof($T)), 1);"
+        after(reinterpreted(self), position::<T>(ROWS, row, col))
     }
 }
 
+/// [`offset`], in elements.
 #[builtin]
-#[c]
+fn position<T>(rows: usize, row: usize, col: usize) -> usize {
+    let (across, chunk) = (128 / size_of::<T>(), 16 / size_of::<T>());
+    let line = (col / across).wrapping_mul(rows).wrapping_add(row);
+    line.wrapping_mul(across).wrapping_add((col % across) ^ (row % 8).wrapping_mul(chunk))
+}
+
+#[builtin]
 fn bounded(index: usize, len: usize) -> usize {
-    "return @BOUND(cl, index, len, cl_site);"
+    required(index, index < len, len, index)
+}
+
+#[builtin]
+#[c(Require(BAD_INDEX))]
+fn required(index: usize, holds: bool, len: usize, wanted: usize) -> usize {
+    "if (__builtin_expect(holds, 1)) return index;";
+    "@FAULT(cl, cl_site, $[BAD_INDEX], len, wanted);";
+    "return 0;"
 }

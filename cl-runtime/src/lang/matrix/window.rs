@@ -2,6 +2,7 @@
 
 use cl_macros::builtin;
 
+use crate::compiler::ir::Message;
 use crate::{ClType, cl_fn};
 
 /// A row-major matrix in a slice, and where on it a tile's first element lies.
@@ -81,10 +82,12 @@ pub(super) fn checked(window: Window, len: usize) -> Seen {
     if fits(window.span(), len) { seen } else { Seen { rows: 0, ..seen } }
 }
 
+const OUT_OF_BOUNDS: Message = &["matrix out of bounds: the len is ", " but it spans ", ""];
+
 #[builtin]
-#[c]
+#[c(Faulting)]
 fn fits(span: usize, len: usize) -> bool {
     "if (__builtin_expect(span <= len, 1)) return true;";
-    r#"@FAULT(cl, cl_site, $["matrix out of bounds: the len is ", " but it spans ", ""], len, span);"#;
+    "@FAULT(cl, cl_site, $[OUT_OF_BOUNDS], len, span);";
     "return false;"
 }

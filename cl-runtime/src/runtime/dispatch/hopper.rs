@@ -1,18 +1,19 @@
 //! NVIDIA's driver compiles OpenCL C for `sm_90`, which lacks Hopper's `wgmma` and tensor maps. A program's binary is PTX
 //! text, though. So those instructions pass through the compiler as comments, and the PTX is then loaded for `sm_90a`.
 
+use crate::compiler::emit::Program;
+use crate::compiler::ir::Needs;
 use crate::driver::Device;
-use crate::link::{Program, support};
 
 /// What `CL_90A` puts before an instruction.
 const HIDDEN: &str = "//cl_sm_90a ";
 
 pub fn is_retargeted(device: &Device, program: &Program) -> bool {
-    device.has_sm_90a && program.source.trim_start_matches(support::WITH_SOURCES).starts_with(support::WITH_MATRICES)
+    device.has_sm_90a && program.needs.any_of(Needs::MATRICES)
 }
 
 pub fn takes_maps(device: &Device, program: &Program) -> bool {
-    device.has_sm_90a && program.source.starts_with(support::WITH_SOURCES)
+    device.has_sm_90a && program.needs.any_of(Needs::TILE_MAPS)
 }
 
 /// `None` if the binary is not PTX for `sm_90`.

@@ -5,9 +5,9 @@ use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 
 use super::{DeviceContext, hopper, needs};
+use crate::compiler::emit::Program;
 use crate::driver::{self, Device, DeviceKind, Kernel};
 use crate::error::{Error, Result};
-use crate::link::Program;
 use crate::runtime::cache;
 use crate::sync::lock;
 
@@ -109,7 +109,7 @@ fn options(device: &Device, program: &Program, variant: Variant) -> CString {
         (true, "-cl-std=CL1.2 -w"),
         (device.rounds_correctly && !program.fast_math, " -cl-fp32-correctly-rounded-divide-sqrt"),
         (program.fast_math, " -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations"),
-        (device.kind == DeviceKind::Cpu, " -DCL_ANY_ALIGNMENT"),
+        (device.kind == DeviceKind::Cpu, " -DCL_CPU"),
         (variant.starts == Starts::Aligned, " -DCL_STARTS=16"),
         (variant.starts == Starts::Anywhere, " -DCL_STARTS=1"),
         (variant.wide, " -DCL_WIDE"),
@@ -125,14 +125,16 @@ fn options(device: &Device, program: &Program, variant: Variant) -> CString {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::support::NO_FUNCTION;
+    use crate::compiler::ir::{Function, Needs};
 
     #[test]
     fn a_build_error_holds_the_drivers_log() {
         static BROKEN: Program = Program {
             source: "__kernel void _kernel(void) { no_such_name; }",
             name: "broken",
-            function: NO_FUNCTION,
+            function: Function::NONE,
+            fixed_group: None,
+            needs: Needs::NOTHING,
             fast_math: false,
             local_bytes: 0,
             private_bytes: 0,

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::compiler::emit::Record;
 use crate::driver::{Alarm, CommandQueue, Context, Device, Memory, Outcome};
-use crate::link::Record;
 
 /// The records in a report, and so the most commands in a batch.
 pub const RECORDS: usize = 256;

@@ -6,8 +6,8 @@ use super::DeviceContext;
 use super::queue_state::QueueState;
 use super::report::FaultReport;
 use super::timeline::{Fence, Timeline};
+use crate::compiler::emit::{Program, support};
 use crate::driver::{CommandQueue, Memory, Outcome};
-use crate::link::{Program, support};
 use crate::runtime::memory::{Access, BufferUse, PoisonEffect};
 use crate::sync::lock;
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use super::queue_state::QueueState;
 use super::report::{FaultReport, RECORDS, Reports};
+use crate::compiler::emit::{Program, Record};
 use crate::driver::{Event, Outcome};
-use crate::link::{Program, describe_fault};
 use crate::runtime::memory::{Access, BatchId, BufferUse, Cause, History, PoisonEffect};
 use crate::sync::lock;
 
@@ -231,4 +231,9 @@ impl Timeline {
 
 fn outcome_of(ended: &[(BatchId, Outcome)], BatchId { queue, batch }: BatchId) -> Option<Outcome> {
     ended.iter().find(|(end, _)| end.queue == queue && end.batch >= batch).map(|&(_, outcome)| outcome)
+}
+
+fn describe_fault(program: &Program, record: Record) -> crate::error::Fault {
+    let (file, line, message) = program.fault_table().describe(record);
+    crate::error::Fault { kernel: program.name, file: file.to_owned(), line, message }
 }

@@ -14,11 +14,11 @@ pub use grid::{Grid, IntoGrid, Shape};
 use super::dispatch::{Starts, Stream, Variant};
 use super::memory::{Access, Buffer, BufferUse, Cause, Claims, Poison, PoisonEffect};
 use super::queue::Queue;
+use crate::compiler::emit::{self, Program};
 use crate::driver::{DeviceKind, Kernel, Outcome};
 use crate::error::{Error, Result, check_lengths};
 use crate::host::HostLaunch;
 use crate::lang::{ClType, Element};
-use crate::link::Program;
 use crate::sync::lock;
 
 /// The size of the arguments that the runtime adds to a kernel's own: the grid, the report and the alarm.
@@ -39,6 +39,11 @@ pub fn launches_started() -> u64 {
 
 pub fn count_launch() {
     STARTED.set(STARTED.get() + 1);
+}
+
+/// The program of a `link_late` kernel.
+pub fn linked_late<K: emit::Kernel>() -> Result<&'static Program> {
+    Program::linked_late::<K>().map_err(|reason| Error::invalid_argument(K::NAME, reason))
 }
 
 pub struct Argument<'a> {

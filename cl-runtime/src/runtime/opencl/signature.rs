@@ -1,8 +1,8 @@
 //! Compares a Rust argument with what the driver tells of a C parameter.
 
+use crate::compiler::ir::{Kind, Type};
 use crate::driver::{Parameter, Space};
 use crate::lang::Element;
-use crate::link::{Kind, Type};
 
 /// OpenCL C's numbers, and their bytes.
 const SCALARS: [(&str, usize); 11] = [

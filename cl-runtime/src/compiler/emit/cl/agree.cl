@@ -1,0 +1,1 @@
+#define CL_VOTES

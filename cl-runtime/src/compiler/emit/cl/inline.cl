@@ -1,0 +1,1 @@
+#define CL_INLINE static inline __attribute__((always_inline))

@@ -1,0 +1,30 @@
+//! The typed IR: statements and expressions, with the types and callees that rustc has inferred.
+//!
+//! The macro knows syntax and no types, so it writes a [`Template`] that names each type and callee by a [`Slot`]. A
+//! [`Function`] is a template together with the table that fills those slots. All of it is constant data, and `{:#?}`
+//! prints it.
+
+mod c_text;
+mod constant;
+mod expr;
+pub mod flow;
+mod function;
+pub(super) mod hash;
+mod intrinsic;
+mod layout;
+mod statement;
+mod template;
+mod types;
+mod typing;
+
+pub use c_text::{Needs, Piece, Snippet};
+pub use constant::Constant;
+pub(super) use constant::Memory;
+pub use expr::{Early, Expr, Operator, Usage};
+pub use function::{Function, Node, Parts};
+pub use intrinsic::{AtomicOp, Id, Intrinsic, Message};
+pub(super) use layout::Layout;
+pub use statement::{Header, Label, Loop, Printed, Statement, Unroll};
+pub use template::{Body, Form, KernelParameter, Parameter, Slot, Template};
+pub use types::{ClType, Class, Field, Kind, Type, Variant, shared};
+pub(super) use typing::Place;

@@ -1,0 +1,287 @@
+//! What the compiler knows of a Rust type.
+
+use super::Function;
+use super::hash::{mix, mix_text, same_text};
+
+/// A type that kernels can use. Derive it for a struct or an enum; it is not for implementing by hand.
+///
+/// # Safety
+///
+/// Its hidden items must describe the type's own size and fields, since a device indexes buffers by them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in a kernel",
+    label = "a device cannot hold this",
+    note = "a kernel has numbers, `bool`, arrays, slices, tuples, references, `Option`, and types with `#[derive(ClType)]`",
+    note = "it has no heap, strings, `char`, `dyn` or function pointers"
+)]
+pub unsafe trait ClType {
+    #[doc(hidden)]
+    const TYPE: &'static Type;
+    #[doc(hidden)]
+    const REFERENCE: &'static Type = &Type::reference(Self::TYPE, false);
+}
+
+#[derive(Clone, Copy)]
+pub struct Type {
+    pub name: &'static str,
+    pub id: u64,
+    pub kind: Kind,
+    /// Bytes on the host.
+    pub size: usize,
+    /// The alignment in C, if the C type has the host's layout and can cross to the device as bytes.
+    pub shared_align: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Scalar {
+        class: Class,
+        c_name: &'static str,
+    },
+    Never,
+    Reference {
+        target: &'static Type,
+        mutable: bool,
+    },
+    Slice(&'static Type),
+    Array(&'static Type, usize),
+    Vector(&'static Type, usize),
+    /// Tuples too.
+    Struct(&'static [Field]),
+    Enum {
+        tag: &'static Type,
+        variants: &'static [Variant],
+    },
+    /// A function used as a value has no `environment` parameter.
+    Closure {
+        captures: &'static Type,
+        call: &'static Function,
+        takes_environment: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Class {
+    Bool,
+    Signed,
+    Unsigned,
+    Float,
+}
+
+pub struct Field {
+    /// As spelled in C.
+    pub name: &'static str,
+    pub ty: &'static Type,
+    /// On the host; unused in enums.
+    pub offset: usize,
+}
+
+pub struct Variant {
+    pub name: &'static str,
+    pub discriminant: i64,
+    pub fields: &'static [Field],
+}
+
+impl Type {
+    pub const UNIT: &'static Type = &Type::structure("unit", 0, &[]);
+    pub const NEVER: &'static Type = &Type::private("never", 0, Kind::Never);
+    pub const BOOL: &'static Type = &Type::scalar("bool", "boolean", Class::Bool, 1);
+    pub const USIZE: &'static Type = &Type::scalar("usize", "ulong", Class::Unsigned, 8);
+
+    /// The name of `Tile`, which the macro never gives a user's type.
+    pub const TILE: &'static str = "_tile";
+
+    const fn private(name: &'static str, id: u64, kind: Kind) -> Self {
+        Self { name, id: mix_text(mix(id, 0), name), kind, size: 0, shared_align: None }
+    }
+
+    pub const fn scalar(name: &'static str, c_name: &'static str, class: Class, size: usize) -> Self {
+        let shared_align = Some(if size < 8 { size } else { 8 });
+        Self { size, shared_align, ..Self::private(name, 0, Kind::Scalar { class, c_name }) }
+    }
+
+    pub const fn reference(target: &'static Type, mutable: bool) -> Self {
+        let size = if let Kind::Slice(_) = target.kind { size_of::<&[u8]>() } else { size_of::<&u8>() };
+        Self { size, ..Self::private("ref", mix(target.id, mutable as u64), Kind::Reference { target, mutable }) }
+    }
+
+    pub const fn slice(element: &'static Type) -> Self {
+        Self::private("slice", element.id, Kind::Slice(element))
+    }
+
+    pub const fn array(element: &'static Type, len: usize) -> Self {
+        // C has no empty array, so that one gets an element which is never reached.
+        let shared_align = if len > 0 { element.shared_align } else { None };
+        let ty = Self::private("array", mix(element.id, len as u64), Kind::Array(element, len));
+        Self { size: element.size * len, shared_align, ..ty }
+    }
+
+    pub const fn vector(lane: &'static Type, lanes: usize) -> Self {
+        let ty = Self::private("vector", mix(lane.id, lanes as u64), Kind::Vector(lane, lanes));
+        Self { size: lane.size * lanes, shared_align: Some(lane.size * lanes), ..ty }
+    }
+
+    pub const fn closure(captures: &'static Type, call: &'static Function, takes_environment: bool) -> Self {
+        Self::private("closure", mix(captures.id, call.id), Kind::Closure { captures, call, takes_environment })
+    }
+
+    /// A closure whose value on the host is its captures.
+    pub const fn as_on_host(&self) -> Self {
+        let Kind::Closure { captures, .. } = self.kind else { unreachable!() };
+        Self { size: captures.size, shared_align: captures.shared_align, ..*self }
+    }
+
+    pub const fn structure(name: &'static str, size: usize, fields: &'static [Field]) -> Self {
+        let (mut align, mut shared, mut filled, mut rest) = (1, size > 0, 0, fields);
+        while let [field, tail @ ..] = rest {
+            filled += field.ty.size;
+            match field.ty.shared_align {
+                Some(needed) if field.offset % needed == 0 => align = if needed > align { needed } else { align },
+                _ => shared = false,
+            }
+            rest = tail;
+        }
+        // What a closure captures can be larger than the marker that stands for it on the host.
+        let shared_align = if shared && filled <= size && size.is_multiple_of(align) { Some(align) } else { None };
+        Self { size, shared_align, ..Self::private(name, mix_fields(size as u64, fields), Kind::Struct(fields)) }
+    }
+
+    pub const fn enumeration(name: &'static str, size: usize, variants: &'static [Variant]) -> Self {
+        let (mut id, mut fieldless, mut signed, mut small, mut rest) = (size as u64, true, false, true, variants);
+        while let [variant, tail @ ..] = rest {
+            id = mix_fields(mix(mix_text(id, variant.name), variant.discriminant as u64), variant.fields);
+            fieldless &= variant.fields.is_empty();
+            signed |= variant.discriminant < 0;
+            small &= variant.discriminant as i32 as i64 == variant.discriminant;
+            rest = tail;
+        }
+        // A fieldless enum is its discriminant in memory, so a tag of that size lets it cross to the device.
+        let shared = fieldless && matches!(size, 1 | 2 | 4 | 8);
+        let tag = match (shared, small) {
+            (true, _) => &TAGS[size.ilog2() as usize][signed as usize],
+            (false, true) => &TAGS[2][1],
+            (false, false) => &TAGS[3][1],
+        };
+        let shared_align = if shared { Some(size) } else { None };
+        Self { size, shared_align, ..Self::private(name, id, Kind::Enum { tag, variants }) }
+    }
+
+    pub const fn holds_tile(&self) -> bool {
+        match self.kind {
+            Kind::Array(element, _) => element.holds_tile(),
+            Kind::Struct(mut fields) => {
+                while let [field, tail @ ..] = fields {
+                    if field.ty.holds_tile() {
+                        return true;
+                    }
+                    fields = tail;
+                }
+                same_text(self.name, Self::TILE)
+            }
+            _ => false,
+        }
+    }
+
+    /// How many references lead to a value that is none.
+    pub const fn depth(&self) -> usize {
+        match self.kind {
+            Kind::Reference { target, .. } => 1 + target.depth(),
+            _ => 0,
+        }
+    }
+
+    pub const fn deref(&'static self, times: usize) -> &'static Type {
+        match self.kind {
+            Kind::Reference { target, .. } if times > 0 => target.deref(times - 1),
+            _ => self,
+        }
+    }
+
+    pub const fn peeled(&'static self) -> &'static Type {
+        self.deref(usize::MAX)
+    }
+
+    pub const fn class(&self) -> Option<Class> {
+        if let Kind::Scalar { class, .. } = self.kind { Some(class) } else { None }
+    }
+
+    /// `u128` or `i128`, which C holds as two words.
+    pub const fn is_wide(&self) -> bool {
+        matches!(self.kind, Kind::Scalar { .. }) && self.size == 16
+    }
+
+    pub const fn element(&self) -> &'static Type {
+        match self.kind {
+            Kind::Slice(element) | Kind::Array(element, _) | Kind::Vector(element, _) => element,
+            _ => panic!("only slices, arrays and vectors can be indexed in a kernel"),
+        }
+    }
+
+    /// Of a kernel's `&[T]` or `&T`.
+    pub const fn buffer_element(&'static self) -> &'static Type {
+        if let Kind::Slice(element) = self.deref(1).kind { element } else { self.deref(1) }
+    }
+
+    pub const fn fixed_len(&self) -> Option<usize> {
+        if let Kind::Array(_, len) | Kind::Vector(_, len) = self.kind { Some(len) } else { None }
+    }
+
+    pub const fn variant(&self, name: &str) -> &'static Variant {
+        let mut rest = if let Kind::Enum { variants, .. } = self.kind { variants } else { &[] };
+        while let [variant, tail @ ..] = rest {
+            if same_text(variant.name, name) {
+                return variant;
+            }
+            rest = tail;
+        }
+        panic!("a kernel must name an enum's variant by its own name, not by a renamed import")
+    }
+
+    /// The fields of a struct, or of `variant` in an enum.
+    pub const fn fields(&self, variant: &str) -> &'static [Field] {
+        match self.kind {
+            Kind::Struct(fields) => fields,
+            Kind::Enum { .. } => self.variant(variant).fields,
+            Kind::Closure { captures, .. } => captures.fields(variant),
+            _ => &[],
+        }
+    }
+
+    pub const fn field(&self, variant: &str, name: &str) -> &'static Field {
+        let mut rest = self.fields(variant);
+        while let [field, tail @ ..] = rest {
+            if same_text(field.name, name) {
+                return field;
+            }
+            rest = tail;
+        }
+        panic!("a kernel cannot reach a field through a `Deref` impl: name the inner value")
+    }
+}
+
+/// The type, which must be one that host and device can share.
+pub const fn shared(ty: &'static Type) -> &'static Type {
+    let data = if let Kind::Closure { captures, .. } = ty.kind { captures } else { ty };
+    assert!(
+        data.shared_align.is_some(),
+        "a kernel's argument, buffer element or local memory must not be empty, must hold no reference and no enum with \
+         data, and must have each field at a multiple of its alignment, which for a `Vector` is its size"
+    );
+    ty
+}
+
+/// Unsigned and signed, by the logarithm of the size.
+const TAGS: &[[Type; 2]; 4] = &[
+    [Type::scalar("u8", "uchar", Class::Unsigned, 1), Type::scalar("i8", "char", Class::Signed, 1)],
+    [Type::scalar("u16", "ushort", Class::Unsigned, 2), Type::scalar("i16", "short", Class::Signed, 2)],
+    [Type::scalar("u32", "uint", Class::Unsigned, 4), Type::scalar("i32", "int", Class::Signed, 4)],
+    [Type::scalar("u64", "ulong", Class::Unsigned, 8), Type::scalar("i64", "long", Class::Signed, 8)],
+];
+
+const fn mix_fields(mut id: u64, mut fields: &[Field]) -> u64 {
+    while let [field, tail @ ..] = fields {
+        id = mix(mix(mix_text(id, field.name), field.ty.id), field.offset as u64);
+        fields = tail;
+    }
+    id
+}

@@ -1,0 +1,92 @@
+//! How a closure holds a place that it captures, from what it does with it. It must not lean on more than Rust's
+//! closure does, since anything else may change or end before the call.
+
+use super::{Callee, Slot};
+use crate::compiler::ir::ClType;
+use crate::compiler::ir::Type;
+
+/// One use of the place, or a pair of them.
+pub trait Use {
+    /// How many references must lead to the value behind them all.
+    const DEPTH: usize;
+    const MOVES: bool = false;
+}
+
+/// The place's value if that is moved, and else the innermost reference that serves all uses.
+pub struct Captured<T, Uses>(pub Slot<T>, pub Uses);
+
+// SAFETY: it exists only on a device, so no host memory is read by it.
+unsafe impl<T: ClType, Uses: Use> ClType for Captured<T, Uses> {
+    const TYPE: &'static Type = match (T::TYPE.depth(), Uses::DEPTH) {
+        (0, _) if Uses::MOVES => T::TYPE,
+        (depth, needed) if depth == 0 || needed > depth => const { &Type::reference(T::TYPE, false) },
+        // The linker can put back one reference, but not two.
+        (depth @ 2.., needed) if needed < depth => T::TYPE.deref(1),
+        _ => T::TYPE,
+    };
+}
+
+pub struct Viewed<T: ?Sized>(pub Slot<T>);
+
+impl<T: ClType + ?Sized> Use for Viewed<T> {
+    const DEPTH: usize = T::TYPE.depth();
+}
+
+pub struct Moved<T: ?Sized>(Slot<T>);
+
+impl<T: ClType + ?Sized> Use for Moved<T> {
+    const DEPTH: usize = T::TYPE.depth();
+    // A `&mut` is borrowed again.
+    const MOVES: bool = Self::DEPTH == 0;
+}
+
+pub struct Borrowed<T: ?Sized>(pub Slot<T>);
+
+impl<T: ClType + ?Sized> Use for Borrowed<T> {
+    const DEPTH: usize = T::TYPE.depth() + 1;
+}
+
+pub struct Entered;
+
+impl Use for Entered {
+    const DEPTH: usize = 1;
+}
+
+/// By a method, with what would happen if that took it by value.
+pub struct Received<C, ByValue>(pub Slot<C>, pub ByValue);
+
+impl<C: Callee, ByValue: Use> Use for Received<C, ByValue> {
+    const DEPTH: usize = C::FUNCTION.parameter(0).depth();
+    const MOVES: bool = Self::DEPTH == 0 && ByValue::MOVES;
+}
+
+pub struct OfField<U>(pub U);
+
+impl<U: Use> Use for OfField<U> {
+    const DEPTH: usize = 1;
+    const MOVES: bool = U::MOVES;
+}
+
+impl<A: Use, B: Use> Use for (A, B) {
+    const DEPTH: usize = if A::DEPTH > B::DEPTH { A::DEPTH } else { B::DEPTH };
+    const MOVES: bool = A::MOVES || B::MOVES;
+}
+
+/// A use by value. Method lookup prefers the first of the two traits below, where it applies.
+pub struct Taken<T: ?Sized>(pub Slot<T>);
+
+pub trait TakenByCopy<T> {
+    fn copied_or_moved(&self) -> Viewed<T> {
+        Viewed(Slot::NEW)
+    }
+}
+
+pub trait TakenByMove<T: ?Sized> {
+    fn copied_or_moved(&self) -> Moved<T> {
+        Moved(Slot::NEW)
+    }
+}
+
+impl<T: Copy> TakenByCopy<T> for Taken<T> {}
+
+impl<T: ?Sized> TakenByMove<T> for &Taken<T> {}

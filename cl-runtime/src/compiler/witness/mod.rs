@@ -1,0 +1,15 @@
+//! What the macro's never-run copy of a body calls, so that rustc infers its types and callees and hands them over.
+
+mod call_site;
+mod callee;
+mod capture;
+mod closure;
+mod slot;
+mod table;
+
+pub use call_site::*;
+pub use callee::{Call, Callee, Definition, MarkedImpl, Twin, Unmarked, call, function_of};
+pub use capture::*;
+pub use closure::*;
+pub use slot::*;
+pub use table::*;

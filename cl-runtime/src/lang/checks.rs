@@ -1,0 +1,79 @@
+//! What rustc accepts through a trait impl that a kernel would not run.
+
+use super::{ClType, Float, Vector};
+use crate::compiler::ir::shared;
+use crate::compiler::witness::Slot;
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel can use `*` only on a reference, not on `{Self}`",
+    label = "name the inner value"
+)]
+pub trait Reference {}
+
+impl<T: ?Sized> Reference for &T {}
+
+impl<T: ?Sized> Reference for &mut T {}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel can index only slices, arrays and vectors, not `{Self}`",
+    label = "index the field, or call a `#[cl_fn]` method"
+)]
+pub trait Indexable {}
+
+impl<T> Indexable for [T] {}
+
+impl<T, const N: usize> Indexable for [T; N] {}
+
+impl<T, const N: usize> Indexable for Vector<T, N> {}
+
+impl<T: Indexable + ?Sized> Indexable for &T {}
+
+impl<T: Indexable + ?Sized> Indexable for &mut T {}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel's `for` cannot count in `{Self}`",
+    label = "use an integer of at most 64 bits"
+)]
+pub trait Counter {}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot print `{Self}`",
+    label = "print numbers of at most 64 bits, and `bool`"
+)]
+pub trait Printable {
+    type Value;
+}
+
+macro_rules! implement {
+    (Counter for $($ty:ty)*) => { $(impl Counter for $ty {})* };
+    (Printable for $($ty:ty)*) => { $(impl Printable for $ty { type Value = Self; })* };
+}
+implement!(Counter for u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+implement!(Printable for u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 bool);
+
+impl<T: Printable> Printable for &T {
+    type Value = T::Value;
+}
+
+impl<T: Printable> Printable for &mut T {
+    type Value = T::Value;
+}
+
+pub fn dereferenced<T: Reference + ?Sized>(_: Slot<T>) {}
+
+pub fn indexed<T: Indexable + ?Sized>(_: Slot<T>) {}
+
+pub fn counted<T: Counter>(_: Slot<T>) {}
+
+pub fn printed<T: Printable>(_: Slot<T>) {}
+
+pub fn rounded<T: Printable<Value: Float>>(_: Slot<T>) {}
+
+pub const fn assert_shared<T: ClType>() {
+    shared(T::TYPE);
+}
+
+pub const fn size_without_drop<T>() -> usize {
+    assert!(!std::mem::needs_drop::<T>(), "a kernel cannot use a type that has a `Drop` impl");
+    size_of::<T>()
+}
