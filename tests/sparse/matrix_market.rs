@@ -146,7 +146,6 @@ fn bad_banners() {
     assert_refused::<f64>("", 1, "empty");
     assert_refused::<f64>("1 1 1\n1 1 1\n", 1, "expected `%%MatrixMarket");
     assert_refused::<f64>("%%MatrixMarket vector array real general\n", 1, "the object is `vector`");
-    assert_refused::<f64>(b"\x1f\x8b\x08\x00\xff", 1, "uncompressed");
     let utf_16: Vec<u8> = file("array real general", "1 1\n1\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_refused::<f64>(utf_16, 1, "UTF-8");
 }
@@ -208,5 +207,54 @@ fn an_unreadable_path_is_named() {
     for path in [folder.path().to_owned(), folder.path().join("missing.mtx")] {
         let error = Csr::<f64>::from_matrix_market(&Queue::host(), &path).unwrap_err();
         assert!(matches!(&error, Error::Io { path: named, .. } if *named == path), "{error}");
+    }
+}
+
+fn gzip(content: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(content.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn gzipped_files_are_unpacked() {
+    let plain = file("coordinate real general", "2 2 2\n2 1 5\n1 2 -1\n");
+    let (front, back) = plain.split_at(plain.len() - 4);
+    for packed in [gzip(&plain), [gzip(front), gzip(back)].concat()] {
+        assert_eq!(dense(packed), (2, vec![vec![0., -1.], vec![5., 0.]]));
+    }
+}
+
+#[test]
+fn the_limits_and_lines_are_those_of_the_unpacked_text() {
+    assert_refused::<f64>(gzip(file("array real general", &"1".repeat(2 << 20))), 2, "the line is longer");
+    assert_refused::<f64>(gzip(file("coordinate real general", "3000000000 1 0\n")), 2, "limit of 2147483647");
+    assert_refused::<f64>(gzip(file("array real general", "1 1\n\nten\n")), 4, "`ten`");
+}
+
+#[test]
+fn a_cut_or_damaged_gzip_file_is_never_read_as_another_matrix() {
+    let packed = gzip(file("coordinate real general", "2 2 1\n2 1 125\n"));
+    for len in 2..packed.len() {
+        let text = read::<f64>(&Queue::host(), &packed[..len]).unwrap_err().to_string();
+        assert!(text.contains("gzip data is damaged or cut short"), "{len} bytes: {text}");
+    }
+    // The first 10 bytes are the header, which has no checksum.
+    for at in 10..packed.len() {
+        let mut damaged = packed.clone();
+        damaged[at] ^= 1;
+        assert!(read::<f64>(&Queue::host(), damaged).is_err(), "byte {at}");
+    }
+}
+
+#[test]
+fn an_error_quotes_no_binary_data() {
+    let archive = [b"matrix/matrix.mtx\0\0\0", file("array real general", "1 1\n1\n").as_bytes()].concat();
+    let junk = b"BZh91AY&SY\xe3\x01\x9c";
+    let bad_entry = [file("array real general", "1 1\n").as_bytes(), junk].concat();
+    assert_refused::<f64>(gzip(&archive), 1, ".tar.gz");
+    for content in [gzip(&archive), junk.to_vec(), bad_entry] {
+        let Err(Error::MatrixMarket { reason, .. }) = read::<f64>(&Queue::host(), content) else { panic!() };
+        assert!(reason.contains("not UTF-8 text") && reason.is_ascii() && !reason.contains('\\'), "{reason}");
     }
 }

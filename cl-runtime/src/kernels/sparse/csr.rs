@@ -53,7 +53,7 @@ impl<T: Float> Csr<T> {
 
     /// Reads a Matrix Market file: coordinate or array; real, integer or pattern; general, symmetric or skew.
     ///
-    /// Symmetric files are expanded, duplicates are summed and explicit zeros are kept.
+    /// Symmetric files are expanded, duplicates are summed and explicit zeros are kept. The file may be gzipped.
     ///
     /// # Errors
     ///

@@ -1,6 +1,6 @@
 //! The first line, which says how to read the rest.
 
-use super::lines::quoted;
+use super::lines::{is_binary, quoted};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
@@ -37,9 +37,9 @@ impl Banner {
         let lower = line.trim_start_matches('%').to_ascii_lowercase();
         let words: Vec<&str> = lower.split_whitespace().collect();
         let ["matrixmarket", object, format, field, symmetry] = words[..] else {
-            let is_binary = line.contains(['\0', char::REPLACEMENT_CHARACTER]);
-            let hint = if is_binary { "the file must be uncompressed UTF-8 text: " } else { "" };
-            return Err(format!("{hint}{}, found {}", Self::EXPECTED, quoted(line)));
+            let hint =
+                if is_binary(line) { "; unpack any archive other than plain gzip, such as a .tar.gz" } else { "" };
+            return Err(format!("{}, found {}{hint}", Self::EXPECTED, quoted(line)));
         };
         let unknown = |what, word, known| Err(format!("the {what} is {}; expected {known}", quoted(word)));
         if object != "matrix" {

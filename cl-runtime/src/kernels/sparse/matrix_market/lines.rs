@@ -1,17 +1,22 @@
-//! A file as numbered lines of words.
+//! A file, unpacked if it is gzip, as numbered lines of words.
 
 use std::fs::File;
-use std::io::{self, BufReader, Bytes, Read};
+use std::io::{self, BufRead, BufReader, Bytes, Read};
 use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
 
 use crate::{Error, Result};
 
 /// Keeps a file without line ends from being read whole into memory.
 const MAX_LINE_BYTES: usize = 1 << 20;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// Enough of a line to recognise it in a message.
+const QUOTED_CHARS: usize = 60;
 
 pub(super) struct Lines<'a> {
     path: &'a Path,
-    file: Bytes<BufReader<File>>,
+    file: Bytes<BufReader<Box<dyn Read>>>,
     after_carriage_return: bool,
     bytes: Vec<u8>,
     text: String,
@@ -20,7 +25,7 @@ pub(super) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
-        let file = File::open(path).map_err(|source| Error::Io { path: path.into(), source })?;
+        let file = open_unpacked(path).map_err(|source| Error::Io { path: path.into(), source })?;
         let file = BufReader::new(file).bytes();
         Ok(Self { path, file, after_carriage_return: false, bytes: Vec::new(), text: String::new(), number: 0 })
     }
@@ -28,7 +33,7 @@ impl<'a> Lines<'a> {
     /// Moves to the next line that is not blank; false at the end of the file.
     pub fn advance(&mut self) -> Result<bool> {
         loop {
-            if !self.read_line().map_err(|source| Error::Io { path: self.path.into(), source })? {
+            if !self.read_line().map_err(|source| self.read_error(source))? {
                 return Ok(false);
             }
             self.number += 1;
@@ -57,6 +62,14 @@ impl<'a> Lines<'a> {
             }
         }
         Ok(!self.bytes.is_empty())
+    }
+
+    /// An error without a system's code comes from unpacking.
+    fn read_error(&self, source: io::Error) -> Error {
+        match source.raw_os_error() {
+            Some(_) => Error::Io { path: self.path.into(), source },
+            None => self.error(format!("the gzip data is damaged or cut short: {source}")),
+        }
     }
 
     /// Moves to the next line that is neither blank nor a comment; false at the end of the file.
@@ -93,9 +106,23 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// Goes by the first bytes and not by the name, since browsers unpack a download and keep its `.gz`.
+fn open_unpacked(path: &Path) -> io::Result<Box<dyn Read>> {
+    let mut file = BufReader::new(File::open(path)?);
+    Ok(if file.fill_buf()?.starts_with(&GZIP_MAGIC) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+}
+
+/// Whether a line has control characters, or bytes that were not UTF-8.
+pub(super) fn is_binary(text: &str) -> bool {
+    text.contains(|c: char| c == char::REPLACEMENT_CHARACTER || c.is_control() && !c.is_whitespace())
+}
+
 /// Text from the file, made short and printable for a message.
 pub(super) fn quoted(text: &str) -> String {
+    if is_binary(text) {
+        return "data that is not UTF-8 text".to_owned();
+    }
     let mut chars = text.chars();
-    let shown: String = chars.by_ref().take(60).collect();
+    let shown: String = chars.by_ref().take(QUOTED_CHARS).collect();
     format!("`{}{}`", shown.escape_debug(), if chars.next().is_some() { "..." } else { "" })
 }
