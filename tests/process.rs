@@ -196,3 +196,18 @@ fn spans_name_each_step_and_its_kernel() {
     ];
     assert_eq!(Vec::from_iter(output.lines().filter_map(|line| line.strip_prefix("span "))), expected);
 }
+
+#[test]
+#[ignore = "a child process"]
+fn draw_after_a_build() {
+    fastrand::seed(1);
+    build();
+    assert_eq!(fastrand::u64(..), fastrand::Rng::with_seed(1).u64(..));
+}
+
+#[test]
+fn writing_the_cache_leaves_a_seeded_generator_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    output_of("draw_after_a_build", &[("CL_CACHE", folder.path().to_str().unwrap())]);
+    assert_eq!(std::fs::read_dir(folder.path().join("programs")).unwrap().count(), 1);
+}

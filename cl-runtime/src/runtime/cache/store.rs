@@ -1,8 +1,9 @@
 //! The cache's folder. A file gets its name only once it is whole, so processes need no lock and can be killed.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::entry::{self, EXTENSION};
@@ -26,10 +27,14 @@ impl Store {
         let contents = entry::encode(key, binary);
         if contents.len() as u64 <= self.cap {
             fs::create_dir_all(&self.folder)?;
-            // With the entries' extension, so that what a killed process leaves is evicted like them.
-            let mut draft = tempfile::Builder::new().prefix("draft-").suffix(EXTENSION).tempfile_in(&self.folder)?;
-            draft.write_all(&contents)?;
-            draft.persist(self.folder.join(entry::file_name(key)))?;
+            // Not named by `tempfile`, which draws from the thread's `fastrand` generator that the caller may have seeded.
+            // It has the entries' extension, so that what a killed process leaves is evicted like them.
+            let draft = self.folder.join(format!("draft-{:016x}{EXTENSION}", RandomState::new().hash_one(key)));
+            let written = create_private(&draft)?.write_all(&contents);
+            written.and_then(|()| fs::rename(&draft, self.folder.join(entry::file_name(key)))).inspect_err(|_| {
+                // The first error is the one to report.
+                let _ = fs::remove_file(&draft);
+            })?;
         }
         self.evict()
     }
@@ -54,6 +59,14 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// A new file that only its owner can change, since a binary is run as it is.
+fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)
 }
 
 #[cfg(test)]
