@@ -211,3 +211,40 @@ fn writing_the_cache_leaves_a_seeded_generator_alone() {
     output_of("draw_after_a_build", &[("CL_CACHE", folder.path().to_str().unwrap())]);
     assert_eq!(std::fs::read_dir(folder.path().join("programs")).unwrap().count(), 1);
 }
+
+/// Lowers the limit on this process's address space, so that the system refuses the buffer.
+#[test]
+#[ignore = "a child process"]
+fn allocate_past_the_address_space() {
+    const BYTES: usize = 200 << 20;
+    let q = Queue::select("cpu").unwrap();
+    assert_eq!(q.read(&q.upload(&[1u8]).unwrap()).unwrap(), [1]);
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let kib: usize = status.split("VmSize:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    let limit = format!("--as={}", (kib << 10) + BYTES / 2);
+    assert!(Command::new("prlimit").args([limit, format!("--pid={}", std::process::id())]).status().unwrap().success());
+    println!("{}", q.zeros::<u8>(BYTES).unwrap_err());
+    assert_eq!(q.read(&q.zeros::<u8>(1000).unwrap()).unwrap(), [0; 1000]);
+}
+
+#[test]
+#[ignore = "a child process"]
+fn allocate_past_the_devices_memory() {
+    let q = Queue::select("cpu").unwrap();
+    let bytes = q.device().max_allocation();
+    let too_many = q.device().memory().unwrap() / bytes + 1;
+    let buffers = Vec::from_iter((0..too_many).map(|_| q.zeros::<u8>(bytes)));
+    println!("{}", buffers[too_many - 1].as_ref().unwrap_err());
+    // Their idle memory makes room for a buffer of another size.
+    drop(buffers);
+    assert_eq!(q.zeros::<u8>(bytes / 2).unwrap().len(), bytes / 2);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_cpu_buffer_that_there_is_no_room_for_is_an_error() {
+    // The variable gives PoCL 1 GiB, which is quick to fill.
+    let refusal = |child| output_of(child, &[("POCL_MEMORY_LIMIT", "1")]);
+    assert!(refusal("allocate_past_the_address_space").contains("cannot allocate"));
+    assert!(refusal("allocate_past_the_devices_memory").contains("cannot allocate"));
+}

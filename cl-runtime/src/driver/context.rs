@@ -6,7 +6,8 @@ use std::ptr::null_mut;
 
 use opencl3::context::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
 use opencl3::memory::{
-    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_READ_WRITE, create_buffer, create_sub_buffer, release_mem_object,
+    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, create_buffer, create_sub_buffer,
+    release_mem_object,
 };
 use opencl3::types::{cl_buffer_region, cl_mem_flags};
 
@@ -43,7 +44,13 @@ impl Context {
         self.allocate_as(CL_MEM_READ_WRITE, bytes)
     }
 
-    pub(super) fn allocate_as(&self, flags: cl_mem_flags, bytes: usize) -> Outcome<Memory> {
+    /// Memory of the host's that the device reaches. PoCL takes it from the system in this call, and reports a refusal.
+    /// Plain memory it takes only at the first use, and aborts the process if there is none.
+    pub fn allocate_on_host(&self, bytes: usize) -> Outcome<Memory> {
+        self.allocate_as(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)
+    }
+
+    fn allocate_as(&self, flags: cl_mem_flags, bytes: usize) -> Outcome<Memory> {
         // SAFETY: no host pointer is passed, and the memory is new.
         unsafe {
             Ok(self.memory_from_raw(create_buffer(self.owned.raw(), flags, bytes, null_mut()).of("clCreateBuffer")?))

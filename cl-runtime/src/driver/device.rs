@@ -144,6 +144,11 @@ impl Device {
         self.unified_memory
     }
 
+    /// Whether its buffers are ordinary memory of this process.
+    pub(crate) fn allocates_from_system(&self) -> bool {
+        self.kind == DeviceKind::Cpu && self.unified_memory
+    }
+
     /// Whether its kernels can use `f64`.
     pub fn has_f64(&self) -> bool {
         self.id.is_none() || self.has_extension("cl_khr_fp64")

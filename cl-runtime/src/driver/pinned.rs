@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
-
 use super::{CommandQueue, Context, Handle, Memory, Outcome};
 
 pub struct PinnedMemory {
@@ -16,7 +14,7 @@ pub struct PinnedMemory {
 impl PinnedMemory {
     /// Zeroed. `commands` maps it and unmaps it.
     pub fn new(context: &Context, commands: &Arc<CommandQueue>, len: usize) -> Outcome<Self> {
-        Self::mapping(context.allocate_as(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, len)?, commands, len)
+        Self::mapping(context.allocate_on_host(len)?, commands, len)
     }
 
     pub(super) fn mapping(memory: Memory, commands: &Arc<CommandQueue>, len: usize) -> Outcome<Self> {

@@ -88,18 +88,32 @@ impl DeviceContext {
         self.heaps().iter().map(|heap| lock(&heap.pool).statistics().live_bytes).sum()
     }
 
+    /// Whether the device's stated memory has room for `bytes` more, if need be after freeing all idle memory.
+    ///
+    /// Only a device that allocates from the system is asked. The system promises more than it has, and kills the
+    /// process when that is used. Any other device's driver reports that it is full.
+    pub fn has_room_for(&self, bytes: usize) -> Outcome<bool> {
+        let Some(memory) = self.device.memory.filter(|_| self.device.allocates_from_system()) else { return Ok(true) };
+        let fits = || {
+            let pools = self.heaps().into_iter().map(|heap| lock(&heap.pool).statistics());
+            pools.map(|pool| pool.live_bytes + pool.idle_bytes).sum::<usize>() + bytes <= memory
+        };
+        Ok(fits() || self.free_idle_memory().map(|()| fits())?)
+    }
+
     /// If the device is full, frees the idle memory of all its queues and tries once more.
     pub(super) fn with_room<T>(&self, mut attempt: impl FnMut() -> Outcome<T>) -> Outcome<T> {
         match attempt() {
-            Err(failure) if failure.is_out_of_memory() => {
-                drop(Vec::from_iter(self.heaps().iter().map(|heap| lock(&heap.pool).shrink_to(0))));
-                // A driver frees memory only once the commands that use it are done.
-                let pending = lock(&self.timeline).close_all()?;
-                pending.iter().try_for_each(|fence| self.wait(fence))?;
-                attempt()
-            }
+            Err(failure) if failure.is_out_of_memory() => self.free_idle_memory().and_then(|()| attempt()),
             outcome => outcome,
         }
+    }
+
+    fn free_idle_memory(&self) -> Outcome {
+        drop(Vec::from_iter(self.heaps().iter().map(|heap| lock(&heap.pool).shrink_to(0))));
+        // A driver frees memory only once the commands that use it are done.
+        let pending = lock(&self.timeline).close_all()?;
+        pending.iter().try_for_each(|fence| self.wait(fence))
     }
 
     pub fn pinned(&self, bytes: usize) -> Outcome<PinnedMemory> {

@@ -29,9 +29,10 @@ impl Stream {
     ///
     /// Drivers allocate lazily, so the zeroing is also what shows whether there is room.
     pub fn allocate(&self, bytes: usize) -> Outcome<Memory> {
-        let DeviceContext { driver, service, .. } = &*self.context;
+        let DeviceContext { device, driver, service, .. } = &*self.context;
         self.context.with_room(|| {
-            let memory = driver.allocate(bytes)?;
+            let memory =
+                if device.allocates_from_system() { driver.allocate_on_host(bytes) } else { driver.allocate(bytes) }?;
             service.zero(&memory, bytes)?;
             service.finish().map(|()| memory)
         })

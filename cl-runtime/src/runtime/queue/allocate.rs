@@ -19,6 +19,7 @@ impl Queue {
     ///
     /// # Safety
     /// Nothing may depend on an element before it is written. Until then it holds anything, such as another buffer's data.
+    /// Mind that a kernel which faults may skip its writes, and that later commands run all the same.
     pub unsafe fn uninit<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         let allocation = self.allocate::<T>(len)?;
         if let Some(block) = allocation.block() {
@@ -71,7 +72,11 @@ impl Queue {
     fn new_storage<T>(&self, len: usize, size: usize) -> Result<Storage> {
         match self.stream() {
             Some(stream) => {
-                stream.allocate(size).map(Storage::Device).map_err(|failure| self.explain::<T>(len, failure))
+                let explain = |failure| self.explain::<T>(len, failure);
+                if !stream.context.has_room_for(size).map_err(explain)? {
+                    return Err(self.device_full::<T>(len, "the rest is too little"));
+                }
+                stream.allocate(size).map(Storage::Device).map_err(explain)
             }
             None => {
                 let after_trim = || self.trim().ok().and_then(|()| HostBytes::zeroed(size));
@@ -83,12 +88,13 @@ impl Queue {
 
     /// Adds the sizes to a driver's failure, if it says that memory is full.
     fn explain<T>(&self, len: usize, failure: Failure) -> Error {
-        let (Some(stream), Some(memory), true) = (self.stream(), self.device().memory, failure.is_out_of_memory())
-        else {
-            return failure.into();
-        };
-        let live = stream.context.live_bytes();
-        self.no_room::<T>(len, format!("buffers hold {live} of its {memory} bytes, and {failure}"))
+        if failure.is_out_of_memory() { self.device_full::<T>(len, &failure.to_string()) } else { failure.into() }
+    }
+
+    fn device_full<T>(&self, len: usize, detail: &str) -> Error {
+        let live = self.stream().map_or(0, |stream| stream.context.live_bytes());
+        let memory = self.device().memory.unwrap_or_default();
+        self.no_room::<T>(len, format!("buffers hold {live} of its {memory} bytes, and {detail}"))
     }
 
     fn no_room<T>(&self, len: usize, reason: String) -> Error {
