@@ -138,7 +138,32 @@ fn a_failed_wait_or_write_poisons_the_buffer() {
     for buffer in [&launched, &launched, &written] {
         assert_eq!(code_of(&q.read(buffer).map(drop)), Some(DEVICE_NOT_AVAILABLE));
     }
+    assert_eq!(code_of(&q.clear_poison(&mut written)), Some(DEVICE_NOT_AVAILABLE));
     assert_eq!(q.read(&bystander).unwrap(), [3]);
+}
+
+#[test]
+fn a_call_whose_later_command_is_refused_poisons_its_output() {
+    type Call = fn(&Queue, &mut Buffer<u32>) -> Result<()>;
+    let calls: [(&str, Call); 3] = [
+        ("clEnqueueNDRangeKernel", |q, out| cl_runtime::kernels::inclusive_sum(q, &q.zeros(out.len())?, out)),
+        ("clEnqueueCopyBuffer", |q, out| q.copy_ranges(&q.zeros(2)?, out, [(0..1, 0), (1..2, 5)])),
+        ("clEnqueueCopyBuffer", |q, out| q.fill(&mut *out.view_as_mut()?, [1u32, 2, 3])),
+    ];
+    let (double, q) = Double::take();
+    for (failing, call) in calls {
+        let mut out = q.upload(&[7; 30_000]).unwrap();
+        double.fail(failing, 1..2, DEVICE_NOT_AVAILABLE);
+        assert_eq!(code_of(&call(&q, &mut out)), Some(DEVICE_NOT_AVAILABLE));
+        assert_eq!(code_of(&q.read(&out).map(drop)), Some(DEVICE_NOT_AVAILABLE));
+    }
+
+    // A CPU runs the work-items past the last whole group of a large launch by a second command.
+    let mut large = q.zeros((1 << 20) + 1).unwrap();
+    double.fail("clEnqueueNDRangeKernel", 1..2, DEVICE_NOT_AVAILABLE);
+    let launched = add.launch(&q, &mut large, 1);
+    let is_cut = q.device().kind() == cl_runtime::DeviceKind::Cpu;
+    assert_eq!((launched.is_err(), q.read(&large).is_err()), (is_cut, is_cut));
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn a_grid_past_the_buffer() {
 
         let launch = count_up.launch(&q, 1 << 12, &mut out);
         assert!(matches!(launch.and_then(|()| q.read(&out)), Err(Error::Fault(_))));
-        count_up.launch(&q, 4, &mut out).unwrap();
+        q.overwrite_with(&mut out, |out| count_up.launch(&q, 4, out)).unwrap();
         assert_eq!((q.read(&out).unwrap(), q.read(&neighbour).unwrap()), (vec![0, 1, 2, 3], vec![7; 64]));
     }
 }
@@ -158,7 +158,7 @@ fn a_barrier_that_part_of_the_group_misses() {
             let fault = fault(&q, split.launch(&q, kind, &mut out));
             assert_eq!(fault.message, "the work-items of a group do not all reach the same barrier");
         }
-        split.launch(&q, 3, &mut out).unwrap();
+        q.overwrite_with(&mut out, |out| split.launch(&q, 3, out)).unwrap();
         assert_eq!(q.read(&out).unwrap(), [1; 8]);
     }
 }

@@ -199,6 +199,29 @@ fn spans_name_each_step_and_its_kernel() {
 
 #[test]
 #[ignore = "a child process"]
+fn ignore_faults() {
+    #[cl_kernel]
+    fn check(x: &u32) {
+        assert!(*x != 1, "nobody waits");
+        assert!(*x != 2, "somebody waits");
+    }
+    let [unheard, heard] = [(); 2].map(|()| common::device());
+    let [one, two] = [1, 2].map(|value| unheard.upload(&[value]).unwrap());
+    check.launch(&unheard, &one).unwrap();
+    assert!(check.launch(&heard, &two).and_then(|()| heard.finish()).is_err());
+    // The queue's buffers are never dropped.
+    std::mem::forget((one, two));
+}
+
+#[test]
+fn a_fault_that_nobody_waits_for_is_printed_when_its_queue_is_dropped() {
+    let output = output_of("ignore_faults", &[]);
+    assert_eq!(output.matches("kernel `check` faulted").count(), 1, "{output}");
+    assert!(output.contains("nobody waits"), "{output}");
+}
+
+#[test]
+#[ignore = "a child process"]
 fn draw_after_a_build() {
     fastrand::seed(1);
     build();

@@ -14,6 +14,14 @@ pub enum Error {
     #[error(transparent)]
     Fault(#[from] Fault),
 
+    /// A buffer is poisoned because a call that writes it failed midway, for another reason than a fault or the driver.
+    #[error("the buffer is poisoned, since a call that writes it failed midway: {reason}")]
+    #[non_exhaustive]
+    Poisoned {
+        /// That call's error.
+        reason: String,
+    },
+
     /// A `requires` of the kernel does not hold for these arguments.
     #[error("kernel `{kernel}` requires `{condition}`{}", list_lengths(lengths))]
     #[non_exhaustive]

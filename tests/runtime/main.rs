@@ -6,6 +6,7 @@ mod devices;
 mod launches;
 mod ndarray;
 mod opencl;
+mod outputs;
 mod poison;
 mod pool;
 mod profile;

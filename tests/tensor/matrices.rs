@@ -138,7 +138,7 @@ fn a_fault_among_products_leaves_the_queue_usable() {
         assert_eq!(fault(128, [0, 0], 65), (5, "matrix out of bounds: the len is 4096 but it spans 4160".to_owned()));
         assert_eq!(fault(40, [0, 0], 64), (9, "these sums need a group of 128 work-items, but it has 40".to_owned()));
 
-        stumble.launch(&q, 128, [0, 0], 64, 3, &x, &mut out).unwrap();
+        q.overwrite_with(&mut out, |out| stumble.launch(&q, 128, [0, 0], 64, 3, &x, out)).unwrap();
         assert!(q.read(&out).unwrap().iter().all(|sum| sum.to_f32() == 384.0));
     }
 }

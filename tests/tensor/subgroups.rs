@@ -127,7 +127,7 @@ fn a_fault_in_one_lane_leaves_the_queue_usable() {
         let short = fault_of(&q, follow.launch(&q, &q.upload(&[3; 39]).unwrap(), 7, &mut out));
         assert_eq!(short.message, "index out of bounds: the len is 39 but the index is 39");
 
-        follow.launch(&q, &counts, 7, &mut out).unwrap();
+        q.overwrite_with(&mut out, |out| follow.launch(&q, &counts, 7, out)).unwrap();
         assert_eq!(q.read(&out).unwrap(), [1; 40]);
     }
 }

@@ -150,7 +150,7 @@ impl Kernel<'_> {
         let kinds = Vec::from_iter(self.parameters.iter().map(|parameter| match parameter.kind {
             Kind::Group => KernelParameter::Group,
             Kind::Value => KernelParameter::Value,
-            Kind::Buffer { mutable, one_each, .. } => KernelParameter::Buffer { mutable, one_each },
+            Kind::Buffer { mutable, one_each, .. } => KernelParameter::Buffer { mutable, one_each, assigned: false },
         }));
         let definition = self.function.define(name, &Role::Kernel(&kinds, self.group_shape()), errors);
         let values = self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Value));

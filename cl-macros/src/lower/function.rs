@@ -2,6 +2,7 @@
 
 use proc_macro2::Span;
 
+use super::assigned::mark_assigned;
 use super::template::{Body, Form, KernelParameter, Parameter, Template, Term};
 use super::votes::add_votes;
 use super::{Lowerer, Statement, statement};
@@ -32,7 +33,11 @@ impl Lowerer<'_> {
         add_votes(&mut statements);
         let statements = statement::tokens(&statements);
         let body = match entry {
-            Entry::Kernel { parameters, .. } => Body::Kernel(parameters.to_vec(), statements),
+            Entry::Kernel { parameters, .. } => {
+                let mut parameters = parameters.to_vec();
+                mark_assigned(function, &mut parameters);
+                Body::Kernel(parameters, statements)
+            }
             _ => Body::Statements(statements),
         };
         Template { name: name.to_owned(), span, form, parameters, result, body }

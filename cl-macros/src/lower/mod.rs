@@ -1,6 +1,7 @@
 //! From a parsed body to the runtime's IR. Rust's expressions hold statements and C's do not, so each expression is
 //! lowered into a [`Destination`], and what must happen first is emitted before it.
 
+mod assigned;
 mod captures;
 mod closure;
 mod control;

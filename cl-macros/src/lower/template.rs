@@ -46,6 +46,8 @@ pub enum KernelParameter {
     Buffer {
         mutable: bool,
         one_each: bool,
+        /// For a `&mut` element: every work-item that does not fault assigns it, and none uses its old value.
+        assigned: bool,
     },
 }
 
@@ -132,8 +134,8 @@ impl ToTokens for KernelParameter {
         tokens.extend(match self {
             Self::Group => quote!(#rt::KernelParameter::Group),
             Self::Value => quote!(#rt::KernelParameter::Value),
-            Self::Buffer { mutable, one_each } => {
-                quote!(#rt::KernelParameter::Buffer { mutable: #mutable, one_each: #one_each })
+            Self::Buffer { mutable, one_each, assigned } => {
+                quote!(#rt::KernelParameter::Buffer { mutable: #mutable, one_each: #one_each, assigned: #assigned })
             }
         });
     }

@@ -20,10 +20,10 @@ const CPU_STORES: usize = 256;
 /// # Ok::<(), cl_runtime::Error>(())
 /// ```
 pub fn clear<T: Element>(queue: &Queue, buffer: &mut Buffer<T>) -> Result<()> {
-    match queue.device().kind() {
+    queue.overwrite_with(buffer, |buffer| match queue.device().kind() {
         DeviceKind::Cpu | DeviceKind::Host => clear_bytes::<T, CPU_STORES>(queue, buffer),
         _ => clear_bytes::<T, 1>(queue, buffer),
-    }
+    })
 }
 
 #[cl_kernel(grid = (buffer.len() * size_of::<T>()).div_ceil(STORES * STORE_BYTES))]

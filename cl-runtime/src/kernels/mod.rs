@@ -1,5 +1,8 @@
 //! The standard kernels. Each checks its sizes and picks its variant and grid itself.
 //!
+//! One that writes a whole output without reading it removes that output's poison, and one that fails midway poisons
+//! its outputs: see [`Queue::overwrite_with`](crate::Queue::overwrite_with).
+//!
 //! They are written in the kernel language, with nothing that a user's kernel could not have.
 
 mod adam;
@@ -9,6 +12,7 @@ mod elementwise;
 mod gemm;
 mod gemv;
 mod neural;
+mod output;
 mod reduce;
 mod scan;
 mod sparse;

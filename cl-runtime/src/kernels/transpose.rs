@@ -24,21 +24,23 @@ pub fn transpose<T: Element>(
     cols: usize,
 ) -> Result<()> {
     check_shape("transpose", &[("x", x.len()), ("out", out.len())], &[rows, cols])?;
-    if matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host) {
-        return transpose_squares(queue, x, out, rows, cols, CPU_SIDE);
-    }
-    // Chosen in a constant, so that only that kernel is linked.
-    let kernel = const {
-        match size_of::<T>() {
-            ..=4 => in_tiles::<T, 16, { padded(16) }>,
-            5..=16 => in_tiles::<T, 4, { padded(4) }>,
-            // Each of these is a wide access by itself.
-            _ => |queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, rows, cols| {
-                transpose_squares(queue, x, out, rows, cols, 1)
-            },
+    queue.overwrite_with(out, |out| {
+        if matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host) {
+            return transpose_squares(queue, x, out, rows, cols, CPU_SIDE);
         }
-    };
-    kernel(queue, x, out, rows, cols)
+        // Chosen in a constant, so that only that kernel is linked.
+        let kernel = const {
+            match size_of::<T>() {
+                ..=4 => in_tiles::<T, 16, { padded(16) }>,
+                5..=16 => in_tiles::<T, 4, { padded(4) }>,
+                // Each of these is a wide access by itself.
+                _ => |queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, rows, cols| {
+                    transpose_squares(queue, x, out, rows, cols, 1)
+                },
+            }
+        };
+        kernel(queue, x, out, rows, cols)
+    })
 }
 
 /// A work-item moves a square.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-use super::Split;
+use super::{Split, outputs};
 use crate::{Buffer, Element, Error, Float, Queue, Result};
 
 /// A [`Buffer`] for each part of a [`Split`]. `buffer[part]` is that part, to launch with.
@@ -58,7 +58,17 @@ impl<T: Float> SplitBuffer<T> {
         for part in others.chunks(len) {
             sums.iter_mut().zip(part).for_each(|(sum, &term)| *sum += term);
         }
-        self.queues.iter().zip(&mut self.parts).try_for_each(|(queue, part)| queue.write(part, sums))
+        outputs::track(|| {
+            self.mark_as_output();
+            self.queues.iter().zip(&mut self.parts).try_for_each(|(queue, part)| queue.write(part, sums))
+        })
+    }
+}
+
+impl<T> SplitBuffer<T> {
+    /// Has every part poisoned if the split call that is running fails midway.
+    pub(super) fn mark_as_output(&self) {
+        outputs::add(&self.queues, &self.parts);
     }
 }
 
@@ -72,6 +82,7 @@ impl<T> Index<usize> for SplitBuffer<T> {
 
 impl<T> IndexMut<usize> for SplitBuffer<T> {
     fn index_mut(&mut self, part: usize) -> &mut Buffer<T> {
+        self.mark_as_output();
         &mut self.parts[part]
     }
 }

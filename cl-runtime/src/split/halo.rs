@@ -62,7 +62,10 @@ impl<T: Float> Exchange<T> {
     ) -> Result<()> {
         cols.launch(|queue, i| {
             let Part { exports, packed, .. } = &mut self.parts[i];
-            if exports.is_empty() { Ok(()) } else { pack_exports(queue, packed, exports, &x[i]) }
+            if exports.is_empty() {
+                return Ok(());
+            }
+            queue.overwrite_with(packed, |packed| pack_exports(queue, packed, exports, &x[i]))
         })?;
         let mut unread = &mut self.exported[..];
         for (queue, part) in cols.queues().iter().zip(&self.parts).filter(|(_, part)| !part.packed.is_empty()) {

@@ -6,6 +6,7 @@
 mod buffer;
 mod dense;
 mod halo;
+mod outputs;
 mod sparse;
 
 use std::ops::Range;
@@ -99,15 +100,21 @@ impl Split {
     }
 
     /// Calls `work` with each part's queue and index, and starts what it has launched. So the devices work side by side.
+    ///
+    /// # Errors
+    /// The first that `work` returns. If it had started anything, every part of each [`SplitBuffer`] that it borrowed
+    /// mutably is then poisoned.
     pub fn launch(&self, mut work: impl FnMut(&Queue, usize) -> Result<()>) -> Result<()> {
-        for (part, queue) in self.queues.iter().enumerate() {
-            work(queue, part)?;
-            // One queue has nobody to run beside, and its driver may do better with several launches at once.
-            if self.queues.len() > 1 {
-                queue.flush()?;
+        outputs::track(|| {
+            for (part, queue) in self.queues.iter().enumerate() {
+                work(queue, part)?;
+                // One queue has nobody to run beside, and its driver may do better with several launches at once.
+                if self.queues.len() > 1 {
+                    queue.flush()?;
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Waits for every queue, also after one has failed.

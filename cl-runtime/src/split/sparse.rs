@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::halo::Exchange;
-use super::{Split, SplitBuffer};
+use super::{Split, SplitBuffer, outputs};
 use crate::kernels::{Csr, HostCsr, spmv_scaled};
 use crate::sync::lock;
 use crate::{Error, Float, Queue, Result};
@@ -85,7 +85,10 @@ impl<T: Float> SplitCsr<T> {
         y.check("SplitCsr::multiply", "y", &self.rows.lengths())?;
         // An exchange writes all that it reads, so what a panic left there does no harm.
         let mut exchange = lock(&self.exchange);
-        exchange.launch(&self.cols, x, |queue, i, x| spmv_scaled(queue, &self.blocks[i], x, &mut y[i], alpha, beta))
+        outputs::track(|| {
+            y.mark_as_output();
+            exchange.launch(&self.cols, x, |queue, i, x| spmv_scaled(queue, &self.blocks[i], x, &mut y[i], alpha, beta))
+        })
     }
 }
 

@@ -107,7 +107,7 @@ impl Emitter<'_> {
                 self.type_name(shared(ty));
                 self.text.put_all(&[" ", name, ",\n"]);
             }
-            KernelParameter::Buffer { mutable, one_each } => {
+            KernelParameter::Buffer { mutable, one_each, .. } => {
                 self.text.put(if mutable { "    __global " } else { "    __global const " });
                 self.type_name(shared(ty.buffer_element()));
                 // Across a barrier, other work-items do write what this one reads.

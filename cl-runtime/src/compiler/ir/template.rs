@@ -62,6 +62,8 @@ pub enum KernelParameter {
     Buffer {
         mutable: bool,
         one_each: bool,
+        /// For a `&mut` element: every work-item that does not fault assigns it, and none uses its old value.
+        assigned: bool,
     },
 }
 

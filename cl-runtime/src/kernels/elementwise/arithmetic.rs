@@ -9,7 +9,7 @@ macro_rules! operators {
         #[doc = concat!("`out[i] = x[i] ", stringify!($operator), " y[i]`.")]
         pub fn $name<T: Num>(queue: &Queue, x: &Buffer<T>, y: &Buffer<T>, out: &mut Buffer<T>) -> Result<()> {
             same_lengths(stringify!($name), &[("x", x.len()), ("y", y.len()), ("out", out.len())])?;
-            update_from_two(queue, out, x, y, cl_closure!(|_, x, y| x $operator y))
+            queue.overwrite_with(out, |out| update_from_two(queue, out, x, y, cl_closure!(|_, x, y| x $operator y)))
         }
 
         #[doc = concat!("`x[i] ", stringify!($operator), "= y[i]`.")]
@@ -30,7 +30,7 @@ operators! {
 /// `out[i] = alpha * x[i]`.
 pub fn scale<T: Num>(queue: &Queue, alpha: T, x: &Buffer<T>, out: &mut Buffer<T>) -> Result<()> {
     same_lengths("scale", &[("x", x.len()), ("out", out.len())])?;
-    update_from_one(queue, out, x, cl_closure!(|_, x| alpha * x))
+    queue.overwrite_with(out, |out| update_from_one(queue, out, x, cl_closure!(|_, x| alpha * x)))
 }
 
 /// `x[i] *= alpha`.

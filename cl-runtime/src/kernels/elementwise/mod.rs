@@ -22,7 +22,7 @@ pub fn map<T: Element, U: Element>(
     f: impl Closure<Target: Fn(T) -> U>,
 ) -> Result<()> {
     same_lengths("map", &[("x", x.len()), ("out", out.len())])?;
-    update_from_one(queue, out, x, cl_closure!(|_, x| (f)(x)))
+    queue.overwrite_with(out, |out| update_from_one(queue, out, x, cl_closure!(|_, x| (f)(x))))
 }
 
 /// `x[i] = f(x[i])`.
@@ -39,7 +39,7 @@ pub fn zip_map<T: Element, U: Element, V: Element>(
     f: impl Closure<Target: Fn(T, U) -> V>,
 ) -> Result<()> {
     same_lengths("zip_map", &[("x", x.len()), ("y", y.len()), ("out", out.len())])?;
-    update_from_two(queue, out, x, y, cl_closure!(|_, x, y| (f)(x, y)))
+    queue.overwrite_with(out, |out| update_from_two(queue, out, x, y, cl_closure!(|_, x, y| (f)(x, y))))
 }
 
 /// `x[i] = f(x[i], y[i])`.

@@ -105,6 +105,11 @@ impl MatrixLayout {
         }
     }
 
+    /// The number of elements, if they fill the start of a buffer. The matrices must not overlap.
+    pub(super) fn len_without_gaps(self) -> Option<usize> {
+        self.extent().filter(|&extent| extent == self.lines * self.line_len * self.count)
+    }
+
     /// From the first element to just past the last.
     fn extent(self) -> Option<usize> {
         if self.is_empty() {

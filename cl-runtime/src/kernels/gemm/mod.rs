@@ -18,6 +18,7 @@ mod variants;
 
 use super::arguments::check_factors;
 use super::gemv;
+use super::output::write_scaled;
 use crate::Result;
 use crate::prelude::*;
 use crate::tuning::Tuner;
@@ -87,6 +88,22 @@ pub fn gemm_strided<T: Float>(
     if c_layout.is_empty() {
         return Ok(());
     }
+    let product = |c: &mut Buffer<T>| multiply(queue, (a, b), c, [a_layout, b_layout, c_layout], (alpha, beta));
+    match c_layout.len_without_gaps() {
+        Some(len) => write_scaled(queue, &mut *c.view_mut(..len)?, beta, product),
+        // The gaps keep their values, so `c` is not overwritten.
+        None => queue.update_with(c, product),
+    }
+}
+
+/// For checked layouts, of which that of `c` is not empty.
+fn multiply<T: Float>(
+    queue: &Queue,
+    (a, b): (&Buffer<T>, &Buffer<T>),
+    c: &mut Buffer<T>,
+    [a_layout, b_layout, c_layout]: [MatrixLayout; 3],
+    (alpha, beta): (T, T),
+) -> Result<()> {
     let flipped = [b_layout, a_layout, c_layout].map(MatrixLayout::transposed);
     if c_layout.cols() == 1 || c_layout.rows() == 1 {
         let (operands, layouts) =

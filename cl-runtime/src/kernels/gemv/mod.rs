@@ -5,6 +5,7 @@ mod lines;
 mod plan;
 
 use super::MatrixLayout;
+use super::output::write_scaled;
 use crate::prelude::*;
 use crate::{Error, Result};
 pub(super) use plan::Style;
@@ -34,7 +35,7 @@ pub fn gemv<T: Float>(
     }
     let vectors = |len| MatrixLayout::new(len, 1).batch(layout.count(), len);
     let layouts = [layout, vectors(layout.cols()), vectors(layout.rows())];
-    multiply(queue, Style::of(queue.device()), (a, x), y, layouts, (alpha, beta))
+    write_scaled(queue, y, beta, |y| multiply(queue, Style::of(queue.device()), (a, x), y, layouts, (alpha, beta)))
 }
 
 /// For the checked layouts of `a`, `x` and `y`, of which the last two have one column and `y` is not empty.

@@ -40,9 +40,15 @@ pub fn batch_norm<T: Float>(
     if x.len() == channels {
         return Err(Error::invalid_argument(CALL, "training needs at least 2 elements in each channel, not 1"));
     }
-    let mut table = summarize_channels::<T, Normalize>(queue, [x; 2], layout)?;
-    learn_channels(queue, &mut table, scale, shift, running_mean, running_variance, momentum, eps)?;
-    apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
+    queue.overwrite_with(y, |y| {
+        queue.update_with(running_mean, |running_mean| {
+            queue.update_with(running_variance, |running_variance| {
+                let mut table = summarize_channels::<T, Normalize>(queue, [x; 2], layout)?;
+                learn_channels(queue, &mut table, scale, shift, running_mean, running_variance, momentum, eps)?;
+                apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
+            })
+        })
+    })
 }
 
 /// Batch norm in inference: as [`batch_norm`], but by the running estimates, which it does not change.
@@ -66,9 +72,11 @@ pub fn batch_norm_inference<T: Float>(
     if x.is_empty() {
         return Ok(());
     }
-    let mut table = queue.zeros(channels)?;
-    recall_channels(queue, &mut table, scale, shift, running_mean, running_variance, eps)?;
-    apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
+    queue.overwrite_with(y, |y| {
+        let mut table = queue.zeros(channels)?;
+        recall_channels(queue, &mut table, scale, shift, running_mean, running_variance, eps)?;
+        apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
+    })
 }
 
 fn check<T: Float>(

@@ -18,25 +18,30 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
     combine: impl Closure<Target: Fn(P, P) -> P>,
     finish: impl Closure<Target: Fn(P) -> O>,
 ) -> Result<()> {
-    if (1..CHUNK).contains(&runs.len) {
-        return reduce_short(queue, x, y, out, runs.len as u32, runs.interleaved, identity, summarise, combine, finish);
-    }
-    let (mut runs, mut earlier) = (runs, queue.zeros(0)?);
-    loop {
-        let pass = Pass::new(runs, earlier.is_empty());
-        // SAFETY: the launch writes the part of every job, and reads none.
-        let mut parts = unsafe { queue.uninit(if pass.segments > 1 { pass.jobs() } else { 0 }) }?;
-        if pass.team == 1 {
-            reduce_alone(queue, x, y, &earlier, &mut parts, out, pass, identity, summarise, combine, finish)?;
-        } else {
-            let reach = pass.team / 2;
-            reduce_in_teams(queue, x, y, &earlier, &mut parts, out, pass, reach, identity, summarise, combine, finish)?;
+    queue.overwrite_with(out, |out| {
+        if (1..CHUNK).contains(&runs.len) {
+            let (len, interleaved) = (runs.len as u32, runs.interleaved);
+            return reduce_short(queue, x, y, out, len, interleaved, identity, summarise, combine, finish);
         }
-        if pass.segments == 1 {
-            return Ok(());
+        let (mut runs, mut earlier) = (runs, queue.zeros(0)?);
+        loop {
+            let pass = Pass::new(runs, earlier.is_empty());
+            // SAFETY: the launch writes the part of every job, even of one that faults, and reads none.
+            let mut parts = unsafe { queue.uninit(if pass.segments > 1 { pass.jobs() } else { 0 }) }?;
+            if pass.team == 1 {
+                reduce_alone(queue, x, y, &earlier, &mut parts, out, pass, identity, summarise, combine, finish)?;
+            } else {
+                let reach = pass.team / 2;
+                reduce_in_teams(
+                    queue, x, y, &earlier, &mut parts, out, pass, reach, identity, summarise, combine, finish,
+                )?;
+            }
+            if pass.segments == 1 {
+                return Ok(());
+            }
+            (runs.len, earlier) = (pass.segments, parts);
         }
-        (runs.len, earlier) = (pass.segments, parts);
-    }
+    })
 }
 
 /// Writes each segment's part, or the result where a segment is a whole run. It reads `x` and `y` in the first pass,
@@ -55,6 +60,10 @@ fn reduce_alone<T: Element, P: Element, O: Element>(
     finish: impl Fn(P) -> O,
 ) {
     let job = global_id(0);
+    if pass.segments > 1 {
+        // A work-item that faults writes nothing more, and the next pass must not find another buffer's data here.
+        parts[job] = identity;
+    }
     let own = pass.share(job, 0).reduce(x, y, earlier, identity, summarise, combine);
     if pass.segments == 1 {
         out[job] = finish(own);
@@ -89,6 +98,10 @@ fn reduce_in_teams<T: Element, P: Element, O: Element>(
     let job = g.id(0) * pass.teams as usize + team as usize;
     let has_work = job < pass.runs * pass.segments && member < pass.team;
 
+    if has_work && member == 0 && pass.segments > 1 {
+        // Written first for the same reason as in `reduce_alone`.
+        parts[job] = identity;
+    }
     let mut own = identity;
     if has_work {
         own = pass.share(job, member).reduce(x, y, earlier, identity, summarise, combine);

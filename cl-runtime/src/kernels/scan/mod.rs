@@ -75,23 +75,25 @@ impl<T: Element, F: Closure<Target: Fn(T, T) -> T>> Scan<T, F> {
     fn launch(self, queue: &Queue, call: &'static str, x: &Buffer<T>, out: &mut Buffer<T>) -> Result<()> {
         same_lengths(call, &[("x", x.len()), ("out", out.len())])?;
         let in_tiles = !matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host);
-        self.all_levels(queue, x, out, in_tiles && size_of::<T>() <= tiles::LARGEST_ELEMENT)
+        queue.overwrite_with(out, |out| {
+            self.all_levels(queue, x, out, in_tiles && size_of::<T>() <= tiles::LARGEST_ELEMENT)
+        })
     }
 
     fn all_levels(self, queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, in_tiles: bool) -> Result<()> {
         let span = if in_tiles { tiles::span::<T>(x.len()) } else { SERIAL_SPAN };
-        let level = |scan: Self, starts: &Buffer<T>, out: &mut Buffer<T>| match in_tiles {
+        let level = |scan: Self, starts: &mut Buffer<T>, out: &mut Buffer<T>| match in_tiles {
             true => tiles::launch(queue, x, starts, out, span, scan),
             false => scan_serially(queue, x, starts, out, scan.output, scan.identity, scan.combine),
         };
         let later_segments = x.len().saturating_sub(1) / span;
-        // SAFETY: a level writes all of its `out` and reads none of it, and one that makes totals reads no `starts`.
+        // SAFETY: the level that makes totals reads neither, and writes all of both before anything in it can fault.
         let (mut totals, mut starts) = unsafe { (queue.uninit(later_segments)?, queue.uninit(later_segments)?) };
         if later_segments > 0 {
-            level(Self { output: Output::Totals, ..self }, &starts, &mut totals)?;
+            level(Self { output: Output::Totals, ..self }, &mut starts, &mut totals)?;
             Self { output: Output::Inclusive, ..self }.all_levels(queue, &totals, &mut starts, in_tiles)?;
         }
-        level(self, &starts, out)
+        level(self, &mut starts, out)
     }
 }
 
@@ -99,7 +101,7 @@ impl<T: Element, F: Closure<Target: Fn(T, T) -> T>> Scan<T, F> {
 #[cl_kernel(grid = output.segments(x.len(), SERIAL_SPAN))]
 fn scan_serially<T: Element>(
     x: &[T],
-    starts: &[T],
+    starts: &mut [T],
     out: &mut [T],
     output: Output,
     identity: T,
@@ -108,6 +110,8 @@ fn scan_serially<T: Element>(
     let (segment, mut running) = (global_id(0), identity);
     let (first, end) = (segment * SERIAL_SPAN, x.len().min((segment + 1) * SERIAL_SPAN));
     if output == Output::Totals {
+        // A work-item that faults writes nothing more, and later levels must not find another buffer's data here.
+        (out[segment], starts[segment]) = (identity, identity);
         out[segment] = x[first..end].iter().fold(identity, |total, &next| combine(total, next));
         return;
     }

@@ -32,7 +32,7 @@ pub(super) fn span<T>(len: usize) -> usize {
 pub(super) fn launch<T: Element, F: Closure<Target: Fn(T, T) -> T>>(
     queue: &Queue,
     x: &Buffer<T>,
-    starts: &Buffer<T>,
+    starts: &mut Buffer<T>,
     out: &mut Buffer<T>,
     span: usize,
     scan: Scan<T, F>,
@@ -57,7 +57,7 @@ pub(super) fn launch<T: Element, F: Closure<Target: Fn(T, T) -> T>>(
 fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize>(
     g: Group,
     x: &[T],
-    starts: &[T],
+    starts: &mut [T],
     out: &mut [T],
     tiles: usize,
     output: Output,
@@ -70,6 +70,10 @@ fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize
     let (rank, row, column) = (g.local_id(0), g.local_id(0) / SIDE, g.local_id(0) % SIDE);
     // The totals are made backwards, so that the scan starts with what is still in the cache.
     let segment = if output == Output::Totals { g.count(0) - 1 - g.id(0) } else { g.id(0) };
+    if output == Output::Totals && rank == 0 {
+        // Written first for the same reason as in `scan_serially`.
+        (out[segment], starts[segment]) = (identity, identity);
+    }
     // No exclusive total has the last element, so it must not overflow one.
     let x = &x[..x.len() - usize::from(output == Output::Exclusive)];
     let mut carried = if segment == 0 || output == Output::Totals { identity } else { starts[segment - 1] };
@@ -160,9 +164,9 @@ mod tests {
                 assert_eq!(queue.read(&out).unwrap(), totals[lag..][..len]);
 
                 // A long input has several tiles to a segment.
-                let starts = queue.upload(&Vec::from_iter(totals.iter().copied().step_by(1536).skip(1))).unwrap();
+                let mut starts = queue.upload(&Vec::from_iter(totals.iter().copied().step_by(1536).skip(1))).unwrap();
                 queue.fill(&mut out, [0, 0]).unwrap();
-                launch(&queue, &x, &starts, &mut out, 1536, scan).unwrap();
+                launch(&queue, &x, &mut starts, &mut out, 1536, scan).unwrap();
                 assert_eq!(queue.read(&out).unwrap(), totals[lag..][..len]);
             }
         }

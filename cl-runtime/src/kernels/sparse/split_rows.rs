@@ -61,7 +61,7 @@ impl<T: Float> SplitRows<T> {
     ) -> Result<()> {
         // Every partial sum is written before it is read, so one left by a panic does no harm.
         let partial_sums = &mut *self.partial_sums.lock().unwrap_or_else(PoisonError::into_inner);
-        multiply(y, partial_sums)?;
+        queue.overwrite_with(partial_sums, |partial_sums| multiply(y, partial_sums))?;
         match (self.rows.is_empty(), self.cooperative) {
             (true, _) => Ok(()),
             (false, true) => spmv_join_per_group(queue, &self.rows, partial_sums, y, scaling),

@@ -3,6 +3,7 @@
 use super::Csr;
 use super::csr::Layout;
 use super::scaling::{Scaling, spmv_scale_only};
+use crate::kernels::output::write_scaled;
 use crate::prelude::*;
 use crate::{Error, Result};
 
@@ -65,12 +66,14 @@ fn multiply<T: Float>(
             return Err(Error::invalid_argument(call, reason));
         }
     }
-    if scaling.alpha == T::ZERO {
-        return spmv_scale_only(queue, y, scaling.beta);
-    }
-    match &a.layout {
-        Layout::Compressed(layout) => layout.multiply(queue, x, y, scaling),
-        Layout::Sliced(layout) => layout.multiply(queue, x, y, scaling),
-        Layout::ColumnSorted(layout) => layout.multiply(queue, x, y, scaling),
-    }
+    write_scaled(queue, y, scaling.beta, |y| {
+        if scaling.alpha == T::ZERO {
+            return spmv_scale_only(queue, y, scaling.beta);
+        }
+        match &a.layout {
+            Layout::Compressed(layout) => layout.multiply(queue, x, y, scaling),
+            Layout::Sliced(layout) => layout.multiply(queue, x, y, scaling),
+            Layout::ColumnSorted(layout) => layout.multiply(queue, x, y, scaling),
+        }
+    })
 }

@@ -5,6 +5,7 @@ use half::{bf16, f16};
 use super::walk::{Cursor, Tiling, next_stage};
 use super::{Product, has_room};
 use crate::kernels::gemm;
+use crate::kernels::output::write_scaled;
 use crate::prelude::*;
 use crate::{Accumulator, MatrixElement, Result, Tile, TileSource, Window};
 
@@ -77,19 +78,22 @@ pub fn gemm_half<T: Half, C: HalfProduct>(
 ) -> Result<()> {
     let product = Product { m, n, k, alpha, beta }.checked("gemm_half", [a.len(), b.len(), c.len()])?;
     let (device, units) = (queue.device(), queue.device().compute_units());
-    if c.is_empty() {
-        Ok(())
-    } else if !device.has_tensor_cores() {
-        let (a, b, mut sums) = (widened(queue, a)?, widened(queue, b)?, widened(queue, c)?);
-        gemm(queue, &a, &b, &mut sums, m, n, k, alpha, beta)?;
-        convert(queue, &sums, c)
-    } else if !has_room(device) {
-        by_tiles::<T, C, 64, 64, 2, 0, 0>(queue, a, b, c, product, 4 * units)
-    } else if prefers_large_tiles(product, units) {
-        by_tiles::<T, C, 128, 256, 4, 1, 1>(queue, a, b, c, product, units)
-    } else {
-        by_tiles::<T, C, 64, 128, 4, 1, 1>(queue, a, b, c, product, 2 * units)
-    }
+    write_scaled(queue, c, beta, |c| {
+        if c.is_empty() {
+            Ok(())
+        } else if !device.has_tensor_cores() {
+            let (a, b) = (widened(queue, a)?, widened(queue, b)?);
+            let mut sums = if beta == 0.0 { queue.zeros(c.len()) } else { widened(queue, c) }?;
+            gemm(queue, &a, &b, &mut sums, m, n, k, alpha, beta)?;
+            convert(queue, &sums, c)
+        } else if !has_room(device) {
+            by_tiles::<T, C, 64, 64, 2, 0, 0>(queue, a, b, c, product, 4 * units)
+        } else if prefers_large_tiles(product, units) {
+            by_tiles::<T, C, 128, 256, 4, 1, 1>(queue, a, b, c, product, units)
+        } else {
+            by_tiles::<T, C, 64, 128, 4, 1, 1>(queue, a, b, c, product, 2 * units)
+        }
+    })
 }
 
 /// Compares the turns that the busiest compute unit takes. Four small tiles take half as long again as a large one.

@@ -4,6 +4,7 @@ use super::parts::{Parts, stride};
 use super::walk::{Cursor, Tiling, next_stage};
 use super::{Product, has_room};
 use crate::kernels::gemm;
+use crate::kernels::output::write_scaled;
 use crate::prelude::*;
 use crate::{Accumulator, Result, Tf32, Tile, TileSource, Window};
 
@@ -42,7 +43,7 @@ pub fn gemm_split(
     let units = queue.device().compute_units();
     let fills_device = 3 * Tiling::new(product, [TILE_SIDE, TILE_SIDE, DEPTH]).tiles() >= 2 * units;
     if has_room(queue.device()) && product.k >= LEAST_DEPTH && m.min(n) >= LEAST_SIDE && fills_device {
-        by_parts::<TILE_SIDE>(queue, a, b, c, product, units)
+        write_scaled(queue, c, beta, |c| by_parts::<TILE_SIDE>(queue, a, b, c, product, units))
     } else {
         gemm(queue, a, b, c, m, n, k, alpha, beta)
     }

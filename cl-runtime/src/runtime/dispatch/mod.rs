@@ -12,5 +12,5 @@ mod timeline;
 
 pub use context::DeviceContext;
 pub use kernels::{Starts, Variant};
-pub use stream::Stream;
+pub use stream::{Stream, count_launch, launches_started};
 pub use timeline::Fence;

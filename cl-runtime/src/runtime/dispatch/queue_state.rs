@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, ThreadId};
 
 use crate::driver::{CommandQueue, Memory};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::runtime::memory::{Cause, FaultNotice, Poison};
 use crate::sync::lock;
 
@@ -37,11 +37,11 @@ impl QueueState {
     pub fn post(&self, thread: ThreadId, cause: Cause) -> Arc<Poison> {
         let mut notices = lock(&self.notices);
         if notices.len() > MAX_NOTICES {
-            notices.retain(|notice| notice.is_unheard());
+            notices.retain(|notice| notice.is_unreported());
         }
-        let waiting = notices.iter().find(|notice| notice.thread == thread && notice.is_unheard()).cloned();
+        let waiting = notices.iter().find(|notice| notice.thread == thread && notice.is_unreported()).cloned();
         let notice = waiting.unwrap_or_else(|| notices.push_mut(FaultNotice::new(thread, cause.clone())).clone());
-        Arc::new(Poison { cause, notice })
+        Poison::noticed(cause, notice)
     }
 
     /// The current thread's first failure since it was last told of one.
@@ -49,15 +49,20 @@ impl QueueState {
         self.deliver(|notice| notice.thread == thread::current().id())
     }
 
-    /// The same, or else another thread's that nobody has seen. That thread is still told in its turn.
+    /// As [`Self::deliver_own`], or else another thread's failure that nobody has seen. That thread is still told later.
     pub fn deliver_any(&self) -> Result<()> {
-        self.deliver_own().and_then(|()| self.deliver(FaultNotice::is_unheard))
+        self.deliver_own().and_then(|()| self.deliver(FaultNotice::is_unreported))
+    }
+
+    /// The failures that no thread has been told of: the first of each thread.
+    pub fn take_unreported(&self) -> Vec<Error> {
+        lock(&self.notices).iter().filter(|notice| notice.is_unreported()).map(|notice| notice.report()).collect()
     }
 
     fn deliver(&self, is_due: impl Fn(&FaultNotice) -> bool) -> Result<()> {
         let mut notices = lock(&self.notices);
         notices.retain(|notice| !notice.has_reached_its_thread());
-        let errors = Vec::from_iter(notices.iter().filter(|notice| is_due(notice)).map(|notice| notice.tell()));
+        let errors = Vec::from_iter(notices.iter().filter(|notice| is_due(notice)).map(|notice| notice.report()));
         errors.into_iter().next().map_or(Ok(()), Err)
     }
 }

@@ -1,5 +1,7 @@
 //! The device's side of a queue: every command passes through here, to be ordered and accounted for.
 
+use std::cell::Cell;
+use std::io::{self, Write};
 use std::sync::{Arc, MutexGuard};
 
 use super::DeviceContext;
@@ -10,6 +12,19 @@ use crate::compiler::emit::{Program, support};
 use crate::driver::{CommandQueue, Memory, Outcome};
 use crate::runtime::memory::{Access, BufferUse, PoisonEffect};
 use crate::sync::lock;
+
+thread_local! {
+    static STARTED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Grows with each launch that this thread starts. It tells a call that was refused from one that failed midway.
+pub fn launches_started() -> u64 {
+    STARTED.get()
+}
+
+pub fn count_launch() {
+    STARTED.set(STARTED.get() + 1);
+}
 
 pub struct Stream {
     pub context: Arc<DeviceContext>,
@@ -69,7 +84,7 @@ impl Stream {
     ) -> Outcome {
         self.submit_logged(uses, uses, Some(program), |timeline| {
             let (report, record) = timeline.next_record(&self.queue)?;
-            enqueue(self.commands(), report, record)
+            enqueue(self.commands(), report, record).inspect(|()| count_launch())
         })
     }
 
@@ -141,8 +156,11 @@ impl Drop for Stream {
     fn drop(&mut self) {
         // A driver that is still at work when the process exits can crash it.
         self.context.deferred().keep(self.finish());
-        if let Err(error) = self.queue.deliver_any() {
+        for error in self.queue.take_unreported() {
             tracing::warn!(%error, "a queue was dropped before it could return this error");
+            // `eprintln!` would panic if stderr is a closed pipe.
+            let _ =
+                writeln!(io::stderr(), "cl-runtime: a queue was dropped before it could return this error: {error}");
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::thread::{self, ThreadId};
 
 use super::queue_state::QueueState;
 use super::report::{FaultReport, RECORDS, Reports};
@@ -25,11 +26,19 @@ pub struct Fence {
     pub marker: Arc<Event>,
 }
 
+struct Command {
+    effect: PoisonEffect,
+    /// `None` for a transfer.
+    program: Option<&'static Program>,
+    /// The thread that issued it, and that is told if it fails.
+    thread: ThreadId,
+}
+
 pub struct Batch {
     number: u64,
     queue: Arc<QueueState>,
     /// A command's index is that of its record in the report.
-    commands: Vec<(PoisonEffect, Option<&'static Program>)>,
+    commands: Vec<Command>,
     /// The batches of other queues that it waits for.
     follows: Vec<BatchId>,
     report: Option<FaultReport>,
@@ -129,7 +138,7 @@ impl Timeline {
 
     /// Notes a command that the queue has just taken.
     pub fn log(&mut self, queue: &Arc<QueueState>, effect: PoisonEffect, program: Option<&'static Program>) {
-        self.open_batch(queue).commands.push((effect, program));
+        self.open_batch(queue).commands.push(Command { effect, program, thread: thread::current().id() });
     }
 
     fn open_batch(&mut self, queue: &Arc<QueueState>) -> &mut Batch {
@@ -216,7 +225,7 @@ impl Timeline {
             // SAFETY: the batch is complete, and no other has its report.
             unsafe { self.reports.collect(report, commands.len()) }
         });
-        for (index, (effect, program)) in commands.into_iter().enumerate() {
+        for (index, Command { effect, program, thread }) in commands.into_iter().enumerate() {
             let cause = match &records {
                 Ok(records) => {
                     let record = records.get(index).filter(|record| record.is_fault());
@@ -224,7 +233,7 @@ impl Timeline {
                 }
                 Err(failure) => Some(Cause::Driver(*failure)),
             };
-            effect.apply(cause.map(|cause| queue.post(effect.thread, cause)));
+            effect.apply(cause.map(|cause| queue.post(thread, cause)));
         }
     }
 }

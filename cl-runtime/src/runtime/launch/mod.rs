@@ -3,7 +3,6 @@
 mod grid;
 pub mod method;
 
-use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::time::Instant;
@@ -11,10 +10,11 @@ use std::time::Instant;
 use grid::Sizes;
 pub use grid::{Grid, IntoGrid, Shape};
 
-use super::dispatch::{Starts, Stream, Variant};
-use super::memory::{Access, Buffer, BufferUse, Cause, Claims, Poison, PoisonEffect};
+use super::dispatch::{Starts, Stream, Variant, count_launch, launches_started};
+use super::memory::{Access, Buffer, BufferUse, Claims, Poison, PoisonEffect, WatchedOutput};
 use super::queue::Queue;
 use crate::compiler::emit::{self, Program};
+use crate::compiler::ir::KernelParameter;
 use crate::driver::{DeviceKind, Kernel, Outcome};
 use crate::error::{Error, Result, check_lengths};
 use crate::host::HostLaunch;
@@ -27,19 +27,6 @@ const HIDDEN_ARGUMENT_BYTES: usize = 48;
 const PRIVATE_BYTES: usize = 256 << 10;
 /// The most private memory for a group on a CPU device, where it lies on a thread's stack of usually 8 MiB.
 const CPU_GROUP_PRIVATE_BYTES: usize = 6 << 20;
-
-thread_local! {
-    static STARTED: Cell<u64> = const { Cell::new(0) };
-}
-
-/// The launches that this thread has started. It tells a call that was refused from one that failed half way.
-pub fn launches_started() -> u64 {
-    STARTED.get()
-}
-
-pub fn count_launch() {
-    STARTED.set(STARTED.get() + 1);
-}
 
 /// The program of a `link_late` kernel.
 pub fn linked_late<K: emit::Kernel>() -> Result<&'static Program> {
@@ -127,6 +114,9 @@ impl<'a> Launch<'a> {
         let sizes = self.within_private_memory(sizes)?;
         let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
         self.check_fits("arguments", argument_bytes, device.max_argument_bytes)?;
+        // Kept until the launch is issued, which is when they take the old poison off.
+        let _overwritten = Vec::from_iter(self.overwritten(arguments).map(|used| WatchedOutput::new(&used, true)));
+        let launches_before = launches_started();
         let started = match queue.stream() {
             _ if sizes.grid.contains(&0) => Ok(None),
             Some(stream) => self.enqueue(stream, sizes, arguments, &uses).map(|()| None),
@@ -137,7 +127,25 @@ impl<'a> Launch<'a> {
                 Ok(Some((HostLaunch::new(program, sizes.grid, sizes.group, device.checks_races()), claims)))
             }
         };
-        started.inspect(|_| count_launch())
+        match &started {
+            Ok(_) => count_launch(),
+            // A launch can take several commands, and an earlier one is already at work.
+            Err(error) if launches_started() != launches_before => queue.poison_outputs(&uses, error.into()),
+            Err(_) => {}
+        }
+        started
+    }
+
+    /// The buffers of which this launch writes every element and uses no old one. It removes their poison.
+    ///
+    /// Any proof of that belongs here, for a device and the host alike. A buffer that is left out only stays poisoned.
+    fn overwritten<'b>(&self, arguments: &[Argument<'b>]) -> impl Iterator<Item = BufferUse<'b>> {
+        let parameters = self.program.function.template().kernel_parameters().iter();
+        let parameters = parameters.filter(|parameter| !matches!(parameter, KernelParameter::Group));
+        let assigned = parameters
+            .zip(arguments)
+            .filter(|(kind, _)| matches!(kind, KernelParameter::Buffer { assigned: true, .. }));
+        assigned.filter_map(|(_, argument)| argument.used())
     }
 
     /// Checks that element parameters are as long as the grid.
@@ -257,8 +265,7 @@ impl HostClaims<'_> {
         if let (Some(recorder), Some(started)) = (self.launch.queue.recorder(), self.started) {
             recorder.record_on_host(self.launch.program.name, started);
         }
-        let fault = if let Err(Error::Fault(fault)) = &outcome { Some(fault.clone()) } else { None };
-        self.effect.apply(fault.map(|fault| Poison::told(Cause::Fault(fault))));
+        self.effect.apply(outcome.as_ref().err().map(|error| Poison::reported(error.into())));
         outcome
     }
 }

@@ -9,7 +9,7 @@ use super::Queue;
 use crate::driver::CommandQueue;
 use crate::error::{Error, Result};
 use crate::lang::Element;
-use crate::runtime::memory::{Access, Buffer, BufferUse, Claims};
+use crate::runtime::memory::{Access, Buffer, BufferUse, Claims, PoisonEffect};
 
 /// A buffer's elements, from [`Queue::map`].
 pub struct Mapping<'a, T> {
@@ -64,7 +64,10 @@ impl Queue {
         if !mapping.elements.cast::<T>().is_aligned() {
             return Err(Error::invalid_argument(call, "the driver's mapping is not aligned for the element"));
         }
-        self.check_readable(used).map(|()| mapping)
+        self.check_readable(used)?;
+        // The bytes hold no poison, so this only tells a running `update_with` that its output is being written.
+        PoisonEffect::of(&uses).apply(None);
+        Ok(mapping)
     }
 }
 

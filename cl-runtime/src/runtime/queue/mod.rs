@@ -3,6 +3,7 @@
 mod allocate;
 mod event;
 mod mapping;
+mod outputs;
 mod pinned;
 mod profile;
 mod transfer;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub use event::Event;
 pub use mapping::{Mapping, MappingMut};
+pub use outputs::PendingOutputs;
 pub use pinned::Pinned;
 use profile::Recorder;
 pub use profile::{Profile, ProfileRow};
@@ -23,6 +25,8 @@ use crate::error::{Error, Result};
 use crate::sync::lock;
 
 /// Runs commands on one device, in the order of their calls. Clones are the same queue.
+///
+/// Dropping the last clone waits for the commands, and prints to stderr any fault that no call has returned.
 #[derive(Clone)]
 pub struct Queue(Arc<Inner>);
 
@@ -191,7 +195,7 @@ impl Queue {
     /// Called after the wait for a read. Fails with this thread's unreported fault, or else with the poison in the bytes.
     pub(crate) fn check_readable(&self, used: &BufferUse) -> Result<()> {
         self.stream().map_or(Ok(()), |stream| stream.queue.deliver_own())?;
-        used.allocation.poison.poison_in(&used.bytes).map_or(Ok(()), |poison| Err(poison.tell()))?;
+        used.allocation.poison.check(&used.bytes)?;
         Ok(self.take_deferred()?)
     }
 

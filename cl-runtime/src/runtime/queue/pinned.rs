@@ -8,7 +8,7 @@ use crate::driver::{CommandQueue, Outcome};
 use crate::error::{Result, check_lengths};
 use crate::lang::Element;
 use crate::runtime::dispatch::DeviceContext;
-use crate::runtime::memory::{Access, Buffer, PoisonEffect};
+use crate::runtime::memory::{Access, Buffer};
 
 /// Elements on the host that a device copies at full speed and in the background, made by [`Queue::pinned`].
 ///
@@ -33,7 +33,8 @@ impl<T: Element> Pinned<T> {
     /// The elements, once all that is on its way here has arrived.
     ///
     /// # Errors
-    /// [`Error::Fault`](crate::Error::Fault) if they came from a buffer that a fault had poisoned.
+    /// [`Error::Fault`](crate::Error::Fault) if they came from a poisoned buffer. They stay poisoned until a transfer
+    /// overwrites them, or until [`Self::clear_poison`].
     pub fn as_slice(&self) -> Result<&[T]> {
         // SAFETY: no transfer writes them now, and a new one would need `&mut self`.
         self.settle(Access::Read).map(|()| unsafe { &*self.buffer.elements() })
@@ -42,17 +43,26 @@ impl<T: Element> Pinned<T> {
     /// The elements, once no transfer uses them.
     ///
     /// # Errors
-    /// As [`Self::as_slice`], unless that fault has been returned already.
+    /// As [`Self::as_slice`].
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         // SAFETY: no transfer uses them now, and a new one would need a borrow of `self`.
         self.settle(Access::Update).map(|()| unsafe { &mut *self.buffer.elements() })
     }
 
+    /// Waits for its transfers, and accepts the elements as they are.
+    ///
+    /// # Errors
+    /// As [`Queue::clear_poison`].
+    pub fn clear_poison(&mut self) -> Result<()> {
+        self.wait_for_transfers(Access::Update)?;
+        let used = self.buffer.used("pinned", Access::Update);
+        used.allocation.poison.accept(&used.bytes)
+    }
+
     fn settle(&self, access: Access) -> Result<()> {
         let used = self.buffer.used("pinned", access);
         self.wait_for_transfers(access)?;
-        PoisonEffect::of(std::slice::from_ref(&used)).apply(None);
-        used.allocation.poison.poison_in(&used.bytes).map_or(Ok(()), |poison| Err(poison.tell()))
+        used.allocation.poison.check(&used.bytes)
     }
 }
 

@@ -37,7 +37,7 @@ impl Queue {
                 Ok(())
             }
         };
-        effect.apply(outcome.err().map(|failure| Poison::told(Cause::Driver(failure))));
+        effect.apply(outcome.err().map(|failure| Poison::reported(Cause::Driver(failure))));
         Ok(outcome?)
     }
 
@@ -83,7 +83,9 @@ impl Queue {
         let [used] = &uses;
         if let (Some(stream), Some(memory)) = (self.stream(), used.memory()) {
             let element = bytemuck::bytes_of(&value);
-            return Ok(stream.submit(&uses, |commands| fill_with(commands, memory, used.bytes.clone(), element))?);
+            let submitted = stream.submit(&uses, |commands| fill_with(commands, memory, used.bytes.clone(), element));
+            // A fill can take several commands, of which the first may have been enqueued.
+            return Ok(submitted.inspect_err(|&failure| self.poison_outputs(&uses, Cause::Driver(failure)))?);
         }
         PoisonEffect::of(&uses).apply(None);
         on_host_mut(buffer).fill(value);
@@ -115,7 +117,7 @@ impl Queue {
         });
         let parts: Vec<_> = parts.collect::<Result<_>>()?;
         self.check_reaches(CALL, &[from.used("from", Access::Read), to.used("to", Access::Update)])?;
-        parts.into_iter().try_for_each(|(mut target, source)| self.copy(&source, &mut target))
+        self.update_with(to, |_| parts.into_iter().try_for_each(|(mut target, source)| self.copy(&source, &mut target)))
     }
 
     /// Copies between two ranges that are equally long, and that the caller has claimed.

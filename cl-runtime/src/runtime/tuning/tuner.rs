@@ -7,7 +7,7 @@ use std::{fmt, io};
 use super::store::{self, Key};
 use super::{Outputs, Report, request, trials};
 use crate::error::{Error, Result};
-use crate::runtime::launch::launches_started;
+use crate::runtime::dispatch::launches_started;
 use crate::runtime::memory::Buffer;
 use crate::runtime::queue::Queue;
 

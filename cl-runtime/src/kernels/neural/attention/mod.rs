@@ -40,7 +40,9 @@ pub fn attention<T: Float>(
         return Ok(());
     }
     let problem = config.problem();
-    Plan::choose(queue.device(), &problem).kernel()(queue, query, key, value, out, problem)
+    queue.overwrite_with(out, |out| {
+        Plan::choose(queue.device(), &problem).kernel()(queue, query, key, value, out, problem)
+    })
 }
 
 type Kernel<T> = fn(&Queue, &Buffer<T>, &Buffer<T>, &Buffer<T>, &mut Buffer<T>, Problem<T>) -> Result<()>;

@@ -43,7 +43,9 @@ pub(super) fn scale_rows<T: Float, L: Layer>(
     if y.is_empty() {
         return Ok(());
     }
-    Plan::choose(queue.device(), size_of::<T>(), cols).run::<T, L>(queue, inputs, y, cols, eps)
+    queue.overwrite_with(y, |y| {
+        Plan::choose(queue.device(), size_of::<T>(), cols).run::<T, L>(queue, inputs, y, cols, eps)
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
