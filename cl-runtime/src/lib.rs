@@ -46,6 +46,7 @@ pub use lang::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use lang::{Atomic, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
 pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, global_id, global_size};
 pub use runtime::devices::is_available;
+pub use runtime::dispatch::{Build, Check};
 pub use runtime::launch::Grid;
 pub use runtime::memory::{Buffer, CastError, PoolStatistics, View, ViewMut};
 pub use runtime::queue::{Event, Mapping, MappingMut, Pinned, Profile, ProfileRow, Queue};

@@ -9,4 +9,5 @@
 pub mod divergence;
 pub mod emit;
 pub mod ir;
+pub(crate) mod opt;
 pub mod witness;

@@ -41,7 +41,7 @@ pub struct Group(pub(crate) PhantomData<*const ()>);
 
 // SAFETY: it has no size.
 unsafe impl ClType for Group {
-    const TYPE: &'static Type = &Type::structure("Group", 0, &[]);
+    const TYPE: &'static Type = &Type::structure(Type::GROUP, 0, &[]);
 }
 
 pub(super) const UNMARKED: &str =

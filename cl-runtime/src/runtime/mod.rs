@@ -12,7 +12,7 @@
 
 pub mod cache;
 pub mod devices;
-mod dispatch;
+pub(crate) mod dispatch;
 #[allow(missing_docs)]
 pub mod launch;
 pub mod memory;

@@ -10,7 +10,13 @@ const LEAST_COUNTED: usize = 1024;
 impl Emitter<'_> {
     pub const fn helper(&mut self, f: &Function) {
         let template = f.template();
-        self.support(support::INLINE);
+        let mut outlined = self.outlined;
+        while let [id, tail @ ..] = outlined
+            && *id != f.id
+        {
+            outlined = tail;
+        }
+        self.support(if outlined.is_empty() { support::INLINE } else { support::OUTLINE });
         self.text.put(" ");
         match template.result {
             Some(result) => self.type_name(f.ty(result)),

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use crate::compiler::ir::hash::{mix, mix_text};
-use crate::compiler::ir::{Constant, Function};
+use crate::compiler::ir::{Constant, Function, Memory};
 
 const CAPACITY: usize = 8192;
 
@@ -55,6 +55,11 @@ impl Name {
 
     pub const fn of_constant(constant: &Constant) -> Self {
         Self { id: constant.id, stem: constant.name, qualifier: "" }
+    }
+
+    /// Of a table that holds a part of the constant `stem`, or what a reference in it leads to.
+    pub const fn of_pointee(memory: Memory, stem: &'static str) -> Self {
+        Self { id: memory.hash(mix_text(mix(memory.ty.id, 1), stem)), stem, qualifier: "" }
     }
 }
 

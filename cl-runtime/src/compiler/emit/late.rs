@@ -39,7 +39,7 @@ fn link(name: &'static str, function: &'static Function, (_, fast_math, fixed_gr
     measured.program(function, fast_math, fixed_group);
     let Emitter { needs, local_bytes, private_bytes, .. } = measured;
     let ((), source, _) =
-        Emitter::run(measured.text.len(), |emitter| emitter.program(function, fast_math, fixed_group));
+        Emitter::run(measured.text.len(), &[], |emitter| emitter.program(function, fast_math, fixed_group));
     Program { source: source.leak(), name, function, fast_math, fixed_group, needs, local_bytes, private_bytes }
 }
 

@@ -36,11 +36,13 @@ use text::Text;
 pub(super) struct Emitter<'a> {
     pub text: Text<'a>,
     items: Items,
+    /// The ids of the helpers that a driver must not inline.
+    pub outlined: &'a [u64],
     pub needs: Needs,
     /// Local memory handed out so far.
-    local_bytes: usize,
-    static_bytes: usize,
-    private_bytes: usize,
+    pub local_bytes: usize,
+    pub static_bytes: usize,
+    pub private_bytes: usize,
     largest_value: usize,
     constant_bytes: usize,
     files: Numbered<'a, &'static str>,
@@ -52,6 +54,7 @@ impl<'a> Emitter<'a> {
         Self {
             text,
             items: Items::new(),
+            outlined: &[],
             needs: Needs::NOTHING,
             local_bytes: 0,
             static_bytes: 0,
@@ -65,11 +68,12 @@ impl<'a> Emitter<'a> {
 
     /// Runs `emit` outside constant evaluation, with room for `capacity` bytes. Returns its result, the text that it
     /// has finished, and the meaning of the numbers in its faults.
-    pub fn run<T>(capacity: usize, emit: impl FnOnce(&mut Emitter) -> T) -> (T, String, FaultTable) {
+    pub fn run<T>(capacity: usize, outlined: &[u64], emit: impl FnOnce(&mut Emitter) -> T) -> (T, String, FaultTable) {
         let (mut text, mut drafts) = (vec![0; capacity], vec![0; capacity]);
         let mut table = FaultTable::with_room(capacity);
         let mut emitter = Emitter::new(Text::new(&mut text, &mut drafts));
         (emitter.files, emitter.messages) = (Numbered::new(&mut table.files), Numbered::new(&mut table.messages));
+        emitter.outlined = outlined;
         let result = emit(&mut emitter);
         let (len, files, messages) = (emitter.text.len(), emitter.files.count, emitter.messages.count);
         assert!(len <= capacity, "{len} bytes of C have outgrown their buffer");

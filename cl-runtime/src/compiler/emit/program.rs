@@ -94,7 +94,8 @@ impl Program {
 
     /// What the numbers in the faults of `source` mean.
     pub(crate) fn fault_table(&self) -> FaultTable {
-        Emitter::run(self.source.len(), |emitter| emitter.program(self.function, self.fast_math, self.fixed_group)).2
+        Emitter::run(self.source.len(), &[], |emitter| emitter.program(self.function, self.fast_math, self.fixed_group))
+            .2
     }
 
     /// The name of the `__kernel` function.

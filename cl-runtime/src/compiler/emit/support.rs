@@ -40,11 +40,14 @@ macro_rules! snippets {
 // A work-item's state, and faults.
 snippets! {
     INLINE = "CL_INLINE" in "inline" uses [];
+    OUTLINE = "CL_OUTLINE" in "outline" uses [];
     WIDE_GRID = "" in "wide_grid" uses [];
     STATE = "cl_state" in "state" uses [INLINE];
     LAUNCH = "" in "launch" uses [STATE WIDE_GRID];
     FAULT = "cl_fault" in "fault" uses [STATE];
     FAIL = "CL_FAIL" in "fail" uses [FAULT];
+    CHECK_OR_FAIL = "CL_CHECK" in "check_or_fail" uses [FAIL];
+    CHECK_AND_GO_ON = "CL_CHECK" in "check_and_go_on" uses [FAULT];
     BOOLEAN = "boolean" in "boolean" uses [];
     SPELL = "CL_SPELL" in "spell" uses [];
 }
@@ -58,6 +61,7 @@ snippets! {
     DEFINE_LOAD = "CL_DEFINE_LOAD" in "define_load" uses [REF];
     DEFINE_STORE = "CL_DEFINE_STORE" in "define_store" uses [REF];
     WITH_LEN = "cl_with_len" in "with_len" uses [REF];
+    UNLESS_FAULTED = "cl_unless_faulted" in "unless_faulted" uses [REF];
     FIELD = "cl_field" in "field" uses [REF];
     CHECK = "cl_check" in "check" uses [FAULT] says [BAD_INDEX];
     BOUND = "cl_bound" in "bound" uses [CHECK];
@@ -73,6 +77,7 @@ snippets! {
     LOCAL_ID = "cl_local_id" in "local_id" uses [GROUP_SIZE];
     RANK = "cl_rank" in "rank" uses [LOCAL_ID];
     LOCAL = "cl_local" in "local" uses [REF RANK BARRIER];
+    CLEAR = "CL_CLEAR" in "clear" uses [RANK];
     VOTING = "cl_voting" in "voting" uses [FAULT RANK BARRIER] says [SPLIT_GROUP];
     AGREE = "cl_agree" in "agree" uses [VOTING] needs GROUP_STATE;
     AGREE_ON_COUNT = "cl_agree_on_count" in "agree_on_count" uses [AGREE];

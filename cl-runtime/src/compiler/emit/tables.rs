@@ -1,7 +1,6 @@
 //! Constants as C: literals, and tables in constant memory.
 
 use super::{Emitter, Name};
-use crate::compiler::ir::hash::{mix, mix_text};
 use crate::compiler::ir::{Constant, Kind, Memory};
 
 /// OpenCL promises 64 KiB of constant memory, and a driver's own functions take some.
@@ -77,11 +76,7 @@ impl Emitter<'_> {
             Kind::Reference { target, .. } => {
                 let (first, len) = memory.pointee();
                 self.text.put("{.is_constant = 1, .valid = 1, .in_constant = (__constant char*)");
-                self.table(
-                    Name { id: memory.hash(mix_text(mix(target.id, 1), name)), stem: name, qualifier: "" },
-                    first,
-                    len,
-                );
+                self.table(Name::of_pointee(memory, name), first, len);
                 self.text.put(", .len = ");
                 self.text.number(if let Some(len) = target.fixed_len() { len } else { len } as u64);
             }

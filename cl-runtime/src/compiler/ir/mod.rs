@@ -16,6 +16,7 @@ mod statement;
 mod template;
 mod types;
 mod typing;
+mod visit;
 
 pub use c_text::{Needs, Piece, Snippet};
 pub use constant::Constant;
@@ -28,3 +29,4 @@ pub use statement::{Header, Label, Loop, Printed, Statement, Unroll};
 pub use template::{Body, Form, KernelParameter, Parameter, Slot, Template};
 pub use types::{ClType, Class, Field, Kind, Type, Variant, shared};
 pub(super) use typing::Place;
+pub(super) use visit::visit_calls;

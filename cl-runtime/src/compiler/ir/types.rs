@@ -91,6 +91,9 @@ impl Type {
     /// The name of `Tile`, which the macro never gives a user's type.
     pub const TILE: &'static str = "_tile";
 
+    /// The name of `Group`, likewise.
+    pub const GROUP: &'static str = "_group";
+
     const fn private(name: &'static str, id: u64, kind: Kind) -> Self {
         Self { name, id: mix_text(mix(id, 0), name), kind, size: 0, shared_align: None }
     }

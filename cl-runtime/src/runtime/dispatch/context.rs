@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use super::kernels::Kernels;
+use super::builds::Builds;
 use super::report::Reports;
 use super::timeline::{Fence, Timeline};
 use crate::driver::{self, CommandQueue, Deferred, Device, DeviceId, Outcome, PinnedMemory};
@@ -14,7 +14,7 @@ pub struct DeviceContext {
     pub driver: Arc<driver::Context>,
     /// For our own short commands, which must not wait behind a user's.
     pub(super) service: Arc<CommandQueue>,
-    pub(super) kernels: Kernels,
+    pub(super) builds: Builds,
     /// The pinned chunks for large transfers that none is using now.
     pub(super) idle_chunks: Mutex<Vec<PinnedMemory>>,
     /// Held while a command is enqueued or a report is read, but never while a user's command is waited for.
@@ -60,7 +60,7 @@ impl DeviceContext {
             device,
             driver,
             service,
-            kernels: Kernels::default(),
+            builds: Builds::default(),
             idle_chunks: Mutex::default(),
             timeline,
             heaps: Mutex::default(),

@@ -1,15 +1,12 @@
-//! The kernels that a context has built.
+//! Having the driver build a kernel, or loading it from the disk cache.
 
-use std::collections::HashMap;
 use std::ffi::{CStr, CString};
-use std::sync::{Arc, Mutex};
 
 use super::{DeviceContext, hopper, needs};
 use crate::compiler::emit::Program;
 use crate::driver::{self, Device, DeviceKind, Kernel};
 use crate::error::{Error, Result};
 use crate::runtime::cache;
-use crate::sync::lock;
 
 /// A launch that a kernel's usual build cannot serve gets another, so that the usual one stays fast.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,52 +22,40 @@ pub struct Variant {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Starts {
     AtZero,
-    /// At multiples of 16 bytes, which keeps wide loads.
+    /// At multiples of [`ALIGNED_BYTES`], which keeps wide loads.
     Aligned,
     Anywhere,
 }
 
-/// A kernel holds its arguments, so one thread at a time sets them and enqueues it.
-type SharedKernel = Arc<Mutex<Kernel>>;
-/// Each has a lock of its own, so that one build does not hold up another.
-type BuildCell = Arc<Mutex<Option<SharedKernel>>>;
-
-#[derive(Default)]
-pub struct Kernels {
-    /// By the program's address, of which a kernel can have several.
-    quick: Mutex<HashMap<(usize, Variant), SharedKernel>>,
-    by_source: Mutex<HashMap<(&'static str, Variant), BuildCell>>,
-}
+const ALIGNED_BYTES: usize = 16;
 
 impl Starts {
     pub fn of(byte: usize) -> Self {
         match byte {
             0 => Self::AtZero,
-            _ if byte.is_multiple_of(16) => Self::Aligned,
+            _ if byte.is_multiple_of(ALIGNED_BYTES) => Self::Aligned,
             _ => Self::Anywhere,
+        }
+    }
+
+    /// What each start is a multiple of, in bytes. `None` if the kernel is not given the starts.
+    pub(super) fn multiple(self) -> Option<usize> {
+        match self {
+            Self::AtZero => None,
+            Self::Aligned => Some(ALIGNED_BYTES),
+            Self::Anywhere => Some(1),
         }
     }
 }
 
 impl DeviceContext {
-    pub fn kernel(&self, program: &'static Program, variant: Variant) -> Result<SharedKernel> {
-        let key = (std::ptr::from_ref(program).addr(), variant);
-        if let Some(kernel) = lock(&self.kernels.quick).get(&key) {
-            return Ok(kernel.clone());
-        }
-        let cell = lock(&self.kernels.by_source).entry((program.source, variant)).or_default().clone();
-        let mut cell = lock(&cell);
-        let kernel = cell.clone().map_or_else(|| self.build(program, variant).map(Mutex::new).map(Arc::new), Ok)?;
-        lock(&self.kernels.quick).insert(key, kernel.clone());
-        Ok(cell.insert(kernel).clone())
-    }
-
-    fn build(&self, program: &Program, variant: Variant) -> Result<Kernel> {
+    /// `source` is the program's own, or an optimised form of it.
+    pub(super) fn kernel(&self, program: &Program, source: &str, variant: Variant) -> Result<Kernel> {
         let _span = tracing::debug_span!("build", kernel = program.name).entered();
         needs::check(program, self.device)?;
         let options = options(self.device, program, variant);
         let entry = CString::new(program.entry_point()).expect("an identifier has no NUL");
-        let key = cache::Key::new(self.device, &options, program.source);
+        let key = cache::Key::new(self.device, &options, source);
         let stored = key.load().map(|binary| {
             // SAFETY: the cache gives back only whole binaries, stored under this device, driver, options and source.
             let built = unsafe { driver::Program::from_binary(&self.driver, &binary) }?;
@@ -81,19 +66,19 @@ impl DeviceContext {
             cache::count_load();
             return Ok(kernel);
         }
-        let built = self.compile(program, &options)?;
+        let built = self.compile(program, source, &options)?;
         cache::count_build();
         key.store(|| built.binary().ok());
         Ok(built.kernel(&entry)?)
     }
 
-    fn compile(&self, program: &Program, options: &CStr) -> Result<driver::Program> {
+    fn compile(&self, program: &Program, source: &str, options: &CStr) -> Result<driver::Program> {
         let refusal = |log| Error::Build { kernel: program.name, log };
         let build = |unbuilt: driver::Program| match unbuilt.build(options) {
             Ok(()) => Ok(unbuilt),
             Err(failure) => Err(unbuilt.log().map_or(failure.into(), refusal)),
         };
-        let built = build(driver::Program::from_source(&self.driver, program.source)?)?;
+        let built = build(driver::Program::from_source(&self.driver, source)?)?;
         if !hopper::is_retargeted(self.device, program) {
             return Ok(built);
         }
@@ -105,13 +90,13 @@ impl DeviceContext {
 }
 
 fn options(device: &Device, program: &Program, variant: Variant) -> CString {
+    let starts = variant.starts.multiple();
     let options = [
         (true, "-cl-std=CL1.2 -w"),
         (device.rounds_correctly && !program.fast_math, " -cl-fp32-correctly-rounded-divide-sqrt"),
         (program.fast_math, " -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations"),
         (device.kind == DeviceKind::Cpu, " -DCL_CPU"),
-        (variant.starts == Starts::Aligned, " -DCL_STARTS=16"),
-        (variant.starts == Starts::Anywhere, " -DCL_STARTS=1"),
+        (starts.is_some(), &format!(" -DCL_STARTS={}", starts.unwrap_or(0))),
         (variant.wide, " -DCL_WIDE"),
         (variant.exact, " -DCL_EXACT_GRID"),
         (device.compute_capability > 0, &format!(" -DCL_SM={}", device.compute_capability)),
@@ -142,7 +127,7 @@ mod tests {
         let queue = crate::Queue::auto().unwrap();
         let context = &queue.stream().expect("an OpenCL device").context;
         let text = context
-            .kernel(&BROKEN, Variant { starts: Starts::AtZero, wide: false, exact: false })
+            .kernel(&BROKEN, BROKEN.source, Variant { starts: Starts::AtZero, wide: false, exact: false })
             .err()
             .unwrap()
             .to_string();

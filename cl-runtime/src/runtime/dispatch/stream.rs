@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 use std::io::{self, Write};
-use std::sync::{Arc, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::DeviceContext;
 use super::queue_state::QueueState;
 use super::report::FaultReport;
 use super::timeline::{Fence, Timeline};
+use super::{Build, DeviceContext};
 use crate::compiler::emit::{Program, support};
 use crate::driver::{CommandQueue, Memory, Outcome};
 use crate::runtime::memory::{Access, BufferUse, PoisonEffect};
@@ -29,11 +29,13 @@ pub fn count_launch() {
 pub struct Stream {
     pub context: Arc<DeviceContext>,
     pub queue: Arc<QueueState>,
+    /// Of the latest launch.
+    pub last_build: Mutex<Option<Build>>,
 }
 
 impl Stream {
     pub fn new(context: Arc<DeviceContext>, commands: CommandQueue) -> Self {
-        Self { context, queue: QueueState::new(commands) }
+        Self { context, queue: QueueState::new(commands), last_build: Mutex::default() }
     }
 
     pub fn commands(&self) -> &CommandQueue {
@@ -79,10 +81,11 @@ impl Stream {
     pub fn submit_launch(
         &self,
         uses: &[BufferUse],
-        program: &'static Program,
+        build: &Build,
         mut enqueue: impl FnMut(&CommandQueue, &FaultReport, usize) -> Outcome,
     ) -> Outcome {
-        self.submit_logged(uses, uses, Some(program), |timeline| {
+        *lock(&self.last_build) = Some(build.clone());
+        self.submit_logged(uses, uses, Some(build), |timeline| {
             let (report, record) = timeline.next_record(&self.queue)?;
             enqueue(self.commands(), report, record).inspect(|()| count_launch())
         })
@@ -92,14 +95,14 @@ impl Stream {
         &self,
         uses: &[BufferUse],
         affected: &[BufferUse],
-        program: Option<&'static Program>,
+        build: Option<&Build>,
         mut enqueue: impl FnMut(&mut Timeline) -> Outcome,
     ) -> Outcome {
         self.context.with_room(|| {
             let mut timeline = self.with_space()?;
             timeline.prepare(&self.queue, uses)?;
             enqueue(&mut timeline)?;
-            timeline.log(&self.queue, PoisonEffect::of(affected), program);
+            timeline.log(&self.queue, PoisonEffect::of(affected), build.cloned());
             note_overwritten(uses);
             Ok(())
         })

@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
+use super::Build;
 use super::queue_state::QueueState;
 use super::report::{FaultReport, RECORDS, Reports};
-use crate::compiler::emit::{Program, Record};
 use crate::driver::{Event, Outcome};
 use crate::runtime::memory::{Access, BatchId, BufferUse, Cause, History, PoisonEffect};
 use crate::sync::lock;
@@ -29,7 +29,7 @@ pub struct Fence {
 struct Command {
     effect: PoisonEffect,
     /// `None` for a transfer.
-    program: Option<&'static Program>,
+    build: Option<Build>,
     /// The thread that issued it, and that is told if it fails.
     thread: ThreadId,
 }
@@ -137,8 +137,8 @@ impl Timeline {
     }
 
     /// Notes a command that the queue has just taken.
-    pub fn log(&mut self, queue: &Arc<QueueState>, effect: PoisonEffect, program: Option<&'static Program>) {
-        self.open_batch(queue).commands.push(Command { effect, program, thread: thread::current().id() });
+    pub fn log(&mut self, queue: &Arc<QueueState>, effect: PoisonEffect, build: Option<Build>) {
+        self.open_batch(queue).commands.push(Command { effect, build, thread: thread::current().id() });
     }
 
     fn open_batch(&mut self, queue: &Arc<QueueState>) -> &mut Batch {
@@ -225,11 +225,11 @@ impl Timeline {
             // SAFETY: the batch is complete, and no other has its report.
             unsafe { self.reports.collect(report, commands.len()) }
         });
-        for (index, Command { effect, program, thread }) in commands.into_iter().enumerate() {
+        for (index, Command { effect, build, thread }) in commands.into_iter().enumerate() {
             let cause = match &records {
                 Ok(records) => {
                     let record = records.get(index).filter(|record| record.is_fault());
-                    program.zip(record).map(|(program, &record)| Cause::Fault(describe_fault(program, record)))
+                    build.zip(record).map(|(build, &record)| Cause::Fault(build.fault(record)))
                 }
                 Err(failure) => Some(Cause::Driver(*failure)),
             };
@@ -240,9 +240,4 @@ impl Timeline {
 
 fn outcome_of(ended: &[(BatchId, Outcome)], BatchId { queue, batch }: BatchId) -> Option<Outcome> {
     ended.iter().find(|(end, _)| end.queue == queue && end.batch >= batch).map(|&(_, outcome)| outcome)
-}
-
-fn describe_fault(program: &Program, record: Record) -> crate::error::Fault {
-    let (file, line, message) = program.fault_table().describe(record);
-    crate::error::Fault { kernel: program.name, file: file.to_owned(), line, message }
 }

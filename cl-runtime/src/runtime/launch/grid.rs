@@ -9,7 +9,7 @@ const MIN_GROUPS_PER_CORE: usize = 4;
 /// The group that such a small grid gets instead.
 const SMALL_CPU_GROUP: [usize; 3] = [8, 1, 1];
 /// From this many work-items, dropping the test for the grid's end repays another build of the kernel.
-const MIN_EXACT_GRID: usize = 1 << 20;
+const MIN_EXACT_GRID: usize = 1 << 14;
 
 /// Sizes along 1, 2 or 3 dimensions: an integer, or an array of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +115,9 @@ impl Shape {
         let usual = match grid {
             [_, 1, 1] => [256, 1, 1],
             [_, _, 1] => [32, 8, 1],
-            _ => [16, 4, 4],
+            // A kernel that sees its group keeps the documented one. For others, rows of 32 use memory better.
+            _ if self.whole_groups => [16, 4, 4],
+            _ => [32, 4, 2],
         };
         // A CPU runs a group on one core. A kernel that sees its group gets the same on every device.
         let groups: usize =
@@ -152,10 +154,10 @@ impl Sizes {
     /// build, and no work-item need lie past the grid, even if the group is halved later.
     pub fn is_large_and_can_be_exact(&self) -> bool {
         let can_be_cut = matches!(self.grid, [_, 1, 1]) && !self.is_wide();
-        self.flexible
-            && !self.whole_groups
+        let stays_whole = self.padded() == self.grid && (!self.flexible || self.group_size().is_power_of_two());
+        !self.whole_groups
             && self.grid.iter().product::<usize>() >= MIN_EXACT_GRID
-            && (can_be_cut || self.group_size().is_power_of_two() && self.padded() == self.grid)
+            && (self.flexible && can_be_cut || stays_whole)
     }
 
     /// Splits an exact launch into the grid of its whole groups and the work-items that are left over.

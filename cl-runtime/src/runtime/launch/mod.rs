@@ -1,16 +1,18 @@
 //! A kernel's launch. `#[cl_kernel]` writes a launch function for each kernel, which calls into this module.
 
 mod grid;
+mod inputs;
 pub mod method;
 
-use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::time::Instant;
 
 use grid::Sizes;
 pub use grid::{Grid, IntoGrid, Shape};
+use inputs::LaunchInputs;
 
-use super::dispatch::{Starts, Stream, Variant, count_launch, launches_started};
+use super::dispatch::{Built, Starts, Stream, Variant, count_launch, launches_started};
 use super::memory::{Access, Buffer, BufferUse, Claims, Poison, PoisonEffect, WatchedOutput};
 use super::queue::Queue;
 use crate::compiler::emit::{self, Program};
@@ -35,25 +37,28 @@ pub fn linked_late<K: emit::Kernel>() -> Result<&'static Program> {
 
 pub struct Argument<'a> {
     content: Content<'a>,
-    value: PhantomData<&'a ()>,
 }
 
 enum Content<'a> {
-    /// Raw, since the bytes may include padding.
-    Value(*const [u8]),
+    /// The bytes may include padding.
+    Value(&'a [MaybeUninit<u8>]),
     /// `one_each` marks an element parameter: each work-item gets one element, and the kernel is not given `len`.
     Buffer { used: BufferUse<'a>, len: usize, one_each: bool },
 }
 
 impl<'a> Argument<'a> {
     pub fn value<T: ClType + Copy>(value: &'a T) -> Self {
-        let bytes = std::ptr::slice_from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>());
-        Self { content: Content::Value(bytes), value: PhantomData }
+        // SAFETY: these are the value's own bytes, and a `Copy` type has no interior mutability.
+        Self {
+            content: Content::Value(unsafe {
+                std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>())
+            }),
+        }
     }
 
     pub fn buffer<T: Element>(name: &'static str, buffer: &'a Buffer<T>, one_each: bool, mutable: bool) -> Self {
         let used = buffer.used(name, if mutable { Access::Update } else { Access::Read });
-        Self { content: Content::Buffer { used, len: buffer.len(), one_each }, value: PhantomData }
+        Self { content: Content::Buffer { used, len: buffer.len(), one_each } }
     }
 
     fn used(&self) -> Option<BufferUse<'a>> {
@@ -111,7 +116,7 @@ impl<'a> Launch<'a> {
         let sizes = shape.on(device).map_err(|reason| self.refusal(reason))?;
         self.check_elements(arguments, sizes.grid[0])?;
         self.check_fits("local memory", program.local_bytes, device.local_memory)?;
-        let sizes = self.within_private_memory(sizes)?;
+        let sizes = self.within_private_memory(sizes, program.private_bytes)?;
         let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
         self.check_fits("arguments", argument_bytes, device.max_argument_bytes)?;
         // Kept until the launch is issued, which is when they take the old poison off.
@@ -161,8 +166,7 @@ impl<'a> Launch<'a> {
     }
 
     /// A CPU's driver keeps all of a group's private memory on one thread's stack, and does not check that it fits.
-    fn within_private_memory(&self, mut sizes: Sizes) -> Result<Sizes> {
-        let bytes = self.program.private_bytes;
+    fn within_private_memory(&self, mut sizes: Sizes, bytes: usize) -> Result<Sizes> {
         if self.queue.device().kind != DeviceKind::Cpu {
             self.check_fits("private memory", bytes, PRIVATE_BYTES)?;
         } else if let Some(most_items) = CPU_GROUP_PRIVATE_BYTES.checked_div(bytes) {
@@ -187,22 +191,42 @@ impl<'a> Launch<'a> {
         Err(self.refusal(format!("it needs {needed} bytes of {what}, but {} has {limit}", self.queue.device().name)))
     }
 
+    /// The build for a launch, and the sizes that it allows. A smaller group is another input, and may need another build.
+    fn build(
+        &self,
+        stream: &Stream,
+        mut sizes: Sizes,
+        arguments: &[Argument],
+        starts: Starts,
+    ) -> Result<(Built, Sizes, bool)> {
+        loop {
+            let exact = self.queue.device().kind == DeviceKind::Cpu && sizes.is_large_and_can_be_exact();
+            let variant = Variant { starts, wide: sizes.is_wide(), exact };
+            let built = stream.context.build_for(self.program, variant, &LaunchInputs { arguments, sizes })?;
+            let allowed = self.with_group_within(sizes, built.max_group_size)?;
+            let allowed = self.within_private_memory(allowed, built.build.private_bytes())?;
+            if allowed.group == sizes.group {
+                return Ok((built, sizes, exact));
+            }
+            sizes = allowed;
+        }
+    }
+
     fn enqueue(&self, stream: &Stream, sizes: Sizes, arguments: &[Argument], uses: &[BufferUse]) -> Result<()> {
         let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
-        let exact = self.queue.device().kind == DeviceKind::Cpu && sizes.is_large_and_can_be_exact();
-        let kernel = stream.context.kernel(self.program, Variant { starts, wide: sizes.is_wide(), exact })?;
-        let limit = lock(&kernel).max_group_size;
-        let sizes = self.with_group_within(sizes, limit)?;
+        let (Built { build, kernel, max_group_size: limit }, sizes, exact) =
+            self.build(stream, sizes, arguments, starts)?;
+        self.queue.recorder().into_iter().for_each(|recorder| recorder.record_build(&build));
         let ([width, height, depth], group, padded) = (sizes.grid, sizes.group, sizes.padded());
         let maps = stream.maps_for(self.program)?;
         let (grid, rest) = if exact { sizes.cut() } else { (padded, 0..0) };
         let submit = |rest: Option<Range<usize>>| {
-            stream.submit_launch(uses, self.program, |commands, report, record| {
+            stream.submit_launch(uses, &build, |commands, report, record| {
                 let (mut kernel, launch) =
                     (lock(&kernel), [width, height, depth, record | usize::from(padded != sizes.grid) << 32]);
                 // SAFETY: the macro writes the kernel's parameters and `arguments` from one signature, in one order, and
                 // the linker has given each value's C type its layout on the host. The kernel checks its indices against
-                // the lengths set here, and an element parameter's buffer is as long as the grid. An exact build, which
+                // the lengths set here, or its guard has shown that they fit. An element parameter's buffer is as long as the grid. An exact build, which
                 // does not test for the grid's end, gets no work-item past it.
                 unsafe {
                     let next = bind(&mut kernel, arguments, starts)?;
@@ -243,7 +267,7 @@ unsafe fn bind(kernel: &mut Kernel, arguments: &[Argument], starts: Starts) -> O
         // SAFETY: the caller's promise. A buffer is its memory, then its length and its start if the C has those.
         unsafe {
             match &argument.content {
-                Content::Value(bytes) => kernel.set_value(next, *bytes)?,
+                Content::Value(bytes) => kernel.set_value(next, std::ptr::from_ref(*bytes) as *const [u8])?,
                 Content::Buffer { used, len, one_each } => {
                     kernel.set_memory(next, used.memory())?;
                     let start = (starts != Starts::AtZero).then_some(used.bytes.start);

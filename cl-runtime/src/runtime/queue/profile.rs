@@ -1,6 +1,6 @@
 //! How long each command took on the device.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
@@ -9,15 +9,20 @@ use std::time::{Duration, Instant};
 
 use super::Queue;
 use crate::error::{Error, Result};
+use crate::runtime::dispatch::{Build, Check};
 use crate::sync::lock;
 
 /// A command's name, and when it ran, in nanoseconds.
 type Run = (Arc<str>, Range<u64>);
 
-/// What a profiled queue has run on the host.
+/// By a kernel's name, the checks in the builds of it that have run.
+type Checks = BTreeMap<&'static str, BTreeSet<Check>>;
+
+/// What a profiled queue has run on the host, and which builds on a device.
 pub(crate) struct Recorder {
     epoch: Instant,
     runs: Mutex<Vec<Run>>,
+    checks: Mutex<Checks>,
 }
 
 /// The times of a queue's commands, from [`Queue::profile`]. It prints as a table.
@@ -25,6 +30,7 @@ pub(crate) struct Recorder {
 pub struct Profile {
     device: &'static str,
     runs: Vec<Run>,
+    checks: Checks,
 }
 
 /// All runs of one kernel, or of one kind of transfer.
@@ -41,9 +47,21 @@ pub struct ProfileRow {
     pub least: Duration,
     /// The time of the slowest.
     pub most: Duration,
+    /// The checks that the optimiser has left in the kernel, by Rust line. Empty on the host and without the optimiser.
+    pub checks: Vec<Check>,
 }
 
 impl Recorder {
+    pub fn record_build(&self, build: &Build) {
+        let mut checks = lock(&self.checks);
+        let known = checks.entry(build.kernel()).or_default();
+        for check in build.checks().unwrap_or_default() {
+            if !known.contains(check) {
+                known.insert(check.clone());
+            }
+        }
+    }
+
     pub fn record_on_host(&self, name: &str, started: Instant) {
         let nanoseconds = |time: Instant| (time - self.epoch).as_nanos() as u64;
         lock(&self.runs).push((name.into(), nanoseconds(started)..nanoseconds(Instant::now())));
@@ -51,9 +69,14 @@ impl Recorder {
 }
 
 impl Queue {
+    /// The OpenCL C that this queue's latest launch runs. `None` before the first, and on the host.
+    pub fn last_build(&self) -> Option<Build> {
+        lock(&self.stream()?.last_build).clone()
+    }
+
     /// A [sibling](Self::sibling) that times its commands. It keeps each one's record until [`Self::profile`].
     pub fn profiled(&self) -> Result<Self> {
-        self.sibling_with(Some(Recorder { epoch: Instant::now(), runs: Mutex::default() }))
+        self.sibling_with(Some(Recorder { epoch: Instant::now(), runs: Mutex::default(), checks: Mutex::default() }))
     }
 
     /// Waits for all commands so far, and takes the times of those since the last call.
@@ -67,7 +90,7 @@ impl Queue {
         self.finish()?;
         let mut runs = std::mem::take(&mut *lock(&recorder.runs));
         self.stream().map_or(Ok(()), |stream| stream.commands().take_timings(|name, span| runs.push((name, span))))?;
-        Ok(Profile { device: self.device().name(), runs })
+        Ok(Profile { device: self.device().name(), runs, checks: std::mem::take(&mut *lock(&recorder.checks)) })
     }
 }
 
@@ -80,8 +103,10 @@ impl Profile {
     pub fn rows(&self) -> Vec<ProfileRow> {
         let mut rows = BTreeMap::new();
         for (name, time) in self.runs.iter().map(|(name, span)| (name, duration(span))) {
-            let first =
-                || ProfileRow { name: name.to_string(), count: 0, total: Duration::ZERO, least: time, most: time };
+            let first = || {
+                let checks = self.checks.get(&**name).into_iter().flatten().cloned().collect();
+                ProfileRow { name: name.to_string(), count: 0, total: Duration::ZERO, least: time, most: time, checks }
+            };
             let row = rows.entry(name).or_insert_with(first);
             row.count += 1;
             row.total += time;
@@ -116,7 +141,7 @@ impl fmt::Display for Profile {
         let names = rows.iter().map(|row| row.name.as_str()).chain([self.device]);
         let width = names.map(|name| name.chars().count()).max().unwrap_or(0);
         writeln!(formatter, "{:width$}    count      total  share       mean      least       most", self.device)?;
-        rows.iter().try_for_each(|ProfileRow { name, count, total, least, most }| {
+        rows.iter().try_for_each(|ProfileRow { name, count, total, least, most, .. }| {
             let share = 100.0 * total.div_duration_f64(all);
             let mean = total.div_f64(*count as f64);
             writeln!(

@@ -1,0 +1,1 @@
+#define CL_OUTLINE static __attribute__((noinline))

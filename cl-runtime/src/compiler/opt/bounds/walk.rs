@@ -1,0 +1,376 @@
+//! Goes through a kernel in order, and answers a [`Question`] at each statement that it concerns.
+
+use rustc_hash::FxHashMap;
+
+use super::loops::Guesses;
+use super::polynomial::Polynomial;
+use super::search::{Context, Form, Interval, Knowledge};
+use super::terms::Term;
+use super::{Findings, Fit, Prover, Question};
+use crate::compiler::ir::{self, Type};
+use crate::compiler::opt::ssa::{
+    Instruction, Kernel, Kind, Label, Liveness, Op, Origin, Statement, Ty, Value, alignment, last, size, visit,
+};
+
+/// The steps of the search, for a check and for a width.
+const CHECK_STEPS: u32 = 96;
+const WIDTH_STEPS: u32 = 8;
+/// The rounds in which guesses about loops may fail.
+const ROUNDS: usize = 6;
+
+struct Walk<'w, 'p> {
+    context: Context<'w, 'p>,
+    question: Question,
+    /// By value, whether it goes into an address, a check or a branch. The others are data, and nothing is asked of them.
+    matters: &'w [bool],
+    guesses: &'w mut Guesses,
+    findings: Findings,
+    /// The open blocks and loops.
+    targets: FxHashMap<Label, &'w Instruction>,
+    /// By a block's result or a loop's parameter, what holds of all the values that it has been given.
+    merged: FxHashMap<Value, Merged>,
+}
+
+#[derive(Clone, Copy)]
+struct Merged {
+    interval: Interval,
+    fit: Fit,
+    given: Term,
+}
+
+pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Findings {
+    let (code, matters) = (&kernel.code, what_matters(kernel, question));
+    let (mut guesses, required, missed) = (Guesses::default(), prover.required.len(), prover.missed.len());
+    for round in 0.. {
+        guesses.is_last_round = round == ROUNDS;
+        prover.required.truncate(required);
+        prover.missed.truncate(missed);
+        let known = vec![Knowledge::default(); code.defs.len()];
+        let context =
+            Context { prover, kernel, code, known, log: Vec::new(), path: Term::TRUE, assumptions: 0, steps: 0 };
+        let (targets, merged, findings) = Default::default();
+        let mut walk = Walk { context, question, matters: &matters, guesses: &mut guesses, findings, targets, merged };
+        (0..)
+            .map(Value)
+            .zip(&code.defs)
+            .filter(|(_, def)| def.op.is_everywhere())
+            .for_each(|(value, _)| walk.value(value));
+        walk.region(&code.body);
+        let findings = walk.findings;
+        if !guesses.revise() {
+            return findings;
+        }
+    }
+    unreachable!("the last round guesses nothing")
+}
+
+fn what_matters(kernel: &Kernel, question: Question) -> Vec<bool> {
+    let code = &kernel.code;
+    let mut roots = Vec::new();
+    visit(&code.body, &mut |instruction| match instruction.kind {
+        Kind::Check(_) | Kind::If => roots.push(instruction.operands[0]),
+        _ if question == Question::Widths => {
+            roots.extend(instruction.addresses().iter().map(|at| instruction.operands[at + 1]))
+        }
+        _ => {}
+    });
+    // A select is a branch, and a 64-bit integer is slow to turn into a float.
+    let selects = code.defs.iter().filter(|def| def.op == Op::Select || def.op == Op::Cast && def.ty.is_float());
+    roots.extend(selects.map(|def| def.operands[0]));
+    Liveness::of(code).reached_from(code, roots, |value| code[value].ty.is_integer() || code[value].ty == Ty::BOOL)
+}
+
+impl<'w> Walk<'w, '_> {
+    fn region(&mut self, region: &'w [Statement]) {
+        let before = self.context.log.len();
+        for statement in region {
+            match statement {
+                Statement::Let(value) => self.value(*value),
+                Statement::Do(instruction) => self.instruction(instruction),
+            }
+        }
+        self.context.forget_since(before);
+    }
+
+    /// Puts the condition into the guard if the sample meets it, and else notes it as missed.
+    fn accept(&mut self, condition: Term) -> bool {
+        let (holds, path) = (self.context.holds(condition), self.context.path);
+        if holds {
+            let condition = self.context.where_reached(condition);
+            self.context.prover.required.push(condition);
+        } else if self.context.prover.terms.range(condition).1 >= 0 {
+            let condition = self.context.both(condition, path);
+            self.context.prover.missed.push(condition);
+        }
+        holds
+    }
+
+    fn value(&mut self, value: Value) {
+        let def = self.context.code[value];
+        let is_to_float = def.op == Op::Cast && def.ty.is_float();
+        if !(self.matters[value.index()] || is_to_float || def.op.is_everywhere()) {
+            return;
+        }
+        self.context.steps = WIDTH_STEPS;
+        self.context.define(value);
+        match (self.question, def.op) {
+            (Question::Checks, Op::Overflows(_)) => {
+                self.context.steps = CHECK_STEPS;
+                let proof = self.context.prove_condition(value, false);
+                if self.accept(proof) {
+                    self.findings.decided.insert(value, false);
+                }
+            }
+            // The user's own branches go only if no launch takes them, or each would double the builds.
+            (Question::Checks, Op::Lt | Op::Eq) if self.context.code[def.operands[0]].ty.is_integer() => {
+                for holds in [false, true] {
+                    self.context.steps = 0;
+                    let proof = self.context.prove_condition(value, holds);
+                    if self.context.prover.terms.always_holds(proof) {
+                        self.findings.decided.insert(value, holds);
+                    }
+                }
+            }
+            (Question::Widths, Op::Id(..)) => self.measure_result(value),
+            (Question::Widths, op) if !op.is_everywhere() => self.measure(value),
+            _ => {}
+        }
+    }
+
+    /// Notes how an operation's result and operands fit 32 bits.
+    fn measure(&mut self, value: Value) {
+        let (code, def) = (self.context.code, self.context.code[value]);
+        let operands = &def.operands()[usize::from(def.op == Op::Select)..];
+        let is_wide_enough =
+            |operand: &Value| code[*operand].ty.is_integer() && (code[*operand].ty.bytes >= 4 || def.op == Op::Cast);
+        if !operands.iter().all(is_wide_enough) {
+            return;
+        }
+        if def.ty.is_integer() {
+            self.measure_result(value);
+        }
+        let is_sum = matches!(def.op, Op::Add | Op::Sub | Op::Mul | Op::Shl);
+        if is_sum && !self.findings.fit(value).in_i32 {
+            return;
+        }
+        // A 32-bit result could also fit by wrapping, unless its form is the sum of the operands' forms.
+        let is_their_sum =
+            self.context.known[value.index()].form.is_some() && self.context.known[value.index()].term.is_none();
+        let mut fits = [Fit::default(); 3];
+        for (fit, operand) in fits.iter_mut().zip(def.operands()).filter(|(_, operand)| code[**operand].ty.is_integer())
+        {
+            let (found, given) = self.fit(*operand);
+            *fit = found;
+            self.require(given);
+        }
+        if is_sum && def.ty.bytes == 4 && !is_their_sum && !self.is_unwrapped(value) {
+            fits = [Fit::default(); 3];
+        }
+        self.findings.operand_fits.insert(value, fits);
+        if matches!(def.op, Op::Shl | Op::Shr) {
+            let amount = self.context.exact(def.operands[1]);
+            let is_small = self.context.prove_within(&amount, 0, 31);
+            if self.context.holds(is_small) && self.accept(is_small) {
+                self.findings.small_shifts.insert(value);
+            }
+        }
+    }
+
+    /// Whether an operation on inputs gives a number that fits `i32`, before it wraps.
+    fn is_unwrapped(&mut self, value: Value) -> bool {
+        let def = self.context.code[value];
+        let (left, right) = (self.context.form(def.operands[0]), self.context.form(def.operands[1]));
+        let result = self.context.arithmetic(def.op, &left, &right).filter(|_| def.op != Op::Shl);
+        let proof =
+            result.map_or(Term::FALSE, |result| self.context.prove_within(&result, i32::MIN.into(), i32::MAX.into()));
+        self.context.holds(proof) && self.accept(proof)
+    }
+
+    fn measure_result(&mut self, value: Value) {
+        let (fit, given) = self.fit(value);
+        self.require(given);
+        self.findings.fits.insert(value, fit);
+    }
+
+    fn require(&mut self, condition: Term) {
+        if !self.context.prover.terms.always_holds(condition) {
+            self.accept(condition);
+        }
+    }
+
+    /// How the value's form fits at this point, and the condition for that.
+    fn fit(&mut self, value: Value) -> (Fit, Term) {
+        let (ty, context) = (self.context.code[value].ty, &mut self.context);
+        if let Some(bits) = context.code.bits(value).filter(|_| ty.bytes == 8) {
+            let number = context.code.number(value).unwrap_or(0);
+            return (
+                Fit { in_i32: i32::try_from(bits as i64).is_ok(), in_u32: u32::try_from(number).is_ok() },
+                Term::TRUE,
+            );
+        }
+        let form = if ty.bytes < 4 { context.exact(value) } else { context.form(value) };
+        let most_unsigned = ty.max().min(u32::MAX.into());
+        let ranges = [(0, i32::MAX.into()), (i32::MIN.into(), i32::MAX.into()), (0, most_unsigned)];
+        let fits = [Fit::BOTH, Fit { in_i32: true, in_u32: false }, Fit { in_i32: false, in_u32: true }];
+        for (fit, (least, most)) in fits.into_iter().zip(ranges) {
+            context.steps = if fit == Fit::BOTH { WIDTH_STEPS } else { 0 };
+            let proof = context.prove_within(&form, least, most);
+            if context.holds(proof) {
+                return (fit, proof);
+            }
+        }
+        (Fit::default(), Term::TRUE)
+    }
+
+    fn instruction(&mut self, instruction: &'w Instruction) {
+        let Instruction { operands, results, body, .. } = instruction;
+        match instruction.kind {
+            Kind::Check(_) => {
+                self.ask_whether_needless(instruction, true);
+                if !self.context.kernel.defers_faults {
+                    self.context.assume_condition(operands[0], true);
+                }
+            }
+            Kind::If => {
+                if last(body).is_some_and(|end| matches!(end.kind, Kind::Fail(_))) {
+                    self.ask_whether_needless(instruction, false);
+                }
+                let before = self.context.log.len();
+                self.context.assume_condition(operands[0], true);
+                self.region(body);
+                self.context.forget_since(before);
+                self.context.assume_condition(operands[0], false);
+            }
+            Kind::Block(label) => {
+                self.targets.insert(label, instruction);
+                self.region(body);
+                results.iter().for_each(|result| self.conclude(*result, true));
+            }
+            Kind::Loop(label, _) => {
+                self.targets.insert(label, instruction);
+                results.iter().zip(operands).for_each(|(parameter, first)| self.merge(*parameter, *first));
+                self.context.enter_loop(instruction, self.guesses, |parameter| self.matters[parameter.index()]);
+                self.region(body);
+                results.iter().for_each(|parameter| self.conclude(*parameter, false));
+            }
+            Kind::Jump(label) => {
+                let target = self.targets[&label];
+                for (at, (result, value)) in target.results.iter().zip(operands).enumerate() {
+                    self.merge(*result, *value);
+                    if let Some(first) = target.operands.get(at) {
+                        let required =
+                            self.context.check_invariants(self.guesses, *result, *first, *value, CHECK_STEPS);
+                        self.context.prover.required.push(required);
+                    }
+                }
+            }
+            Kind::Call(ref call) if self.context.kernel.defers_faults => {
+                // A reference to a number may stand for those after it too.
+                for (&at, target) in call.references.iter().zip(&call.targets).filter(|(_, ty)| is_aggregate(ty)) {
+                    if self.is_inside(operands[at], operands[at + 1], alignment(target), size(target)) {
+                        self.findings.valid_references.insert((instruction.key(), at));
+                    }
+                }
+            }
+            Kind::Vote(_) => self.context.define(results[0]),
+            Kind::Load(_) | Kind::Store(_) | Kind::Atomic(_) => {
+                if self.question == Question::Widths {
+                    self.access(instruction);
+                }
+                if matches!(instruction.kind, Kind::Load(_)) && self.matters[results[0].index()] {
+                    self.context.define_load(instruction);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn ask_whether_needless(&mut self, instruction: &Instruction, holds: bool) {
+        if self.question == Question::Checks {
+            self.context.steps = CHECK_STEPS;
+            let proof = self.context.prove_condition(instruction.operands[0], holds);
+            if self.accept(proof) {
+                self.findings.needless.insert(instruction.key());
+            }
+        }
+    }
+
+    fn merge(&mut self, result: Value, value: Value) {
+        let code = self.context.code;
+        if !self.matters[result.index()] || !code[result].ty.is_integer() {
+            return;
+        }
+        // Nothing looks at an undefined value, and the C has a zero in its place.
+        let mut new = Merged { interval: (Term::ZERO, Term::ZERO), fit: Fit::BOTH, given: Term::TRUE };
+        if code[value].op != Op::Undefined {
+            new.interval = self.context.range(value);
+            if self.question == Question::Widths {
+                let (fit, given) = self.fit(value);
+                (new.fit, new.given) = (fit, self.context.where_reached(given));
+            }
+        }
+        if let Some(old) = self.merged.get(&result) {
+            let terms = &mut self.context.prover.terms;
+            let interval = (terms.min(old.interval.0, new.interval.0), terms.max(old.interval.1, new.interval.1));
+            new = Merged { interval, fit: old.fit.and(new.fit), given: terms.both(old.given, new.given) };
+        }
+        self.merged.insert(result, new);
+    }
+
+    fn conclude(&mut self, result: Value, is_of_block: bool) {
+        let (Some(Merged { interval, fit, given }), ty) = (self.merged.remove(&result), self.context.code[result].ty)
+        else {
+            return;
+        };
+        if is_of_block {
+            self.context.narrow(result, Term::TRUE, Some(interval.0), Some(interval.1));
+        }
+        // As an atom, an unsigned value is never a negative one that has wrapped.
+        if self.question == Question::Widths && ty.bytes >= 4 && fit.in_i32 && (fit.in_u32 || ty.is_signed()) {
+            self.context.prover.required.push(given);
+            self.findings.fits.insert(result, fit);
+        }
+    }
+
+    fn access(&mut self, access: &Instruction) {
+        let context = &mut self.context;
+        let (Some(base), Some(ty)) = (context.code.base(access.operands[0]), context.code.accessed(access)) else {
+            return;
+        };
+        context.steps = CHECK_STEPS / 4;
+        let offset = context.exact(access.operands[1]);
+        let fits =
+            context.prove_within(&offset, 0, i128::from(i32::MAX) - (base.byte() / usize::from(ty.bytes)) as i128);
+        if self.accept(fits) {
+            self.findings.narrow_offsets.insert(access.key());
+        }
+        if self.context.kernel.defers_faults
+            && self.is_inside(access.operands[0], access.operands[1], ty.bytes.into(), ty.size())
+        {
+            self.findings.needless.insert(access.key());
+        }
+    }
+
+    /// Whether so many bytes at an address lie inside its object. The offset counts in `unit`.
+    fn is_inside(&mut self, base: Value, offset: Value, unit: usize, bytes: usize) -> bool {
+        let context = &mut self.context;
+        let Some(base) = context.code.base(base) else { return false };
+        let object = context.kernel.objects[base.object()];
+        let room = match object.origin {
+            Origin::Buffer { len, .. } => {
+                let len = context.prover.input(len, Ty::U64);
+                context.prover.terms.mul(len, Term::constant(size(object.ty) as i128))
+            }
+            _ => Term::constant(object.bytes().unwrap_or(0) as i128),
+        };
+        let (room, offset) = (Form::from(Polynomial::constant(room)), context.exact(offset));
+        let goal = context.combine(&room, Term::constant(-(unit as i128)), &offset, -((base.byte() + bytes) as i128));
+        context.steps = CHECK_STEPS;
+        let proof = context.prove(&goal);
+        self.accept(proof)
+    }
+}
+
+fn is_aggregate(ty: &Type) -> bool {
+    !matches!(ty.kind, ir::Kind::Slice(_)) && size(ty) > alignment(ty)
+}

@@ -1,0 +1,26 @@
+//! The passes, one in each file. [`optimise`](super::optimise) gives their order.
+
+mod arrays;
+mod defer;
+mod dispatch;
+mod footprint;
+mod loop_limits;
+mod narrow;
+mod promote;
+mod remove_checks;
+mod unroll;
+mod votes;
+mod widen_accesses;
+mod zeroing;
+
+pub use arrays::lower_arrays;
+pub use defer::defer_faults;
+pub use dispatch::dispatch;
+pub use loop_limits::limit_loops;
+pub use narrow::narrow;
+pub use promote::promote;
+pub use remove_checks::remove_checks;
+pub use unroll::unroll;
+pub use votes::{may_fault_without_needless_votes, remove_votes};
+pub use widen_accesses::widen_accesses;
+pub use zeroing::trim_zeroing;

@@ -1,0 +1,205 @@
+//! Loads, stores and atomic operations.
+
+use super::Printer;
+use super::expression::{Expression, Level, c_type};
+use super::inlining::element_access;
+use crate::compiler::emit::support;
+use crate::compiler::ir::AtomicOp;
+use crate::compiler::opt::ssa::{Access, Base, Instruction, Kind, Object, Origin, Space, Ty, Value, size};
+
+pub fn qualifier(space: Space) -> &'static str {
+    match space {
+        Space::Private => "",
+        Space::Global => "__global ",
+        Space::Local => "__local ",
+        Space::Constant => "__constant ",
+    }
+}
+
+/// C's `bool` has no fixed size.
+pub fn stored_type(ty: Ty) -> String {
+    if ty == Ty::BOOL { "uchar".to_owned() } else { c_type(ty) }
+}
+
+/// From this size on, local memory is zeroed 16 bytes at a time.
+const LARGE_LOCAL_BYTES: usize = 4096;
+
+impl Printer<'_, '_> {
+    /// The type of the numbers, if C declares the object as an array of them or a pointer to them.
+    pub(super) fn flat_type(&self, object: &Object) -> Option<Ty> {
+        match object.origin {
+            Origin::Variable | Origin::Static | Origin::Local => self.kernel.shapes.uniform_lane(object.ty),
+            Origin::Buffer { .. } | Origin::Table { .. } => Ty::of(object.ty).filter(|ty| ty.lanes == 1),
+            Origin::Argument(_) => None,
+        }
+    }
+
+    pub(super) fn base(&self, value: Value) -> (Base, Object) {
+        let base = self.kernel.code.base(value).expect("`dispatch` has made every base a constant");
+        (base, self.kernel.objects[base.object()])
+    }
+
+    /// A pointer to the object's start, of its own type.
+    pub(super) fn start_of(&self, base: Base) -> Expression {
+        let (object, name) = (&self.kernel.objects[base.object()], &self.names.objects[&base.object()]);
+        let is_value = object.space() == Space::Private && self.flat_type(object).is_none();
+        if is_value { Expression::new(Level::Unary, format!("&{name}")) } else { Expression::primary(name) }
+    }
+
+    fn pointer_type(object: &Object, ty: Ty) -> String {
+        format!("{}{}*", qualifier(object.space()), stored_type(ty))
+    }
+
+    /// A pointer to lanes, and the index of the first lane that is accessed.
+    fn lanes(&mut self, access: &Instruction, lane: Ty) -> (Expression, Expression) {
+        let ((base, object), offset) = (self.base(access.operands[0]), access.operands[1]);
+        let start = self.start_of(base);
+        let pointer =
+            if self.flat_type(&object) == Some(lane) { start } else { start.cast(&Self::pointer_type(&object, lane)) };
+        let index = match (self.kernel.code.number(offset), base.byte() / lane.size()) {
+            (Some(offset), field) => {
+                Expression::primary((offset as u64).wrapping_add(field as u64).min(i64::MAX as u64).to_string())
+            }
+            (None, 0) => self.expression(offset),
+            (None, field) => self.expression(offset).infix("+", &Expression::primary(field.to_string())),
+        };
+        (pointer, index)
+    }
+
+    /// What an aligned access reads or writes.
+    fn place(&mut self, access: &Instruction, ty: Ty) -> Expression {
+        let (base, object) = self.base(access.operands[0]);
+        if let Some((index, path)) = element_access(self.kernel, access) {
+            let index = self
+                .kernel
+                .code
+                .bits(index)
+                .map_or_else(|| self.expression(index).to_string(), |index| index.to_string());
+            return Expression::primary(format!("{}[{index}]{path}", self.start_of(base)));
+        }
+        let (pointer, index) = self.lanes(access, ty.lane());
+        if ty.lanes == 1 {
+            return Expression::primary(format!("{}[{index}]", pointer.within(Level::Primary)));
+        }
+        let moved = if moves_as_words(&object, ty) { WORDS } else { ty };
+        Expression::new(
+            Level::Unary,
+            format!("*{}", pointer.infix("+", &index).cast(&Self::pointer_type(&object, moved))),
+        )
+    }
+
+    /// A GPU moves a vector in one instruction only if it is aligned. `None` where a test for that would gain nothing.
+    fn alignment_test(&mut self, access: &Instruction, ty: Ty) -> Option<Expression> {
+        let (object, (_, index)) = (self.base(access.operands[0]).1, self.lanes(access, ty.lane()));
+        let number = |number: usize| Expression::primary(number.to_string());
+        let index = match (object.origin, self.target.starts) {
+            _ if self.target.is_cpu || matches!(object.space(), Space::Private | Space::Constant) => return None,
+            (Origin::Buffer { parameter, .. }, Some(multiple)) if multiple < ty.size() => {
+                Expression::primary(&self.names.parameters[parameter].start)
+                    .infix("/", &number(ty.bytes.into()))
+                    .infix("+", &index)
+            }
+            _ => index,
+        };
+        Some(index.infix("&", &number(usize::from(ty.lanes) - 1)).infix("==", &number(0)))
+    }
+
+    fn as_words(&mut self, words: Expression) -> Expression {
+        Expression::call(self.support(support::WORDS), &[words])
+    }
+
+    fn goes_by_words(&self, access: &Instruction, ty: Ty) -> bool {
+        moves_as_words(&self.base(access.operands[0]).1, ty) && element_access(self.kernel, access).is_none()
+    }
+
+    pub(super) fn load(&mut self, load: &Instruction) -> Expression {
+        let (Kind::Load(Access { is_aligned, is_guarded }), Some(ty)) = (&load.kind, self.kernel.code.accessed(load))
+        else {
+            unreachable!("a load")
+        };
+        let aligned = |this: &mut Self| match this.place(load, ty) {
+            words if this.goes_by_words(load, ty) => {
+                Expression::call(&format!("as_{}", c_type(ty)), &[this.as_words(words)])
+            }
+            place => place,
+        };
+        let value = if *is_aligned {
+            aligned(self)
+        } else {
+            let (pointer, index) = self.lanes(load, ty.lane());
+            let anywhere = Expression::call(
+                &format!("vload{}", ty.lanes),
+                &[Expression::primary("0"), pointer.infix("+", &index)],
+            );
+            self.alignment_test(load, ty).map_or(anywhere.clone(), |test| test.choice(&aligned(self), &anywhere))
+        };
+        if !is_guarded {
+            return value;
+        }
+        let guarded = self.faulted().choice(&self.zero(ty), &value);
+        if ty.is_integer() && ty.bytes < 4 { guarded.cast(&c_type(ty)) } else { guarded }
+    }
+
+    pub(super) fn store(&mut self, store: &Instruction, Access { is_aligned, is_guarded }: Access) -> String {
+        let (ty, value) = (self.kernel.code[store.operands[2]].ty, self.expression(store.operands[2]));
+        let aligned = |this: &mut Self| match this.goes_by_words(store, ty) {
+            true => format!(
+                "{} = {};",
+                this.place(store, ty),
+                this.as_words(Expression::call("as_uint4", std::slice::from_ref(&value)))
+            ),
+            false => format!("{} = {value};", this.place(store, ty)),
+        };
+        let statement = if is_aligned {
+            aligned(self)
+        } else {
+            let (pointer, index) = self.lanes(store, ty.lane());
+            let anywhere = format!("vstore{}({value}, 0, {});", ty.lanes, pointer.infix("+", &index));
+            self.alignment_test(store, ty)
+                .map_or(anywhere.clone(), |test| format!("if ({test}) {} else {anywhere}", aligned(self)))
+        };
+        if is_guarded { format!("if (!{}) {{ {statement} }}", self.faulted()) } else { statement }
+    }
+
+    pub(super) fn atomic(&mut self, atomic: &Instruction, op: AtomicOp) -> Expression {
+        let (ty, space) = (self.kernel.code[atomic.results[0]].ty, self.base(atomic.operands[0]).1.space());
+        let name = match op {
+            AtomicOp::Add => "add",
+            AtomicOp::Sub => "sub",
+            AtomicOp::Min => "min",
+            AtomicOp::Max => "max",
+            AtomicOp::Swap => "xchg",
+            AtomicOp::CompareExchange => "cmpxchg",
+        };
+        let function = match (ty.is_float(), ty.bytes) {
+            (true, bytes) => {
+                let prefix = self.support(if bytes == 8 { support::F64_ATOMIC } else { support::F32_ATOMIC });
+                format!("{prefix}_{name}_{}_{}", if space == Space::Local { "local" } else { "global" }, c_type(ty))
+            }
+            (false, 8) => format!("{}_{name}", self.support(support::WIDE_ATOMIC)),
+            (false, _) => format!("atomic_{name}"),
+        };
+        let mut arguments = vec![Expression::new(Level::Unary, format!("&{}", self.place(atomic, ty)))];
+        arguments.extend(self.expressions(&atomic.operands[2..]));
+        let call = Expression::call(&function, &arguments);
+        if self.kernel.defers_faults { self.faulted().choice(&self.zero(ty), &call) } else { call }
+    }
+
+    pub(super) fn clear(&mut self, clear: &Instruction) -> String {
+        let (base, object) = self.base(clear.operands[0]);
+        let (unit, bytes) = if size(object.ty) >= LARGE_LOCAL_BYTES { ("uint4", 16) } else { ("uint", 4) };
+        format!(
+            "{}({unit}, {}, {})",
+            self.support(support::CLEAR),
+            self.start_of(base),
+            size(object.ty).div_ceil(bytes)
+        )
+    }
+}
+
+const WORDS: Ty = Ty { lanes: 4, ..Ty::U32 };
+
+/// NVIDIA's compiler splits an access of 16 bytes in more than four lanes.
+fn moves_as_words(object: &Object, ty: Ty) -> bool {
+    object.space() == Space::Global && ty.lanes > WORDS.lanes && ty.size() == WORDS.size()
+}

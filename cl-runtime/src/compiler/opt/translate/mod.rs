@@ -1,0 +1,168 @@
+//! From the IR to SSA form, with every helper, closure and iterator inlined.
+//!
+//! This step is plain. A variable that can change is an object in memory, and so is every struct. The pass `promote`
+//! turns those into values. Each rule here has a twin in `emit`, and the two must mean the same.
+
+mod call;
+mod expr;
+mod intrinsic;
+mod outline;
+mod place;
+mod statement;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ssa::{Address, Builder, Code, Input, Kernel, Label, Op, Origin, Shapes, Site, Ty, Value, alignment, size};
+use super::{Result, Unsupported};
+use crate::compiler::emit::Program;
+use crate::compiler::ir::{self, Body, Form, Function, Id, KernelParameter, Kind, Type};
+pub use outline::outlined_helpers;
+use place::Reference;
+
+/// A Rust value, as [`Shapes::leaves`] lists them.
+type Leaves = Vec<Value>;
+
+struct Translator<'a> {
+    new: Builder,
+    program: &'a Program,
+    /// The helpers that stay functions, by id.
+    outlined: &'a FxHashSet<u64>,
+    /// Tables by their names' ids, and local memory by its function and its variable.
+    shared: FxHashMap<(u64, &'static str), Address>,
+}
+
+/// One inlined call.
+struct Frame {
+    function: &'static Function,
+    /// Where a function of the library reports its faults.
+    caller: Site,
+    variables: FxHashMap<&'static str, Binding>,
+    /// The blocks that `break` and `continue` leave.
+    labels: Vec<(ir::Label, Label, Option<Label>)>,
+    /// The block that `return` leaves.
+    exit: Label,
+    /// Where `return` puts its value, if there is more than one.
+    result: Option<Reference>,
+}
+
+#[derive(Clone)]
+enum Binding {
+    /// A number or a reference that never changes.
+    Value(Leaves),
+    Memory(Reference),
+}
+
+impl Frame {
+    fn site(&self, line: u32) -> Site {
+        if let Form::WithSite = self.function.template().form {
+            self.caller
+        } else {
+            Site { function: self.function, line }
+        }
+    }
+
+    fn is_users(&self) -> bool {
+        matches!(self.function.template().form, Form::Helper | Form::Closure)
+    }
+
+    /// The name to show for a variable.
+    fn shown(&self, name: &'static str) -> &'static str {
+        if self.is_users() && !name.starts_with('_') { name } else { "" }
+    }
+}
+
+pub fn translate(program: &Program, outlined: &FxHashSet<u64>) -> Result<Kernel> {
+    let function = program.function;
+    let template = function.template();
+    let Body::Kernel(kinds, statements) = template.body else { return Err(Unsupported("it is no kernel")) };
+    let site = Site { function, line: template.line };
+    let kernel = Kernel { code: Code::default(), objects: Vec::new(), shapes: Shapes::default(), defers_faults: false };
+    let mut this = Translator { new: Builder::new(kernel, site), program, outlined, shared: FxHashMap::default() };
+    // The distance of a field is a base too, so no real object has the number 0.
+    this.new.allocate("", Type::UNIT, Origin::Variable);
+    let mut frame = this.open_frame(function, site);
+    let mut position = 0;
+    for (parameter, kind) in template.parameters.iter().zip(kinds) {
+        this.bind_parameter(&mut frame, parameter, *kind, position);
+        position += usize::from(!matches!(kind, KernelParameter::Group));
+    }
+    this.statements(&mut frame, statements)?;
+    this.new.jump(frame.exit, &[]);
+    this.new.close_block();
+    Ok(this.new.finish())
+}
+
+impl Translator<'_> {
+    fn open_frame(&mut self, function: &'static Function, caller: Site) -> Frame {
+        let exit = self.new.open_block();
+        Frame { function, caller, variables: FxHashMap::default(), labels: Vec::new(), exit, result: None }
+    }
+
+    fn bind_parameter(&mut self, frame: &mut Frame, parameter: &ir::Parameter, kind: KernelParameter, position: usize) {
+        let (name, ty) = (parameter.name, frame.function.ty(parameter.ty));
+        let leaves = match kind {
+            KernelParameter::Group => Vec::new(),
+            KernelParameter::Value => {
+                let at = self.new.allocate(name, ty, Origin::Argument(position));
+                let place = self.reference_to(at, ty);
+                // A closure may change its captures although it is not declared `mut`.
+                if !parameter.changes && !matches!(ty.kind, Kind::Closure { .. }) && Ty::of(ty).is_none() {
+                    frame.variables.insert(name, Binding::Memory(place));
+                    return;
+                }
+                self.load(place, ty)
+            }
+            KernelParameter::Buffer { mutable, one_each, .. } => {
+                let element = ty.buffer_element();
+                let len = if one_each { Input::Grid(0) } else { Input::Len(position) };
+                let at =
+                    self.new.allocate(name, element, Origin::Buffer { parameter: position, len, is_mutable: mutable });
+                if one_each {
+                    let own = self.new.pure(Op::Id(Id::Global, 0), Ty::U64, &[]);
+                    let at = self.new.indexed(at, own, size(element) / alignment(element));
+                    self.reference_to(at, element).leaves()
+                } else {
+                    Reference { at, len: self.new.pure(Op::Input(len), Ty::U64, &[]) }.leaves()
+                }
+            }
+        };
+        self.bind(frame, name, ty, leaves, parameter.changes);
+    }
+
+    fn bind(&mut self, frame: &mut Frame, name: &'static str, ty: &'static Type, leaves: Leaves, changes: bool) {
+        let shown = frame.shown(name);
+        let binding = match ty.kind {
+            // A variable that holds an operand such as `a[1..]` holds the reference.
+            Kind::Slice(_) => Binding::Value(leaves),
+            Kind::Scalar { .. } | Kind::Reference { .. } if !changes => {
+                if let [value] = leaves[..] {
+                    self.new.name(value, shown);
+                }
+                Binding::Value(leaves)
+            }
+            _ => Binding::Memory(self.spill(shown, ty, &leaves)),
+        };
+        frame.variables.insert(name, binding);
+    }
+
+    fn zero(&mut self, ty: &'static Type) -> Leaves {
+        let leaves = self.new.kernel.shapes.leaves(ty);
+        let zeros = leaves.iter().map(|leaf| match leaf.large_array {
+            None => self.new.zero(leaf.ty),
+            Some(array) => {
+                let at = self.new.allocate("", array, Origin::Variable);
+                self.new.emit(super::ssa::Kind::Zero(array), &[at.base, at.offset], &[]);
+                at.base
+            }
+        });
+        zeros.collect()
+    }
+
+    fn undefined(&mut self, ty: &'static Type) -> Leaves {
+        self.new.kernel.shapes.leaves(ty).iter().map(|leaf| self.new.undefined(leaf.ty)).collect()
+    }
+
+    fn usize(&mut self, number: usize) -> Value {
+        self.new.constant(Ty::U64, number as u64)
+    }
+}
