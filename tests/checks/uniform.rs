@@ -3,7 +3,7 @@
 
 use cl_runtime::prelude::*;
 
-use crate::common::queues;
+use crate::common::{device, queues};
 
 const GROUP: usize = 4;
 
@@ -205,7 +205,7 @@ fn the_group_votes_on_the_length_of_a_parameter_that_was_assigned() {
 }
 
 fn votes(source: &str) -> bool {
-    ["if (cl_agree", "while (cl_agree"].iter().any(|vote| source.contains(vote))
+    ["if (cl_agree", "while (cl_agree", " = cl_agree"].iter().any(|vote| source.contains(vote))
 }
 
 /// Its operators give each work-item its own result, unless it holds 0.
@@ -311,7 +311,7 @@ fn operators_that_depend_on_their_operands_alone_cost_no_vote() {
             }
         }
     }
-    assert!(!votes(tiles::SOURCE));
-    let q = Queue::host();
+    let q = device();
     tiles.launch(&q, &q.zeros(1).unwrap(), 1, 2, 3.0, Mode::Exact, Mode::Fast).unwrap();
+    assert!(!votes(q.last_build().unwrap().source()));
 }

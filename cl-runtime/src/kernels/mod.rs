@@ -7,6 +7,7 @@
 
 mod adam;
 mod arguments;
+mod clamped;
 mod clear;
 mod elementwise;
 mod gemm;

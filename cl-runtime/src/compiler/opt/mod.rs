@@ -10,8 +10,14 @@
 mod bounds;
 mod passes;
 mod print;
+#[cfg(test)]
+mod snapshots;
 mod ssa;
 mod translate;
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::time::Instant;
 
 pub use bounds::{Guard, Inputs, Verdict};
 pub use ssa::Input;
@@ -79,11 +85,18 @@ pub fn optimise(
 }
 
 fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard, Optimised)> {
-    let started = std::time::Instant::now();
-    let traced = |step: &str, kernel: Kernel| {
+    // The time that printing takes is left out.
+    let started = Cell::new(Instant::now());
+    let trace = |step: &str, text: &dyn Display| {
         if target.traces {
-            eprintln!("-- `{}` {step}, after {:.1?}\n{kernel}", program.name, started.elapsed());
+            let time = started.get().elapsed();
+            let text = format!("-- `{}` {step}, after {time:.1?}\n{text}", program.name);
+            eprintln!("{text}");
+            started.set(Instant::now() - time);
         }
+    };
+    let traced = |step: &str, kernel: Kernel| {
+        trace(step, &kernel);
         kernel
     };
     let outlined = translate::outlined_helpers(program.function);
@@ -102,9 +115,7 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));
     let optimised = print::print(&kernel, program, target, &Vec::from_iter(outlined), overhangs)?;
-    if target.traces {
-        eprintln!("-- `{}` as C, after {:.1?}\n{}", program.name, started.elapsed(), optimised.source);
-    }
+    trace("as C", &optimised.source);
     Ok((prover.into_guard(), optimised))
 }
 

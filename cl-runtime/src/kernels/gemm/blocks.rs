@@ -80,8 +80,7 @@ impl Place {
         for j in 0..WIDE {
             let at = (start + self.left + j * self.col_step) & !3;
             if is_inside::<T, 4>(line, at) {
-                // SAFETY: `is_inside` has just checked it.
-                unsafe { terms[j].store_unchecked(line, at) };
+                terms[j].store(line, at);
             }
         }
     }

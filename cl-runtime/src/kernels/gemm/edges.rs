@@ -13,12 +13,7 @@ pub(super) fn load_or_zeros<T: Float, const N: usize>(line: &[T], at: usize) -> 
 where
     Lanes<N>: VectorWidth,
 {
-    let mut vector = Vector::<T, N>::splat(T::ZERO);
-    if is_inside::<T, N>(line, at) {
-        // SAFETY: `is_inside` has just checked it. NVIDIA's compiler would keep a second check, which slows GEMM by 10%.
-        vector = unsafe { Vector::<T, N>::load_unchecked(line, at) };
-    }
-    vector
+    if is_inside::<T, N>(line, at) { Vector::<T, N>::load(line, at) } else { Vector::<T, N>::splat(T::ZERO) }
 }
 
 /// Sets `line[at..at + N]` to `term + beta line`, up to the end.

@@ -6,6 +6,7 @@
 
 use super::problem::Operand;
 use super::schedule::Task;
+use crate::kernels::clamped::element;
 use crate::prelude::*;
 
 pub(super) type Quad<T> = Vector<T, 4>;
@@ -95,8 +96,7 @@ impl<const ITEMS: usize, const RUNS: usize, const DEPTH: usize> Feed<ITEMS, RUNS
             #[unroll]
             for lane in 0..4 {
                 if (lane as u32) < count {
-                    // SAFETY: `count` is at most the elements from `at` to the end.
-                    share[run][lane] = unsafe { *elements.get_unchecked(at + lane) };
+                    share[run][lane] = element(elements, at + lane);
                 }
             }
         }

@@ -4,6 +4,7 @@
 #![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 
 use super::plan::{Sums, update};
+use crate::kernels::clamped::element;
 use crate::prelude::*;
 
 pub(super) const ITEMS: usize = 256;
@@ -69,46 +70,36 @@ pub(super) fn gemv_groups<T: Float>(g: Group, a: &[T], x: &[T], y: &mut [T], sum
 
 #[cl_fn]
 impl Walk {
-    /// It checks the bounds once, since a check for each load would leave the memory waiting.
     fn sum<T: Float>(self, a: &[T], x: &[T]) -> Vector<T, ROWS> {
-        let (mut sum, last) = (Vector::<T, ROWS>::splat(T::ZERO), self.count.saturating_sub(1));
-        let a_holds_all = self.in_a[ROWS - 1] + last * self.a_step < a.len();
-        assert!(self.count == 0 || a_holds_all && (x.is_empty() || self.in_x + last * self.x_step < x.len()));
+        let mut sum = Vector::<T, ROWS>::splat(T::ZERO);
         let rounds = self.count / ROUND;
         if rounds > 0 {
             // A round is added in the next pass of the loop. In its own, the compiler would wait between its loads.
-            // SAFETY: the columns of each round are before `count`.
-            let mut columns = unsafe { self.load::<T, ROUND>(a, x, 0) };
+            let mut columns = self.load::<T, ROUND>(a, x, 0);
             #[unroll(1)]
             for round in 1..rounds {
                 sum += total(columns);
-                // SAFETY: as above.
-                columns = unsafe { self.load::<T, ROUND>(a, x, round * ROUND) };
+                columns = self.load::<T, ROUND>(a, x, round * ROUND);
             }
             sum += total(columns);
         }
         #[unroll(1)]
         for col in rounds * ROUND..self.count {
-            // SAFETY: it is before `count`.
-            sum += total(unsafe { self.load::<T, 1>(a, x, col) });
+            sum += total(self.load::<T, 1>(a, x, col));
         }
         sum
     }
 
-    /// # Safety
-    /// Columns `first..first + N` lie within `a` in the last row, which starts furthest on, and within `x` if it has any.
-    unsafe fn load<T: Float, const N: usize>(self, a: &[T], x: &[T], first: usize) -> Columns<T, N> {
+    fn load<T: Float, const N: usize>(self, a: &[T], x: &[T], first: usize) -> Columns<T, N> {
         let (mut columns, mut factors) = ([Vector::<T, ROWS>::splat(T::ZERO); N], [T::ONE; N]);
         #[unroll]
         for j in 0..N {
             #[unroll]
             for i in 0..ROWS {
-                // SAFETY: the caller's promise.
-                columns[j][i] = unsafe { *a.get_unchecked(self.in_a[i] + (first + j) * self.a_step) };
+                columns[j][i] = element(a, self.in_a[i] + (first + j) * self.a_step);
             }
             if !x.is_empty() {
-                // SAFETY: the caller's promise.
-                factors[j] = unsafe { *x.get_unchecked(self.in_x + (first + j) * self.x_step) };
+                factors[j] = element(x, self.in_x + (first + j) * self.x_step);
             }
         }
         (columns, factors)

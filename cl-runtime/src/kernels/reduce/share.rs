@@ -1,6 +1,7 @@
 //! What one work-item reduces by itself.
 
 use super::plan::{CHUNK, Pass};
+use crate::kernels::clamped::element;
 use crate::prelude::*;
 
 /// Up to [`CHUNK`] elements of one run, from two buffers. The places past `count` repeat the first.
@@ -81,41 +82,32 @@ impl Share {
         if self.left == 0 {
             return own;
         }
-        // One check for all loads, which would otherwise take more instructions than the rest.
-        let last = self.at + (self.left - 1) as usize * self.apart;
-        assert!(last < if earlier.is_empty() { x.len().min(y.len()) } else { earlier.len() });
         if !earlier.is_empty() {
             for _ in 0..self.left {
-                // SAFETY: it is at most `last`.
-                own = combine(own, unsafe { *earlier.get_unchecked(self.at) });
+                own = combine(own, element(earlier, self.at));
                 self.at = self.at.wrapping_add(self.apart);
             }
             return own;
         }
         while self.left >= CHUNK as u32 {
-            // SAFETY: so many are left, and the last of all is in bounds.
-            own = combine(own, summarise(unsafe { self.take(x, y, CHUNK as u32) }));
+            own = combine(own, summarise(self.take(x, y, CHUNK as u32)));
         }
         if self.left > 0 {
-            // SAFETY: as above.
-            own = combine(own, summarise(unsafe { self.take(x, y, self.left) }));
+            own = combine(own, summarise(self.take(x, y, self.left)));
         }
         own
     }
 
-    /// # Safety
-    /// The next `count` elements, at least one, must be in both slices.
-    unsafe fn take<T: Element>(&mut self, x: &[T], y: &[T], count: u32) -> Chunk<T> {
-        // SAFETY: the caller's promise.
-        let (xs, ys) = unsafe { ([*x.get_unchecked(self.at); CHUNK], [*y.get_unchecked(self.at); CHUNK]) };
+    /// The next `count` elements, at least one.
+    fn take<T: Element>(&mut self, x: &[T], y: &[T], count: u32) -> Chunk<T> {
+        let (xs, ys) = ([element(x, self.at); CHUNK], [element(y, self.at); CHUNK]);
         let mut chunk = Chunk { x: xs, y: ys, count, first: self.first, step: self.step };
         #[unroll]
         for k in 1..CHUNK {
             self.at = self.at.wrapping_add(self.apart);
             // With unconditional loads here, as for short runs, NVIDIA's compiler no longer unrolls the loop over chunks.
             if (k as u32) < count {
-                // SAFETY: the caller's promise.
-                (chunk.x[k], chunk.y[k]) = unsafe { (*x.get_unchecked(self.at), *y.get_unchecked(self.at)) };
+                (chunk.x[k], chunk.y[k]) = (element(x, self.at), element(y, self.at));
             }
         }
         self.at = self.at.wrapping_add(self.apart);

@@ -21,13 +21,11 @@ pub(super) fn reduce_short<T: Element, P: Element, O: Element>(
     finish: impl Fn(P) -> O,
 ) {
     let count = out.len();
-    assert!(len > 0 && count * len as usize <= x.len().min(y.len()));
     let (gap, apart) = if interleaved { (1, count) } else { (len as usize, 1) };
     let first = global_id(0) / GROUP * TURNS * GROUP + global_id(0) % GROUP;
     let chunks: [Chunk<T>; TURNS] = std::array::from_fn(|turn| {
         let run = (first + turn * GROUP).min(count - 1);
-        // SAFETY: the run exists, and all runs are in bounds.
-        unsafe { load(x, y, run * gap, apart, len) }
+        load(x, y, run * gap, apart, len)
     });
     let results = chunks.map(|chunk| finish(combine(identity, summarise(chunk))));
     #[unroll]
@@ -38,19 +36,16 @@ pub(super) fn reduce_short<T: Element, P: Element, O: Element>(
     }
 }
 
-/// # Safety
-/// Both slices must hold `count` elements, at least one, that begin at `start` and lie `apart`.
+/// `count` elements, at least one, that begin at `start` and lie `apart`.
 #[cl_fn]
-unsafe fn load<T: Element>(x: &[T], y: &[T], start: usize, apart: usize, count: u32) -> Chunk<T> {
-    // SAFETY: the caller's promise.
-    let (xs, ys) = unsafe { ([*x.get_unchecked(start); CHUNK], [*y.get_unchecked(start); CHUNK]) };
+fn load<T: Element>(x: &[T], y: &[T], start: usize, apart: usize, count: u32) -> Chunk<T> {
+    let (xs, ys) = ([x[start]; CHUNK], [y[start]; CHUNK]);
     let mut chunk = Chunk { x: xs, y: ys, count: count.min(CHUNK as u32 - 1), first: 0, step: 1 };
     #[unroll]
     for k in 1..CHUNK - 1 {
         // Past `count` it loads the first again: a load that may keep the first's value has to wait for it.
         let at = start + if (k as u32) < count { k * apart } else { 0 };
-        // SAFETY: the caller's promise.
-        (chunk.x[k], chunk.y[k]) = unsafe { (*x.get_unchecked(at), *y.get_unchecked(at)) };
+        (chunk.x[k], chunk.y[k]) = (x[at], y[at]);
     }
     chunk
 }

@@ -1,9 +1,9 @@
 //! The terms `values[entry] * x[col_idx[entry]]`, and their sums, for every kernel.
 //!
-//! Loads are unchecked: a check puts a branch between them, and a GPU then waits for each in turn. The functions that
-//! take `col_idx` and `values` have one contract: those belong to a [`Csr`](super::Csr), `x` is as long as it is
+//! In the functions that take `col_idx` and `values`, those belong to a [`Csr`](super::Csr), `x` is as long as it is
 //! wide, and the entries named are its own.
 
+use crate::kernels::clamped;
 use crate::prelude::*;
 
 /// Entries in a wide load. A matrix is padded to a whole number of these.
@@ -12,34 +12,23 @@ pub(super) const QUAD: u32 = 4;
 /// Work-items in a group, for the kernels that share work.
 pub(super) const GROUP: usize = 128;
 
-/// # Safety
-/// `index` must be below `slice.len()`.
 #[cl_fn]
-pub(super) unsafe fn read<T: Num>(slice: &[T], index: u32) -> T {
-    // SAFETY: the caller's promise.
-    unsafe { *slice.get_unchecked(index as usize) }
+pub(super) fn read<T: Num>(slice: &[T], index: u32) -> T {
+    clamped::element(slice, index as usize)
 }
 
-/// The four terms from `first`.
-///
-/// # Safety
-/// The module's contract, except that the entries may reach into the padding.
+/// The four terms from `first`, of which `col_idx` and `values` hold all. They may reach into the padding.
 #[cl_fn]
-pub(super) unsafe fn quad_terms<T: Float>(col_idx: &[u32], values: &[T], x: &[T], first: u32) -> Vector<T, 4> {
-    // SAFETY: the caller's promise, and every column, also in the padding, is an index of `x`.
-    unsafe {
-        let cols = Vector::<u32, 4>::load_unchecked(col_idx, first as usize);
-        let factors = Vector::<T, 4>::load_unchecked(values, first as usize);
-        factors * Vector::from_array([read(x, cols[0]), read(x, cols[1]), read(x, cols[2]), read(x, cols[3])])
-    }
+pub(super) fn quad_terms<T: Float>(col_idx: &[u32], values: &[T], x: &[T], first: u32) -> Vector<T, 4> {
+    // Clamped like the others. The padded length is a multiple of 4, so an aligned quad stays aligned.
+    let first = (first as usize).min((col_idx.len().min(values.len()) & !3).wrapping_sub(4));
+    let (cols, factors) = (Vector::<u32, 4>::load(col_idx, first), Vector::<T, 4>::load(values, first));
+    factors * Vector::from_array([read(x, cols[0]), read(x, cols[1]), read(x, cols[2]), read(x, cols[3])])
 }
 
 /// The sum of the terms `start`, `start + step`, .. below `end`, with the loads of `BATCH` of them in flight at once.
-///
-/// # Safety
-/// The module's contract.
 #[cl_fn]
-pub(super) unsafe fn strided_dot<T: Float, const BATCH: usize>(
+pub(super) fn strided_dot<T: Float, const BATCH: usize>(
     col_idx: &[u32],
     values: &[T],
     x: &[T],
@@ -50,19 +39,16 @@ pub(super) unsafe fn strided_dot<T: Float, const BATCH: usize>(
     let (mut sum, mut first) = (T::ZERO, start);
     while first < end {
         let (mut cols, mut factors) = ([0u32; BATCH], [T::ZERO; BATCH]);
-        // SAFETY: the entries are clamped to the caller's range, and every column is an index of `x`.
-        unsafe {
-            #[unroll]
-            for i in 0..BATCH {
-                let entry = (first + i as u32 * step).min(end - 1);
-                cols[i] = read(col_idx, entry);
-                factors[i] = read(values, entry);
-            }
-            #[unroll]
-            for i in 0..BATCH {
-                let term = factors[i] * read(x, cols[i]);
-                sum += if first + i as u32 * step < end { term } else { T::ZERO };
-            }
+        #[unroll]
+        for i in 0..BATCH {
+            let entry = (first + i as u32 * step).min(end - 1);
+            cols[i] = read(col_idx, entry);
+            factors[i] = read(values, entry);
+        }
+        #[unroll]
+        for i in 0..BATCH {
+            let term = factors[i] * read(x, cols[i]);
+            sum += if first + i as u32 * step < end { term } else { T::ZERO };
         }
         first += BATCH as u32 * step;
     }
@@ -70,20 +56,14 @@ pub(super) unsafe fn strided_dot<T: Float, const BATCH: usize>(
 }
 
 /// The sum of the terms `start..end`, four at a time.
-///
-/// # Safety
-/// The module's contract.
 #[cl_fn]
-pub(super) unsafe fn wide_dot<T: Float>(col_idx: &[u32], values: &[T], x: &[T], start: u32, end: u32) -> T {
+pub(super) fn wide_dot<T: Float>(col_idx: &[u32], values: &[T], x: &[T], start: u32, end: u32) -> T {
     let (mut sums, mut first) = (Vector::<T, 4>::splat(T::ZERO), start);
-    // SAFETY: all entries are in the caller's range.
-    unsafe {
-        while first + QUAD <= end {
-            sums += quad_terms(col_idx, values, x, first);
-            first += QUAD;
-        }
-        sums.sum() + strided_dot::<T, 1>(col_idx, values, x, first, end, 1)
+    while first + QUAD <= end {
+        sums += quad_terms(col_idx, values, x, first);
+        first += QUAD;
     }
+    sums.sum() + strided_dot::<T, 1>(col_idx, values, x, first, end, 1)
 }
 
 /// The sum of every work-item's `share`, in a fixed order. Only work-item 0 gets it.

@@ -21,6 +21,14 @@ impl Context<'_, '_> {
         form.cloned().unwrap_or_else(|| Polynomial::atom(value).into())
     }
 
+    /// As [`Self::form`], but a constant counts as signed, since `x - 1` is kept as `x + MAX`.
+    pub fn operand(&self, value: Value) -> Form {
+        match self.code.bits(value) {
+            Some(bits) => Polynomial::constant(Term::constant(self.code[value].ty.signed().number(bits))).into(),
+            None => self.form(value),
+        }
+    }
+
     /// Equal to the value.
     pub fn exact(&mut self, value: Value) -> Form {
         let (form, known, ty) = (self.form(value), &self.known[value.index()], self.code[value].ty);
@@ -115,7 +123,9 @@ impl Context<'_, '_> {
             Op::Min => return Some(terms.min(a, b)),
             Op::Max => return Some(terms.max(a, b)),
             Op::Undefined | Op::Id(..) | Op::Result | Op::Voted | Op::Apply(_) | Op::Lane(_) => return None,
-            Op::Add => Some(terms.add(a, b)),
+            Op::Add => {
+                Some(terms.add(a, b.as_constant().map_or(b, |b| Term::constant(def.ty.signed().number(b as u64)))))
+            }
             Op::Sub => Some(terms.sub(a, b)),
             Op::Mul => Some(terms.mul(a, b)),
             Op::Div if terms.always_holds(a) && terms.always_holds(b.plus(-1)) => Some(terms.quotient(a, b)),
@@ -134,7 +144,7 @@ impl Context<'_, '_> {
     fn form_of(&mut self, def: &Def) -> Option<Form> {
         let [a, b, _] = def.operands;
         match def.op {
-            Op::Add | Op::Sub | Op::Mul => self.arithmetic(def.op, &self.form(a), &self.form(b)),
+            Op::Add | Op::Sub | Op::Mul => self.arithmetic(def.op, &self.operand(a), &self.operand(b)),
             Op::Neg | Op::Not => {
                 let start = Polynomial::constant(Term::constant(-i128::from(def.op == Op::Not)));
                 Some(self.difference(&start.into(), &self.form(a)))

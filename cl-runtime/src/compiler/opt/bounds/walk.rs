@@ -179,7 +179,7 @@ impl<'w> Walk<'w, '_> {
     /// Whether an operation on inputs gives a number that fits `i32`, before it wraps.
     fn is_unwrapped(&mut self, value: Value) -> bool {
         let def = self.context.code[value];
-        let (left, right) = (self.context.form(def.operands[0]), self.context.form(def.operands[1]));
+        let (left, right) = (self.context.operand(def.operands[0]), self.context.operand(def.operands[1]));
         let result = self.context.arithmetic(def.op, &left, &right).filter(|_| def.op != Op::Shl);
         let proof =
             result.map_or(Term::FALSE, |result| self.context.prove_within(&result, i32::MIN.into(), i32::MAX.into()));
@@ -201,10 +201,11 @@ impl<'w> Walk<'w, '_> {
     /// How the value's form fits at this point, and the condition for that.
     fn fit(&mut self, value: Value) -> (Fit, Term) {
         let (ty, context) = (self.context.code[value].ty, &mut self.context);
-        if let Some(bits) = context.code.bits(value).filter(|_| ty.bytes == 8) {
-            let number = context.code.number(value).unwrap_or(0);
+        if let Some(bits) = context.code.bits(value).filter(|_| ty.bytes >= 4) {
+            let (number, signed) = (ty.number(bits), ty.signed().number(bits));
+            let in_i32 = i32::try_from(signed).is_ok();
             return (
-                Fit { in_i32: i32::try_from(bits as i64).is_ok(), in_u32: u32::try_from(number).is_ok() },
+                Fit { in_i32, in_u32: u32::try_from(number).is_ok() && (number == signed || !in_i32) },
                 Term::TRUE,
             );
         }

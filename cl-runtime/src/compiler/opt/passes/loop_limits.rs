@@ -34,8 +34,8 @@ pub fn limit_loops(mut kernel: Kernel) -> Kernel {
 }
 
 /// The innermost block that the loop leaves to.
-fn exit_of(copier: &Copier, repeat: &Instruction) -> Option<Label> {
-    let (mut inner, mut exits) = (FxHashSet::default(), Vec::new());
+fn exit_of(copier: &Copier, repeat: &Instruction, own: Label) -> Option<Label> {
+    let (mut inner, mut exits) = (FxHashSet::from_iter([own]), Vec::new());
     visit(&repeat.body, &mut |instruction| match instruction.kind {
         Kind::Block(label) | Kind::Loop(label, _) => drop(inner.insert(label)),
         Kind::Jump(label) if !inner.contains(&label) && !copier.is_loop(label) => exits.push(label),
@@ -52,7 +52,7 @@ impl Pass for Limits {
             if any(&old.body, &Instruction::is_collective) {
                 self.counted.push((label, copier.new.integer(Ty::U32, -1)));
             } else if copier.new.kernel.defers_faults {
-                self.abandoned.push((label, exit_of(copier, old)));
+                self.abandoned.push((label, exit_of(copier, old, label)));
             }
         }
         copier.copy_instruction(self, old);

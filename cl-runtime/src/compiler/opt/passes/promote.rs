@@ -88,7 +88,13 @@ impl Promotion {
         let part = kernel.shapes.part_at(object.ty, byte)?;
         let cell = *self.by_address.entry((number, part.leaf_start)).or_insert_with(|| {
             let first = if let Origin::Static = object.origin { 0 } else { self.position };
-            self.cells.push(Cell { ty: part.leaf, name: object.name, first, last: 0, value: None });
+            // The fields of a struct, such as a closure's captures, have better names of their own.
+            let name = if part.array.1.id == object.ty.id && !kernel.shapes.holds_reference(object.ty) {
+                object.name
+            } else {
+                ""
+            };
+            self.cells.push(Cell { ty: part.leaf, name, first, last: 0, value: None });
             self.cells.len() - 1
         });
         self.cells[cell].last = if let Origin::Static = object.origin { usize::MAX } else { self.position };

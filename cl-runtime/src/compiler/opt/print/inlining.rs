@@ -29,6 +29,8 @@ struct Spot {
     /// Changes at each instruction but a load. 0 where the expression may not be evaluated.
     epoch: usize,
     depth: u32,
+    /// Whether it is the whole right side of a jump's assignment.
+    is_assigned: bool,
 }
 
 /// For an access of a field of a buffer's element: the element's index, and the field's path.
@@ -90,19 +92,18 @@ impl<'a> Inlining<'a> {
     /// Decides about a value, and returns where its own operands are printed.
     fn place(&mut self, value: Value, here: Spot, is_load: bool) -> Spot {
         let (def, spot) = (&self.kernel.code[value], self.spots[value.index()]);
-        let is_cast = def.op == Op::Cast && def.ty.is_integer();
-        let is_trivial = is_cast && self.kernel.code[def.operands[0]].op.is_everywhere();
-        let is_single = self.uses[value.index()] == 1 && (def.name.is_empty() || is_cast);
+        let is_trivial = def.op == Op::Cast && def.ty.is_integer() && self.kernel.code[def.operands[0]].ty.is_integer();
+        let is_single = self.uses[value.index()] == 1 && (def.name.is_empty() || spot.is_assigned);
         let can_move = spot.repeat == here.repeat && (!is_load || spot.epoch == here.epoch);
         let is_chain = matches!(def.op, Op::WithLane(_));
         self.is_inline[value.index()] = is_trivial || is_single && can_move && (spot.depth < MAX_DEPTH || is_chain);
-        if self.is_inline(value) { spot } else { here }
+        if self.is_inline(value) { Spot { is_assigned: false, ..spot } } else { here }
     }
 
     /// Backwards, so that all uses of a value are known when it is met.
     fn region(&mut self, region: &'a [Statement], repeat: usize) {
         for statement in region.iter().rev() {
-            let here = Spot { repeat, epoch: self.epoch, depth: 0 };
+            let here = Spot { repeat, epoch: self.epoch, depth: 0, is_assigned: false };
             match statement {
                 Statement::Let(value) if self.is_used(*value) => self.value(*value, here),
                 Statement::Let(_) => {}
@@ -120,7 +121,10 @@ impl<'a> Inlining<'a> {
                         if let Kind::Loop(..) = instruction.kind { instruction.key() } else { repeat },
                     );
                     self.epoch += 1;
-                    self.operands(instruction, Spot { epoch: self.epoch, ..here });
+                    self.operands(
+                        instruction,
+                        Spot { epoch: self.epoch, is_assigned: matches!(instruction.kind, Kind::Jump(_)), ..here },
+                    );
                 }
             }
         }
@@ -141,6 +145,7 @@ impl<'a> Inlining<'a> {
                         !is_chain && inner != Op::Splat,
                     );
                 }
+                (Op::Cast, _) => self.note(*operand, spot, self.is_inline(value) && self.uses[value.index()] > 1),
                 _ => self.note(*operand, spot, matches!(def.op, Op::Overflows(_))),
             }
         }

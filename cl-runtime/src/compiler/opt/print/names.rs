@@ -51,7 +51,17 @@ impl Names {
         if is_free && self.taken.insert(wanted.to_owned()) {
             return wanted.to_owned();
         }
-        let stem = if is_free { format!("{wanted}_") } else { "t".to_owned() };
+        let stem = if is_free {
+            format!(
+                "{}_",
+                wanted
+                    .rsplit_once('_')
+                    .filter(|(_, number)| number.parse::<u32>().is_ok())
+                    .map_or(wanted, |(stem, _)| stem)
+            )
+        } else {
+            "t".to_owned()
+        };
         let number = self.numbers.entry(stem.clone()).or_insert(usize::from(is_free));
         loop {
             *number += 1;

@@ -135,8 +135,15 @@ impl Translator<'_> {
             // A variable that holds an operand such as `a[1..]` holds the reference.
             Kind::Slice(_) => Binding::Value(leaves),
             Kind::Scalar { .. } | Kind::Reference { .. } if !changes => {
-                if let [value] = leaves[..] {
-                    self.new.name(value, shown);
+                match (&leaves[..], self.new.kernel.code.base(leaves[0])) {
+                    ([value], _) => self.new.name(*value, shown),
+                    (_, Some(base)) => {
+                        let object = &mut self.new.kernel.objects[base.object()];
+                        if let (Origin::Local, "") = (object.origin, object.name) {
+                            object.name = shown;
+                        }
+                    }
+                    _ => {}
                 }
                 Binding::Value(leaves)
             }

@@ -3,6 +3,7 @@
 #![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 
 use super::{BATCH, Block, Output, Place, SLOTS, STEP};
+use crate::kernels::clamped::{element, element_mut};
 use crate::kernels::sparse::scaling::Scaling;
 use crate::kernels::sparse::terms::read;
 use crate::prelude::*;
@@ -18,20 +19,15 @@ struct Batch<T: Float> {
     values: [T; BATCH],
 }
 
-/// # Safety
-/// The arrays hold whole batches, `batch` among them, and `item` is below `STEP`.
 #[cl_fn]
-unsafe fn load<T: Float>(bases: &[u32], places: &[u32], values: &[T], batch: u32, item: usize) -> Batch<T> {
+fn load<T: Float>(bases: &[u32], places: &[u32], values: &[T], batch: u32, item: usize) -> Batch<T> {
     let mut loaded = Batch { bases: [0; BATCH], places: [0; BATCH], values: [T::ZERO; BATCH] };
     let first = batch as usize * (BATCH * STEP) + item;
     #[unroll]
     for i in 0..BATCH {
-        // SAFETY: the caller's promise.
-        unsafe {
-            loaded.bases[i] = *bases.get_unchecked(batch as usize * BATCH + i);
-            loaded.places[i] = *places.get_unchecked(first + i * STEP);
-            loaded.values[i] = *values.get_unchecked(first + i * STEP);
-        }
+        loaded.bases[i] = element(bases, batch as usize * BATCH + i);
+        loaded.places[i] = element(places, first + i * STEP);
+        loaded.values[i] = element(values, first + i * STEP);
     }
     loaded
 }
@@ -50,10 +46,8 @@ pub(super) fn spmv_column_sorted<T: Float>(
     partial_sums: &mut [T],
     scaling: Scaling<T>,
 ) {
-    // SAFETY: the groups are the blocks.
-    let (block, item) = (unsafe { *blocks.get_unchecked(g.id(0)) }, g.local_id(0));
-    // SAFETY: a block has at least one batch.
-    let mut next = unsafe { load(bases, places, values, block.first_batch, item) };
+    let (block, item) = (blocks[g.id(0)], g.local_id(0));
+    let mut next = load(bases, places, values, block.first_batch, item);
     let sums = g.local::<[T; SLOTS]>();
     let (mut slots, mut terms) = ([SLOTS as u32; BATCH], [T::ZERO; BATCH]);
     // Each pass adds up one batch while it fetches `x` for the next, and the entries of the one after that.
@@ -61,14 +55,11 @@ pub(super) fn spmv_column_sorted<T: Float>(
         let (current, mut factors) = (next, [T::ZERO; BATCH]);
         // The branch also keeps a compiler from moving the loads past the barriers, where nothing would hide their wait.
         if batch < block.end_batch {
-            // SAFETY: every column, also of padding, is an index of `x`, and the batch is the block's own.
-            unsafe {
-                #[unroll]
-                for i in 0..BATCH {
-                    factors[i] = read(x, current.bases[i] + Place(current.places[i]).offset());
-                }
-                next = load(bases, places, values, (batch + 1).min(block.end_batch - 1), item);
+            #[unroll]
+            for i in 0..BATCH {
+                factors[i] = read(x, current.bases[i] + Place(current.places[i]).offset());
             }
+            next = load(bases, places, values, (batch + 1).min(block.end_batch - 1), item);
         }
         #[unroll]
         for i in 0..BATCH {
@@ -89,24 +80,20 @@ pub(super) fn spmv_column_sorted<T: Float>(
         let mut own = [0u64; OUTPUTS];
         #[unroll]
         for i in 0..OUTPUTS {
-            // SAFETY: the index is clamped to the block's outputs.
-            own[i] = unsafe { read(outputs, (first + (i * STEP) as u32).min(block.end_output - 1)) };
+            own[i] = read(outputs, (first + (i * STEP) as u32).min(block.end_output - 1));
         }
         #[unroll]
         for i in 0..OUTPUTS {
             if first + ((i * STEP) as u32) < block.end_output {
                 let (output, mut sum) = (Output::from_bits(own[i]), T::ZERO);
-                // SAFETY: a block has at most `SLOTS` slots, and an output names a partial sum or a row as its block says.
-                unsafe {
-                    #[unroll(4)]
-                    for slot in u32::from(output.first_slot)..u32::from(output.end_slot) {
-                        sum += read(sums, slot);
-                    }
-                    if block.has_pieces == 1 {
-                        *partial_sums.get_unchecked_mut(output.index as usize) = sum;
-                    } else {
-                        scaling.update(y.get_unchecked_mut(output.index as usize), sum);
-                    }
+                #[unroll(4)]
+                for slot in u32::from(output.first_slot)..u32::from(output.end_slot) {
+                    sum += read(sums, slot);
+                }
+                if block.has_pieces == 1 {
+                    *element_mut(partial_sums, output.index as usize) = sum;
+                } else {
+                    scaling.update(element_mut(y, output.index as usize), sum);
                 }
             }
         }

@@ -4,6 +4,7 @@
 
 use super::by_row::entries_of;
 use super::tiles::{TILE, Tile};
+use crate::kernels::clamped::{element, element_mut};
 use crate::kernels::sparse::scaling::Scaling;
 use crate::kernels::sparse::terms::{GROUP, QUAD, quad_terms, read, strided_dot, wide_dot};
 use crate::prelude::*;
@@ -28,22 +29,19 @@ pub(super) fn spmv_tile_per_group<T: Float>(
     scaling: Scaling<T>,
 ) {
     let item = g.local_id(0);
-    // SAFETY: the groups are the tiles.
-    let tile = unsafe { *tiles.get_unchecked(g.id(0)) };
+    let tile = tiles[g.id(0)];
     let scratch = g.local::<Scratch<T>>();
     if tile.rows <= 1 {
         // Neighbours take neighbouring entries, whose columns in a long row often share a cache line of `x`.
         let first = tile.start + item as u32;
-        // SAFETY: a tile lies within the entries.
-        scratch[item] = unsafe { strided_dot::<T, RUN>(col_idx, values, x, first, tile.end, GROUP as u32) };
+        scratch[item] = strided_dot::<T, RUN>(col_idx, values, x, first, tile.end, GROUP as u32);
     } else if tile.start < tile.end {
         #[unroll]
         for i in 0..RUN / QUAD as usize {
             let place = item + i * GROUP;
             // Loading the last quad again is cheaper than a branch, and no row reads those places.
             let quad = (tile.start / QUAD + place as u32).min((tile.end - 1) / QUAD);
-            // SAFETY: an aligned quad that starts before a tile's end lies within the padded entries.
-            let terms = unsafe { quad_terms(col_idx, values, x, QUAD * quad) };
+            let terms = quad_terms(col_idx, values, x, QUAD * quad);
             terms.store(scratch, QUAD as usize * place);
         }
     }
@@ -58,51 +56,41 @@ pub(super) fn spmv_tile_per_group<T: Float>(
     if tile.rows > 1 {
         let mut row = tile.output + item as u32;
         while row < tile.output + tile.rows {
-            // SAFETY: a tile's rows are the matrix's, and their entries end at most `TILE` after its base.
-            unsafe {
-                let (start, end) = entries_of(row_ptr, row);
-                let sum = sum_of_range(scratch, start - tile.base(), end - tile.base());
-                scaling.update(y.get_unchecked_mut(row as usize), sum);
-            }
+            let (start, end) = entries_of(row_ptr, row);
+            let sum = sum_of_range(scratch, start - tile.base(), end - tile.base());
+            scaling.update(element_mut(y, row as usize), sum);
             row += GROUP as u32;
         }
     } else if item == 0 {
-        // SAFETY: `GROUP` is below `TILE`.
-        let sum = unsafe { sum_of_range(scratch, 0, GROUP as u32) };
+        let sum = sum_of_range(scratch, 0, GROUP as u32);
         if tile.rows == 0 {
-            partial_sums[tile.output as usize] = sum;
+            *element_mut(partial_sums, tile.output as usize) = sum;
         } else {
-            scaling.update(&mut y[tile.output as usize], sum);
+            scaling.update(element_mut(y, tile.output as usize), sum);
         }
     }
 }
 
 /// The sum of the terms `start..end`: single ones up to the first whole run, the runs, and the rest.
-///
-/// # Safety
-/// `start <= end <= TILE`.
 #[cl_fn]
-unsafe fn sum_of_range<T: Float>(scratch: &Scratch<T>, start: u32, end: u32) -> T {
+fn sum_of_range<T: Float>(scratch: &Scratch<T>, start: u32, end: u32) -> T {
     const STEP: u32 = RUN as u32;
     let runs_start = end.min(start.div_ceil(STEP) * STEP);
     let runs_end = runs_start.max(end / STEP * STEP);
     let mut sum = T::ZERO;
-    // SAFETY: each term is below `end`, and so is each run's last.
-    unsafe {
-        #[unroll]
-        for i in 0..STEP - 1 {
-            if start + i < runs_start {
-                sum += read(scratch, start + i);
-            }
+    #[unroll]
+    for i in 0..STEP - 1 {
+        if start + i < runs_start {
+            sum += read(scratch, start + i);
         }
-        for run in runs_start / STEP..runs_end / STEP {
-            sum += read(scratch, TILE as u32 + run);
-        }
-        #[unroll]
-        for i in 0..STEP - 1 {
-            if runs_end + i < end {
-                sum += read(scratch, runs_end + i);
-            }
+    }
+    for run in runs_start / STEP..runs_end / STEP {
+        sum += read(scratch, TILE as u32 + run);
+    }
+    #[unroll]
+    for i in 0..STEP - 1 {
+        if runs_end + i < end {
+            sum += read(scratch, runs_end + i);
         }
     }
     sum
@@ -121,23 +109,19 @@ pub(super) fn spmv_tile_per_item<T: Float>(
 ) {
     let tile = tiles[global_id(0)];
     if tile.rows == 0 {
-        // SAFETY: a tile lies within the entries.
-        partial_sums[tile.output as usize] = unsafe { wide_dot(col_idx, values, x, tile.start, tile.end) };
+        partial_sums[tile.output as usize] = wide_dot(col_idx, values, x, tile.start, tile.end);
     }
     let mut start = tile.start;
     for row in tile.output..tile.output + tile.rows {
-        // SAFETY: a tile's rows are the matrix's, and each starts where the last ends.
-        unsafe {
-            let (end, mut sum) = (read(row_ptr, row + 1), T::ZERO);
-            if end - start >= 2 * QUAD {
-                sum = wide_dot(col_idx, values, x, start, end);
-            } else {
-                for entry in start as usize..end as usize {
-                    sum += *values.get_unchecked(entry) * read(x, *col_idx.get_unchecked(entry));
-                }
+        let (end, mut sum) = (read(row_ptr, row + 1), T::ZERO);
+        if end - start >= 2 * QUAD {
+            sum = wide_dot(col_idx, values, x, start, end);
+        } else {
+            for entry in start as usize..end as usize {
+                sum += element(values, entry) * read(x, element(col_idx, entry));
             }
-            scaling.update(y.get_unchecked_mut(row as usize), sum);
-            start = end;
         }
+        scaling.update(element_mut(y, row as usize), sum);
+        start = end;
     }
 }

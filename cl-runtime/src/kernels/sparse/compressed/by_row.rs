@@ -6,12 +6,9 @@ use crate::kernels::sparse::scaling::Scaling;
 use crate::kernels::sparse::terms::{GROUP, QUAD, group_sum, quad_terms, read, strided_dot, wide_dot};
 use crate::prelude::*;
 
-/// # Safety
-/// `row + 1` must be an index of `row_ptr`.
 #[cl_fn]
-pub(super) unsafe fn entries_of(row_ptr: &[u32], row: u32) -> (u32, u32) {
-    // SAFETY: the caller's promise.
-    unsafe { (read(row_ptr, row), read(row_ptr, row + 1)) }
+pub(super) fn entries_of(row_ptr: &[u32], row: u32) -> (u32, u32) {
+    (read(row_ptr, row), read(row_ptr, row + 1))
 }
 
 #[cl_kernel(grid = y.len(), link_late)]
@@ -24,11 +21,8 @@ pub(super) fn spmv_row_per_item<T: Float>(
     scaling: Scaling<T>,
 ) {
     let row = global_id(0);
-    // SAFETY: the grid is the matrix's rows.
-    let sum = unsafe {
-        let (start, end) = entries_of(row_ptr, row as u32);
-        strided_dot::<T, 1>(col_idx, values, x, start, end, 1)
-    };
+    let (start, end) = entries_of(row_ptr, row as u32);
+    let sum = strided_dot::<T, 1>(col_idx, values, x, start, end, 1);
     scaling.update(&mut y[row], sum);
 }
 
@@ -43,11 +37,8 @@ pub(super) fn spmv_row_per_group<T: Float>(
     scaling: Scaling<T>,
 ) {
     let (row, item) = (g.id(0), g.local_id(0) as u32);
-    // SAFETY: the groups are the matrix's rows.
-    let share = unsafe {
-        let (start, end) = entries_of(row_ptr, row as u32);
-        strided_dot::<T, 4>(col_idx, values, x, start + item, end, GROUP as u32)
-    };
+    let (start, end) = entries_of(row_ptr, row as u32);
+    let share = strided_dot::<T, 4>(col_idx, values, x, start + item, end, GROUP as u32);
     let sum = group_sum(g, share);
     if item == 0 {
         scaling.update(&mut y[row], sum);
@@ -64,11 +55,8 @@ pub(super) fn spmv_vectorized<T: Float>(
     scaling: Scaling<T>,
 ) {
     let row = global_id(0);
-    // SAFETY: the grid is the matrix's rows.
-    let sum = unsafe {
-        let (start, end) = entries_of(row_ptr, row as u32);
-        wide_dot(col_idx, values, x, start, end)
-    };
+    let (start, end) = entries_of(row_ptr, row as u32);
+    let sum = wide_dot(col_idx, values, x, start, end);
     scaling.update(&mut y[row], sum);
 }
 
@@ -87,13 +75,11 @@ pub(super) fn spmv_vectorized_lanes<T: Float, const LANES: usize>(
     let (row, lane) = (first_row + item / LANES, (item % LANES) as u32);
     let mut share = T::ZERO;
     if row < y.len() {
-        // SAFETY: `y` has an element for each row.
-        let (start, end) = unsafe { entries_of(row_ptr, row as u32) };
+        let (start, end) = entries_of(row_ptr, row as u32);
         // A GPU's wide load must be aligned, so the first and last reach into the neighbouring rows.
         let mut quad = start / QUAD + lane;
         while QUAD * quad < end {
-            // SAFETY: an aligned quad that starts before a row's end lies within the padded entries.
-            let terms = unsafe { quad_terms(col_idx, values, x, QUAD * quad) };
+            let terms = quad_terms(col_idx, values, x, QUAD * quad);
             #[unroll]
             for i in 0..QUAD {
                 let entry = QUAD * quad + i;
@@ -109,8 +95,7 @@ pub(super) fn spmv_vectorized_lanes<T: Float, const LANES: usize>(
         let mut sum = T::ZERO;
         #[unroll]
         for i in 0..LANES {
-            // SAFETY: `item` is below `GROUP / LANES`.
-            sum += unsafe { read(shares, (item * LANES + i) as u32) };
+            sum += shares[item * LANES + i];
         }
         scaling.update(&mut y[first_row + item], sum);
     }

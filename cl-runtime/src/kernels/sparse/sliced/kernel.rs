@@ -17,24 +17,20 @@ pub(super) fn spmv_sliced<T: Float>(
     scaling: Scaling<T>,
 ) {
     let row = global_id(0) as u32;
-    // SAFETY: the grid is the matrix's rows, each of which has a slice.
-    unsafe {
-        let slice = *slices.get_unchecked((row / LANES) as usize);
-        let sum = match slice.offset_words {
-            0 => row_sum::<T, 0>(slice, row, steps, offsets, values, x),
-            1 => row_sum::<T, 1>(slice, row, steps, offsets, values, x),
-            _ => row_sum::<T, 2>(slice, row, steps, offsets, values, x),
-        };
-        scaling.update(y.get_unchecked_mut(row as usize), sum);
-    }
+    let slice = slices[(row / LANES) as usize];
+    let sum = match slice.offset_words {
+        0 => row_sum::<T, 0>(slice, row, steps, offsets, values, x),
+        1 => row_sum::<T, 1>(slice, row, steps, offsets, values, x),
+        _ => row_sum::<T, 2>(slice, row, steps, offsets, values, x),
+    };
+    scaling.update(&mut y[row as usize], sum);
 }
 
 /// A row that has no entry in a step loads its neighbour's and drops it: a branch would make each load wait for the last.
 ///
-/// # Safety
-/// The slice is the row's, with `WORDS` offset words; the arrays are its matrix's, and `x` is as long as that is wide.
+/// The slice is the row's, with `WORDS` offset words. Its steps come in whole batches.
 #[cl_fn]
-unsafe fn row_sum<T: Float, const WORDS: u32>(
+fn row_sum<T: Float, const WORDS: u32>(
     slice: Slice,
     row: u32,
     steps: &[u64],
@@ -48,32 +44,28 @@ unsafe fn row_sum<T: Float, const WORDS: u32>(
     let (mut sum, mut col) = (T::ZERO, 0u32);
     while first < slice.first_step + u32::from(slice.steps) {
         let (mut present, mut cols, mut factors) = ([false; BATCH], [0u32; BATCH], [T::ZERO; BATCH]);
-        // SAFETY: steps come in whole batches, the entries and offsets are followed by spare ones, and a present entry's column is
-        // an index of `x`. So is 0, in a matrix with entries.
-        unsafe {
-            #[unroll]
-            for i in 0..BATCH {
-                let step = Step::from_bits(*steps.get_unchecked(first as usize + i));
-                let (before, count) = ((step.rows & (own_bit - 1)).count_ones(), step.rows.count_ones());
-                present[i] = step.rows & own_bit != 0;
-                factors[i] = read(values, next_value + before);
-                next_value += count;
-                let mut offset = lane;
-                if WORDS > 0 {
-                    offset = u32::from(read(offsets, next_offset + WORDS * before));
-                }
-                if WORDS > 1 {
-                    offset |= u32::from(read(offsets, next_offset + WORDS * before + 1)) << 16;
-                }
-                next_offset += if step.continues { 0 } else { WORDS * count };
-                col = if WORDS > 0 && step.continues { col + 1 } else { step.column(row - lane, offset) };
-                cols[i] = col;
+        #[unroll]
+        for i in 0..BATCH {
+            let step = Step::from_bits(read(steps, first + i as u32));
+            let (before, count) = ((step.rows & (own_bit - 1)).count_ones(), step.rows.count_ones());
+            present[i] = step.rows & own_bit != 0;
+            factors[i] = read(values, next_value + before);
+            next_value += count;
+            let mut offset = lane;
+            if WORDS > 0 {
+                offset = u32::from(read(offsets, next_offset + WORDS * before));
             }
-            #[unroll]
-            for i in 0..BATCH {
-                let term = factors[i] * read(x, if present[i] { cols[i] } else { 0 });
-                sum += if present[i] { term } else { T::ZERO };
+            if WORDS > 1 {
+                offset |= u32::from(read(offsets, next_offset + WORDS * before + 1)) << 16;
             }
+            next_offset += if step.continues { 0 } else { WORDS * count };
+            col = if WORDS > 0 && step.continues { col + 1 } else { step.column(row - lane, offset) };
+            cols[i] = col;
+        }
+        #[unroll]
+        for i in 0..BATCH {
+            let term = factors[i] * read(x, if present[i] { cols[i] } else { 0 });
+            sum += if present[i] { term } else { T::ZERO };
         }
         first += BATCH as u32;
     }

@@ -1,0 +1,49 @@
+//! Local memory, barriers and votes.
+
+use cl_runtime::prelude::*;
+
+use crate::common::queues;
+use crate::{body, checks};
+
+const SIDE: usize = 4;
+
+#[cl_kernel(grid = [SIDE, SIDE], group = [SIDE, SIDE])]
+fn transpose<const SHIFT: usize>(g: Group, out: &mut [u32]) {
+    let tile = g.local::<[[u32; SIDE + 1]; SIDE]>();
+    let (col, row) = (g.local_id(0), g.local_id(1));
+    tile[row][col] = (row * SIDE + col + 1) as u32;
+    g.barrier();
+    out[row * SIDE + col] = tile[col][row + SHIFT];
+}
+
+#[test]
+fn local_memory_is_zeroed_only_if_a_zero_can_be_read() {
+    for q in queues() {
+        let mut out = q.zeros(SIDE * SIDE).unwrap();
+        transpose::<0>.launch(&q, &mut out).unwrap();
+        assert_eq!(q.read(&out).unwrap()[12..], [4, 8, 12, 16]);
+        assert!(q.is_host() || body(&q).matches("barrier").count() == 1 && !body(&q).contains("CL_CLEAR"));
+        transpose::<1>.launch(&q, &mut out).unwrap();
+        assert_eq!(q.read(&out).unwrap()[8..], [4, 8, 12, 16, 0, 0, 0, 0]);
+        assert!(q.is_host() || body(&q).contains("CL_CLEAR"));
+    }
+}
+
+#[test]
+fn a_uniform_branch_costs_no_vote() {
+    #[cl_kernel(grid = 8, group = 4)]
+    fn rounds(g: Group, counts: &[u32], n: u32, out: &mut [u32]) {
+        for round in 0..counts[g.id(0)].min(n) {
+            if round % 2 == 0 {
+                g.barrier();
+            }
+            out[global_id(0)] = round;
+        }
+    }
+    for q in queues() {
+        let mut out = q.zeros(8).unwrap();
+        rounds.launch(&q, &q.upload(&[2, 9]).unwrap(), 5, &mut out).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [1, 1, 1, 1, 4, 4, 4, 4]);
+        assert!(q.is_host() || checks(&q).is_empty(), "{}", body(&q));
+    }
+}
