@@ -1,6 +1,8 @@
 //! Batch norm, in training and in inference.
 
-use super::scaling::{Layout, Moments, Normalize, Scaling, Summary, apply, inverse_deviation, summarize_channels};
+use super::extended::{Extended, scaled};
+use super::scaling::{ExtendedScaling, Layout, Moments, Normalize, Range, RankedSummary};
+use super::scaling::{apply, new_table, summarize_channels};
 use crate::kernels::arguments::{check_eps, check_shape};
 use crate::prelude::*;
 use crate::{Error, Result};
@@ -43,7 +45,7 @@ pub fn batch_norm<T: Float>(
     queue.overwrite_with(y, |y| {
         queue.update_with(running_mean, |running_mean| {
             queue.update_with(running_variance, |running_variance| {
-                let mut table = summarize_channels::<T, Normalize>(queue, [x; 2], layout)?;
+                let mut table = summarize_channels::<T, Normalize>(queue, [x; 2], layout, eps)?;
                 learn_channels(queue, &mut table, scale, shift, running_mean, running_variance, momentum, eps)?;
                 apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
             })
@@ -73,7 +75,7 @@ pub fn batch_norm_inference<T: Float>(
         return Ok(());
     }
     queue.overwrite_with(y, |y| {
-        let mut table = queue.zeros(channels)?;
+        let mut table = new_table(queue, channels)?;
         recall_channels(queue, &mut table, scale, shift, running_mean, running_variance, eps)?;
         apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
     })
@@ -103,20 +105,26 @@ fn learn_channels<T: Float>(
     momentum: T,
     eps: T,
 ) {
-    let entry = &mut table[global_id(0)];
-    let summary = Summary::<T>::unpack(*entry);
-    let (offset, variance) = Moments::offset_and_variance(summary);
-    let unbiased = variance * (summary.count / (summary.count - T::ONE));
-    *running_mean = (T::ONE - momentum) * *running_mean + momentum * (summary.center + offset);
-    *running_variance = (T::ONE - momentum) * *running_variance + momentum * unbiased;
-    *entry =
-        Scaling { center: summary.center, offset, factor: *scale * inverse_deviation(variance, eps), shift: *shift }
-            .pack();
+    let RankedSummary { summary, rank } = RankedSummary::<T>::load(table, global_id(0));
+    let (unit, (offset, variance)) = (Moments::unit(rank), Moments::offset_and_variance(summary));
+    let mean = Extended::<T>::new(summary.center + offset, unit);
+    let unbiased = Extended::<T>::new(variance * (summary.count / (summary.count - T::ONE)), 2 * unit);
+    *running_mean = blend(*running_mean, mean, momentum).narrow_mean();
+    *running_variance = blend(*running_variance, unbiased, momentum).narrow();
+    let factor = Extended::<T>::of(*scale).times(Moments::factor(summary, unit, eps));
+    ExtendedScaling::<T>::new(unit, summary.center, offset, factor, *shift).store(table, global_id(0));
+}
+
+#[cl_fn]
+fn blend<T: Float>(old: T, new: Extended<T>, momentum: T) -> Extended<T> {
+    Extended::<T>::of((T::ONE - momentum) * old).plus(Extended::<T>::of(momentum).times(new))
 }
 
 #[cl_kernel(link_late)]
-fn recall_channels<T: Float>(entry: &mut Vector<T, 4>, scale: &T, shift: &T, mean: &T, variance: &T, eps: T) {
-    *entry =
-        Scaling { center: *mean, offset: T::ZERO, factor: *scale * inverse_deviation(*variance, eps), shift: *shift }
-            .pack();
+fn recall_channels<T: Float>(table: &mut [Vector<T, 4>], scale: &T, shift: &T, mean: &T, variance: &T, eps: T) {
+    // Measured in the next unit, no difference from the mean overflows.
+    let unit = i32::from((mean.abs() + T::MAX).is_infinite());
+    let inverse_deviation = Extended::<T>::of(*variance).plus(Extended::<T>::of(eps)).inverse_root();
+    let factor = Extended::<T>::new(*scale, unit).times(inverse_deviation);
+    ExtendedScaling::<T>::new(unit, scaled(*mean, -unit), T::ZERO, factor, *shift).store(table, global_id(0));
 }

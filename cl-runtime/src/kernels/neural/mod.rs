@@ -4,11 +4,12 @@
 
 mod attention;
 mod batch_norm;
+mod extended;
 mod norm;
 mod scaling;
 mod softmax;
 #[cfg(test)]
-mod testing;
+pub(super) mod testing;
 
 pub use attention::{AttentionConfig, AttentionMask, attention};
 pub use batch_norm::{batch_norm, batch_norm_inference};

@@ -2,6 +2,7 @@
 
 use std::f64::consts::LOG2_E;
 
+use crate::kernels::neural::extended::Extended;
 use crate::prelude::*;
 use crate::{Error, Result};
 
@@ -75,7 +76,7 @@ impl AttentionConfig {
         let Self { heads, key_heads, scale, .. } = self;
         let reason = if !heads.is_multiple_of(*key_heads) {
             format!("`key_heads` is {key_heads}, but must divide the {heads} heads")
-        } else if !(scale * LOG2_E).cast::<T>().is_finite() {
+        } else if !scale.cast::<T>().is_finite() {
             format!("`scale` is {scale}, but must be finite in {}", std::any::type_name::<T>())
         } else {
             return Ok(());
@@ -91,9 +92,14 @@ impl AttentionConfig {
             AttentionMask::Causal => 1,
             AttentionMask::CausalFromEnd => key_len as isize - query_len as isize + 1,
         };
-        let (heads, sharing, scale) =
-            (self.batch * self.heads, self.heads / self.key_heads, (self.scale * LOG2_E).cast());
-        Problem { heads, sharing, query_len, key_len, head_size, first_sees, scale }
+        let (heads, sharing) = (self.batch * self.heads, self.heads / self.key_heads);
+
+        let Extended { significand, exponent } = Extended::of(self.scale).times(Extended::of(LOG2_E));
+        let extended_scale = Extended::<T>::new(significand.cast(), exponent);
+        let scale = extended_scale.narrow();
+        let magnifies_underflow = scale.abs() * T::MIN_POSITIVE * head_size.cast() >= T::ONE;
+        let scale = if magnifies_underflow { T::NAN } else { scale };
+        Problem { heads, sharing, query_len, key_len, head_size, first_sees, scale, extended_scale }
     }
 }
 
@@ -108,8 +114,10 @@ pub(super) struct Problem<T> {
     pub head_size: usize,
     /// How many keys the first query sees, which may be less than none.
     pub first_sees: isize,
-    /// For powers of 2, which a GPU has an instruction for.
+    /// For powers of 2, which a GPU has an instruction for. It is NaN if it is so large that the underflow of a dot
+    /// product in `T` would matter, which sends every query to the [`fallback`](super::fallback).
     pub scale: T,
+    pub extended_scale: Extended<T>,
 }
 
 #[cl_fn]

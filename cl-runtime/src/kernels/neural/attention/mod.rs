@@ -1,7 +1,10 @@
 //! Scaled dot-product attention. The scores are made a block at a time and never stored: each query keeps the greatest
-//! score so far, and rescales its sums when that grows.
+//! score so far, and rescales its sums when that grows. Results that this cannot get right come from [`fallback`].
 
 mod config;
+#[cfg(test)]
+mod extreme_tests;
+mod fallback;
 mod serial;
 mod slabs;
 mod splits;
@@ -20,7 +23,8 @@ use slabs::PADDING;
 /// `softmax(scale * query * key^T) * value` for each head of each batch, without ever storing the scores.
 ///
 /// `query` and `out` are `batch` x `heads` x `query_len` x `head_size`, and `key` and `value` are `batch` x `key_heads`
-/// x `key_len` x `head_size`. A query that sees no key, or whose scores are all `-inf`, gives zeros.
+/// x `key_len` x `head_size`. A query that sees no key, or whose scores are all `-inf`, gives zeros. Finite input
+/// gives a finite result, and the keys and values that the mask hides from a query may hold anything.
 ///
 /// # Errors
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length does not fit the sizes, the key

@@ -1,5 +1,7 @@
 //! Few queries and many keys, as in decoding. Several groups then split the keys, and their results are blended.
 
+use super::config::Problem;
+use super::fallback;
 use crate::prelude::*;
 use crate::{Device, Result};
 
@@ -19,23 +21,34 @@ pub(super) fn count(device: &Device, groups: usize, tiles: usize) -> usize {
 /// `attend` fills in the results of each split, and their norms if there are several.
 pub(super) fn run<T: Float>(
     queue: &Queue,
+    [query, key, value]: [&Buffer<T>; 3],
     out: &mut Buffer<T>,
-    head_size: usize,
+    problem: Problem<T>,
     splits: usize,
     attend: impl FnOnce(&mut Buffer<T>, &mut Buffer<Norm<T>>) -> Result<()>,
 ) -> Result<()> {
     if splits == 1 {
         return attend(out, &mut queue.zeros(0)?);
     }
-    let (mut parts, mut norms) = (queue.zeros(splits * out.len())?, queue.zeros(splits * out.len() / head_size)?);
+    let mut parts = queue.zeros(splits * out.len())?;
+    let mut norms = queue.zeros(parts.len() / problem.head_size)?;
     attend(&mut parts, &mut norms)?;
-    blend_splits(queue, out, &parts, &norms, head_size, splits)
+    blend_splits(queue, query, key, value, out, &parts, &norms, problem, splits)
 }
 
 #[cl_kernel(link_late)]
-fn blend_splits<T: Float>(out: &mut T, parts: &[T], norms: &[Norm<T>], head_size: usize, splits: usize) {
+fn blend_splits<T: Float>(
+    query: &[T],
+    key: &[T],
+    value: &[T],
+    out: &mut T,
+    parts: &[T],
+    norms: &[Norm<T>],
+    problem: Problem<T>,
+    splits: usize,
+) {
     let (at, len) = (global_id(0), global_size(0));
-    let (row, rows) = (at / head_size, len / head_size);
+    let (row, rows) = (at / problem.head_size, len / problem.head_size);
     let (mut peak, mut sum, mut total) = (T::MIN, T::ZERO, T::ZERO);
     for split in 0..splits {
         peak = peak.max(norms[split * rows + row][0]);
@@ -46,5 +59,11 @@ fn blend_splits<T: Float>(out: &mut T, parts: &[T], norms: &[Norm<T>], head_size
         sum += weight * parts[split * len + at];
         total += weight;
     }
-    *out = if total == T::ZERO { T::ZERO } else { sum / total };
+    // A total of 0 gives NaN too.
+    let mut result = [sum / total];
+    if !result[0].is_finite() {
+        let place = (row / problem.query_len, row % problem.query_len);
+        fallback::attend::<T, 1>([query, key, value], &mut result, problem, place, at % problem.head_size);
+    }
+    *out = result[0];
 }

@@ -5,10 +5,11 @@
 //! many columns of the result as a tile has keys; a larger head takes several groups, which each make the scores.
 
 use super::config::Problem;
+use super::fallback::{self, largest_finite, may_overflow};
 use super::slabs::{COLUMNS, DEPTH, PADDING, Quad, Slab, add_products, read, run_start, write};
 use super::slabs::{fetch_rows, fetch_values, rows_to_fetch, stash_transposed, stash_values, value_position};
 use super::splits::{self, Norm};
-use super::weights::{combine, mask, powers, raise_peaks, rescale, store};
+use super::weights::{combine, largest_score, mask, powers, raise_peaks, rescale, store};
 use crate::Result;
 use crate::prelude::*;
 
@@ -44,7 +45,7 @@ pub(super) fn launch<T: Float, const QUADS: usize, const LEFT: usize, const RIGH
         1
     };
     let grid = [groups * items(QUADS, height, width), splits];
-    splits::run(queue, out, problem.head_size, splits, |out, norms| {
+    splits::run(queue, [query, key, value], out, problem, splits, |out, norms| {
         attend_in_tiles::<T, QUADS, LEFT, RIGHT, ALIGNED>(queue, grid, query, key, value, out, norms, problem, slabs)
     })
 }
@@ -83,12 +84,14 @@ pub(super) fn attend_in_tiles<
     let tiles = tiles * split / splits..tiles * (split + 1) / splits;
     let queries =
         rows_to_fetch::<T, ALIGNED>(problem.queries(query, head), (problem.query_len, size), top, (item, items));
+    let inputs = [query, key, value];
     let (key, value) = (problem.keys(key, head), problem.keys(value, head));
     let (value_row, value_col) = value_position::<RIGHT>(0, (item, items));
     let mut value_at = (tiles.start * width + value_row) * size + first_col + value_col;
 
     let zeros = [Quad::<T>::splat(T::ZERO); QUADS];
     let (mut sums, mut totals, mut peaks) = ([zeros; COLUMNS], zeros, [Quad::<T>::splat(T::MIN); QUADS]);
+    let mut largest_product = T::ZERO;
     for tile in tiles.start..tiles.end {
         let keys = rows_to_fetch::<T, ALIGNED>(key, (problem.key_len, size), tile * width, (item, items));
         stash_transposed(&mut left[0], fetch_rows::<T, ALIGNED>(queries, 0, item), (item, items));
@@ -116,6 +119,7 @@ pub(super) fn attend_in_tiles<
         }
 
         let share = fetch_values::<T, RIGHT, ALIGNED>(value, value_at, size, items);
+        largest_product = largest_score(largest_product, &scores);
         rescale(&mut scores, [Quad::<T>::splat(problem.scale); QUADS]);
         if problem.seen_by(top) < (tile + 1) * width {
             #[unroll]
@@ -173,18 +177,56 @@ pub(super) fn attend_in_tiles<
         g.barrier();
     }
 
+    if largest_product.is_infinite() && products_may_overflow::<T, LEFT, RIGHT>(query, key, problem, (head, top), x) {
+        totals = [Quad::<T>::splat(T::NAN); QUADS];
+    }
     write(&mut left[x % 2][x / 2], y, totals);
     g.barrier();
     let totals = combine::<T, QUADS, LEFT, false>(left, across, y);
+    // A bit for each of the work-item's queries that needs the fallback.
+    let mut unsound = 0u32;
     #[unroll]
     for i in 0..4 * QUADS {
         let row = top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4;
         if row < problem.query_len {
             let (at, total) = ((split * problem.heads + head) * problem.query_len + row, totals[i / 4][i % 4]);
-            store::<T, QUADS, RIGHT>(&mut out[at * size..][first_col..size], &sums, i, total, x);
+            let is_sound = store::<T, QUADS, RIGHT>(&mut out[at * size..][first_col..size], &sums, i, total, x);
+            unsound |= u32::from(!is_sound) << i;
             if splits > 1 && x == 0 && first_col == 0 {
                 norms[at] = [peaks[i / 4][i % 4], total];
             }
         }
     }
+
+    // The results of splits are tested when they are blended.
+    if unsound != 0 && splits == 1 {
+        for part in 0..2 * 4 * QUADS {
+            let (i, run) = (part / 2, part % 2);
+            let row = top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4;
+            let col = first_col + run_start::<2, RIGHT>(x, run);
+            if unsound >> i & 1 == 1 && col < size {
+                let line = &mut out[(head * problem.query_len + row) * size..][col..size.min(col + 4)];
+                fallback::attend::<T, 4>(inputs, line, problem, (head, row), col);
+            }
+        }
+    }
+}
+
+/// Whether the dot product of a query of the group with a key of the work-item could overflow. `key` is the head's.
+#[cl_fn]
+fn products_may_overflow<T: Float, const LEFT: usize, const RIGHT: usize>(
+    query: &[T],
+    key: &[T],
+    problem: Problem<T>,
+    (head, top): (usize, usize),
+    x: usize,
+) -> bool {
+    let (size, bottom) = (problem.head_size, (top + LEFT - PADDING).min(problem.query_len));
+    let seen = problem.seen_by(bottom - 1);
+    let (mut first, mut largest_key) = (run_start::<2, RIGHT>(x, 0), T::ZERO);
+    while first < seen {
+        largest_key = largest_key.max(largest_finite(&key[first * size..seen.min(first + 4) * size]));
+        first += (RIGHT - PADDING) / 2;
+    }
+    may_overflow(largest_finite(&problem.queries(query, head)[top * size..bottom * size]), largest_key, size)
 }

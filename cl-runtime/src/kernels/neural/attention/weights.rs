@@ -3,6 +3,17 @@
 use super::slabs::{COLUMNS, Column, Quad, Slab, Sums, read, run_start};
 use crate::prelude::*;
 
+/// The greatest magnitude among the scores, or `largest` if that is greater.
+#[cl_fn]
+pub(super) fn largest_score<T: Float, const QUADS: usize>(mut largest: T, scores: &Sums<T, QUADS>) -> T {
+    #[unroll]
+    for i in 0..COLUMNS * QUADS {
+        let [a, b, c, d] = scores[i / QUADS][i % QUADS].to_array();
+        largest = largest.max(a.abs().max(b.abs()).max(c.abs().max(d.abs())));
+    }
+    largest
+}
+
 /// The greatest score of each query, counting its `peaks` so far.
 #[cl_fn]
 pub(super) fn raise_peaks<T: Float, const QUADS: usize>(
@@ -86,7 +97,8 @@ pub(super) fn rescale<T: Float, const QUADS: usize>(sums: &mut Sums<T, QUADS>, f
     }
 }
 
-/// Writes the results of the work-item's query `i` to what there is of its columns in `line`.
+/// Writes the results of the work-item's query `i` to what there is of its columns in `line`. Returns whether
+/// they are finite and have any weight.
 #[cl_fn]
 pub(super) fn store<T: Float, const QUADS: usize, const ROW: usize>(
     line: &mut [T],
@@ -94,14 +106,16 @@ pub(super) fn store<T: Float, const QUADS: usize, const ROW: usize>(
     i: usize,
     total: T,
     x: usize,
-) {
+) -> bool {
     let factor = total.recip();
+    let mut is_sound = total > T::ZERO;
     #[unroll]
     for run in 0..2 {
         let (at, mut quad) = (run_start::<2, ROW>(x, run), Quad::<T>::splat(T::ZERO));
         #[unroll]
         for lane in 0..4 {
             quad[lane] = if total == T::ZERO { T::ZERO } else { sums[4 * run + lane][i / 4][i % 4] * factor };
+            is_sound &= quad[lane].is_finite();
         }
         if at + 4 <= line.len() {
             quad.store(line, at);
@@ -114,4 +128,5 @@ pub(super) fn store<T: Float, const QUADS: usize, const ROW: usize>(
             }
         }
     }
+    is_sound
 }

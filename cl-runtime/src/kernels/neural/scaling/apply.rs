@@ -1,5 +1,6 @@
 //! The second of two passes: every element is scaled by its channel's entry in a table.
 
+use super::fallback::{self, ExtendedScaling};
 use super::layer::{Layer, gather};
 use super::statistic::{Scaling, Statistic};
 use super::{Layout, Table};
@@ -12,7 +13,7 @@ const HELD: usize = 8;
 const STRIDE: usize = 32;
 const SPAN: usize = (HELD - 1) * STRIDE + 1;
 
-/// `table` starts with a packed [`Scaling`] for each channel.
+/// `table` starts with an [`ExtendedScaling`] for each channel.
 pub fn apply<T: Float, L: Layer>(
     queue: &Queue,
     [x, a, b]: [&Buffer<T>; 3],
@@ -38,6 +39,7 @@ pub(super) fn apply_table<T: Float, L: Layer>(
 ) {
     let first = (global_id(0) / STRIDE * STRIDE * HELD + global_id(0) % STRIDE).min(y.len());
     let len = usize::from((y.len() - first).min(SPAN) as u16);
+    let inputs = [x, a, b];
     let (x, y) = (&x[first..][..len], &mut y[first..][..len]);
     let mut values = gather::<T, L, HELD>(x, L::part_of(a, first, 0, len), 0, STRIDE);
 
@@ -64,10 +66,20 @@ pub(super) fn apply_table<T: Float, L: Layer>(
             }
         }
     }
+    let mut is_finite = true;
     #[unroll]
     for i in 0..HELD {
+        is_finite &= values[i].is_finite();
         if i * STRIDE < len {
             y[i * STRIDE] = values[i];
+        }
+    }
+    // An entry with exponents has a NaN for its shift, and so comes here too.
+    if L::NEEDS_FALLBACK && !is_finite {
+        for i in 0..len.div_ceil(STRIDE) {
+            let at = first + i * STRIDE;
+            let scaling = ExtendedScaling::<T>::load(table, at / spatial % channels);
+            y[i * STRIDE] = fallback::output::<T, L>(inputs, at, at % spatial, scaling);
         }
     }
 }

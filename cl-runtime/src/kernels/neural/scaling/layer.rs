@@ -1,12 +1,16 @@
 //! What sets the layers apart: their statistic, and what they do with their other two buffers, `a` and `b`.
 
-use super::statistic::{Exponentials, Moments, Statistic};
+use super::range::Range;
+use super::statistic::{Exponentials, Moments};
+use crate::kernels::neural::extended::Extended;
 use crate::prelude::*;
 
 /// `input` and `output` take any index, so that a work-item can start all its loads before it waits for one.
 #[cl_fn]
 pub trait Layer: ClType {
-    type Statistic: Statistic;
+    type Statistic: Range;
+    /// Whether finite input can take the statistic out of range. If not, the kernels have no test and no fallback.
+    const NEEDS_FALLBACK: bool;
 
     /// The part of `a` or `b` for `len` elements, of which the first is at `start` in the buffer and `col` in its row.
     fn part_of<T: Float>(operand: &[T], _start: usize, _col: usize, _len: usize) -> &[T] {
@@ -16,6 +20,11 @@ pub trait Layer: ClType {
     /// The element that the statistic sees.
     fn input<T: Float>(x: &[T], _a: &[T], at: usize) -> T {
         padded(x, at)
+    }
+
+    /// The same without overflow.
+    fn extended_input<T: Float>(x: &[T], _a: &[T], at: usize) -> Extended<T> {
+        Extended::<T>::of(x[at])
     }
 
     fn output<T: Float>(scaled: T, _a: &[T], _b: &[T], _at: usize) -> T {
@@ -41,6 +50,7 @@ pub struct Softmax;
 #[cl_fn]
 impl Layer for Softmax {
     type Statistic = Exponentials;
+    const NEEDS_FALLBACK: bool = false;
 }
 
 #[derive(Clone, Copy, ClType)]
@@ -49,6 +59,7 @@ pub struct ElementwiseAttention;
 #[cl_fn]
 impl Layer for ElementwiseAttention {
     type Statistic = Exponentials;
+    const NEEDS_FALLBACK: bool = true;
 
     fn part_of<T: Float>(per_element: &[T], start: usize, _col: usize, len: usize) -> &[T] {
         window(per_element, start, len)
@@ -56,6 +67,10 @@ impl Layer for ElementwiseAttention {
 
     fn input<T: Float>(query: &[T], key: &[T], at: usize) -> T {
         padded(query, at) * padded(key, at)
+    }
+
+    fn extended_input<T: Float>(query: &[T], key: &[T], at: usize) -> Extended<T> {
+        Extended::<T>::of(query[at]).times(Extended::<T>::of(key[at]))
     }
 
     fn output<T: Float>(weight: T, _key: &[T], value: &[T], at: usize) -> T {
@@ -69,6 +84,7 @@ pub struct Normalize;
 #[cl_fn]
 impl Layer for Normalize {
     type Statistic = Moments;
+    const NEEDS_FALLBACK: bool = true;
 }
 
 #[derive(Clone, Copy, ClType)]
@@ -77,13 +93,15 @@ pub struct LayerNorm;
 #[cl_fn]
 impl Layer for LayerNorm {
     type Statistic = Moments;
+    const NEEDS_FALLBACK: bool = true;
 
     fn part_of<T: Float>(per_column: &[T], _start: usize, col: usize, len: usize) -> &[T] {
         window(per_column, col, len)
     }
 
     fn output<T: Float>(normal: T, scale: &[T], shift: &[T], at: usize) -> T {
-        normal * padded(scale, at) + padded(shift, at)
+        // Fused, since the product alone may overflow.
+        normal.mul_add(padded(scale, at), padded(shift, at))
     }
 }
 

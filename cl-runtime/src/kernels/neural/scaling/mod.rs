@@ -2,9 +2,15 @@
 //!
 //! A row that fits local memory, registers or a core's cache is read once: by `staged`, `resident` or `serial`. Longer
 //! rows, and the channels of batch norm, are read twice: by `summarize` and by `apply`. Every sum has a fixed order.
+//!
+//! Each of these tests what it has found by the rules in `range`, and leaves extreme inputs to `fallback`.
 
 mod apply;
+#[cfg(test)]
+mod extreme_tests;
+mod fallback;
 mod layer;
+mod range;
 mod resident;
 mod serial;
 mod staged;
@@ -16,13 +22,19 @@ mod tests;
 use crate::prelude::*;
 use crate::{Device, DeviceKind, Result};
 pub(super) use apply::apply;
+pub(super) use fallback::{ExtendedScaling, RankedSummary};
 use layer::Layer;
 pub(super) use layer::{ElementwiseAttention, LayerNorm, Normalize, Softmax};
-pub(super) use statistic::{Moments, Scaling, Summary, inverse_deviation};
+pub(super) use range::Range;
+pub(super) use statistic::Moments;
 pub(super) use summarize::summarize_channels;
 
-/// Four numbers for each channel, and possibly more entries that mean nothing.
+/// Four numbers for each channel, and possibly more entries that mean nothing. Its second half is for [`fallback`].
 type Table<T> = Buffer<Vector<T, 4>>;
+
+pub(super) fn new_table<T: Float>(queue: &Queue, entries: usize) -> Result<Table<T>> {
+    queue.zeros(2 * entries)
+}
 
 /// The sides of an array whose statistics are those of each channel. None is 0.
 #[derive(Clone, Copy, Debug)]
@@ -95,7 +107,7 @@ impl Plan {
             Self::Serial => serial::scale_rows_serially::<T, L>(queue, x, a, b, y, cols, eps),
             Self::TwoPasses => {
                 let layout = Layout { batch: 1, channels: y.len() / cols, spatial: cols };
-                let table = summarize::summarize_rows::<T, L>(queue, [x, a], layout, Some(eps))?;
+                let table = summarize::summarize_rows::<T, L>(queue, [x, a], layout, eps, true)?;
                 apply::<T, L>(queue, [x, a, b], &table, y, layout)
             }
         }

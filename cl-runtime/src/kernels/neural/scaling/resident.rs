@@ -2,7 +2,9 @@
 //! piece of it, dealt out element by element, so their accesses are contiguous whatever the row's length and alignment,
 //! and a work-item's lie a constant distance apart.
 
+use super::fallback;
 use super::layer::{Layer, gather};
+use super::range::Range;
 use super::statistic::{BURST, Statistic, Summary, center_of, is_past, sum_terms};
 use crate::Result;
 use crate::prelude::*;
@@ -58,6 +60,7 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     let span = (row_len - col).min(u32::from(piece) - ABREAST as u32 + 1);
     let (at, len, count) = (start + col as usize, usize::from(span as u16), span.div_ceil(ABREAST as u32));
     let pivot = L::Statistic::pivot(L::input(x, a, start));
+    let inputs = [x, a, b];
     let a = L::part_of(a, at, col as usize, len);
     let mut values = gather::<T, L, HELD>(&x[at..][..len], a, 0, ABREAST);
 
@@ -74,7 +77,15 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     }
 
     let [sum, squares] = sums;
-    let scaling = L::Statistic::scaling(Summary { center, count: cols.cast(), sum, squares }, eps);
+    let summary = Summary { center, count: cols.cast(), sum, squares };
+    // The whole team has the same summary, so either all of it writes the row or one member does.
+    if L::NEEDS_FALLBACK && !L::Statistic::is_sound(summary, eps) {
+        if member == 0 && row_len > 0 {
+            fallback::scale_row::<T, L>(inputs, start, &mut y[start..][..usize::from(cols)], eps);
+        }
+        return;
+    }
+    let scaling = L::Statistic::scaling(summary, eps);
 
     let (b, y) = (L::part_of(b, at, col as usize, len), &mut y[at..][..len]);
     #[unroll]

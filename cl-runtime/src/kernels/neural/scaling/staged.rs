@@ -1,7 +1,9 @@
 //! Rows too short to share among work-items. A group copies many to local memory with contiguous accesses, a
 //! work-item takes each there, and the group copies them back.
 
+use super::fallback;
 use super::layer::{Layer, gather};
+use super::range::Range;
 use super::serial::scale_in_place;
 use super::statistic::{Statistic, Summary, center_of, sum_terms};
 use crate::Result;
@@ -56,14 +58,17 @@ pub(super) fn scale_staged_rows<T: Float, L: Layer>(
     }
     g.barrier();
 
-    let mut row = item as u32;
+    let (mut row, inputs) = (item as u32, [x, a, b]);
     while row * (cols as u32) < len as u32 {
         let (at, line) = (start + row as usize * cols, &mut tile[(row * (cols as u32 | 1)) as usize..][..cols]);
         let (a, b) = (L::part_of(a, at, 0, cols), L::part_of(b, at, 0, cols));
-        if cols <= TINY {
-            scale_in_registers::<T, L>(line, a, b, eps);
+        let summary = if cols <= TINY {
+            scale_in_registers::<T, L>(line, a, b, eps)
         } else {
-            scale_in_place::<T, L>(line, a, b, eps);
+            scale_in_place::<T, L>(line, a, b, eps)
+        };
+        if L::NEEDS_FALLBACK && !L::Statistic::is_sound(summary, eps) {
+            fallback::scale_row::<T, L>(inputs, at, line, eps);
         }
         row += GROUP as u32;
     }
@@ -80,7 +85,7 @@ pub(super) fn scale_staged_rows<T: Float, L: Layer>(
 }
 
 #[cl_fn]
-fn scale_in_registers<T: Float, L: Layer>(row: &mut [T], a: &[T], b: &[T], eps: T) {
+fn scale_in_registers<T: Float, L: Layer>(row: &mut [T], a: &[T], b: &[T], eps: T) -> Summary<T> {
     let (held, mut values) = (row.len() as u32, [T::ZERO; TINY]);
     #[unroll]
     for at in 0..TINY {
@@ -92,7 +97,8 @@ fn scale_in_registers<T: Float, L: Layer>(row: &mut [T], a: &[T], b: &[T], eps: 
     let (count, pivot) = (held.cast::<T>(), L::Statistic::pivot(values[0]));
     let center = pivot + center_of::<T, L::Statistic, TINY>(&values, held, pivot, count.recip());
     let (sum, squares) = sum_terms::<T, L::Statistic, TINY>(&mut values, held, center);
-    let scaling = L::Statistic::scaling(Summary { center, count, sum, squares }, eps);
+    let summary = Summary { center, count, sum, squares };
+    let scaling = L::Statistic::scaling(summary, eps);
     #[unroll]
     for at in 0..TINY {
         if at >= row.len() {
@@ -100,6 +106,7 @@ fn scale_in_registers<T: Float, L: Layer>(row: &mut [T], a: &[T], b: &[T], eps: 
         }
         row[at] = L::output(scaling.of_term(values[at]), a, b, at);
     }
+    summary
 }
 
 #[cl_fn]

@@ -156,13 +156,8 @@ impl Statistic for Moments {
 
     fn scaling<T: Float>(summary: Summary<T>, eps: T) -> Scaling<T> {
         let (offset, variance) = Moments::offset_and_variance(summary);
-        Scaling { center: summary.center, offset, factor: inverse_deviation(variance, eps), shift: T::ZERO }
+        Scaling { center: summary.center, offset, factor: recip_or_zero((variance + eps).sqrt()), shift: T::ZERO }
     }
-}
-
-#[cl_fn]
-pub fn inverse_deviation<T: Float>(variance: T, eps: T) -> T {
-    recip_or_zero((variance + eps).sqrt())
 }
 
 #[cl_fn]

@@ -1,4 +1,5 @@
-//! A GPU's kernels on every device, against a CPU's. tests/neural has those against an independent reference.
+//! A GPU's kernels on every device, against a CPU's. tests/neural has those against an independent reference, and
+//! `extreme_tests` has all of them on extreme numbers.
 
 use super::{Layer, LayerNorm, Plan};
 use crate::kernels::neural::testing::{assert_close, queues, random};
