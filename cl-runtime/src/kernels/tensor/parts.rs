@@ -10,7 +10,11 @@ const SIDE: usize = 32;
 /// The rows of it that the group has a work-item for each element of.
 const STRIP: usize = 8;
 
-/// A matrix as the sum of two.
+/// 2^23, which makes the least subnormal `f32` a normal number. `Tf32` has the exponents of `f32` and fewer digits, so
+/// without this factor the parts of a tiny number would lose digits.
+pub(super) const SCALE: f32 = 1.0 / f32::EPSILON;
+
+/// A matrix times [`SCALE`], as the sum of two.
 pub(super) struct Parts {
     pub high: Buffer<Tf32>,
     pub low: Buffer<Tf32>,
@@ -41,20 +45,13 @@ impl Parts {
     }
 }
 
-/// What is not finite goes to the low part, which meets only the other factor's high one, and so never a stray zero.
+/// A value that is too large gets parts that are not finite, and so do all sums that it goes into.
 #[cl_fn]
 fn split(value: f32) -> (Tf32, Tf32) {
-    let nearest = Tf32::narrow(value).widen();
-    let high = match (nearest.is_finite(), value.is_finite()) {
-        (true, _) => nearest,
-        (false, true) => LARGEST.copysign(value),
-        (false, false) => 1f32.copysign(value),
-    };
-    (Tf32::narrow(high), Tf32::narrow(value - high))
+    let scaled = value * SCALE;
+    let high = Tf32::narrow(scaled);
+    (high, Tf32::narrow(scaled - high.widen()))
 }
-
-/// The largest finite `Tf32`.
-const LARGEST: f32 = f32::from_bits(0x7f7f_e000);
 
 #[cl_kernel(grid = high.len(), link_late)]
 fn split_rows<T: Float>(matrix: &[T], k: usize, high: &mut [Vector<u32, CHUNK>], low: &mut [Vector<u32, CHUNK>]) {

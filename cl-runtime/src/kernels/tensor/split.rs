@@ -1,6 +1,9 @@
 //! GEMM of `f32` on tensor cores. Each factor is a high and a low `Tf32`, and three of their four products count.
+//!
+//! The parts are scaled up, so that tiny factors keep their digits. Huge ones overflow instead, which shows in the
+//! sums: such a tile of C is made again from the factors themselves.
 
-use super::parts::{Parts, stride};
+use super::parts::{Parts, SCALE, stride};
 use super::walk::{Cursor, Tiling, next_stage};
 use super::{Product, has_room};
 use crate::kernels::gemm;
@@ -16,10 +19,14 @@ const TILE_SIDE: usize = 128;
 const LEAST_DEPTH: usize = 256;
 /// Below this `m` or `n`, splitting costs more than it saves.
 const LEAST_SIDE: usize = 512;
+/// Undoes the scaling of both factors.
+const UNSCALE: f32 = 1.0 / (SCALE * SCALE);
 
 /// [`gemm`] of `f32`, on tensor cores where that is faster, with an error about that of [`gemm`] or less.
 ///
-/// It first splits `A` and `B` into copies of twice their size. Numbers below about `1e-31` keep fewer bits in those.
+/// It first splits `A` and `B` into copies of twice their size. The parts of `C` with a sum past about `5e24`, or a
+/// factor past `4e31` or not finite, are made without tensor cores, and far more slowly.
+///
 /// It is plain [`gemm`] if `k` is below 256, if `m` or `n` is below 512, if `C` is too small to fill the device (about
 /// 1200 x 1200 on an H100), and on any device but NVIDIA's Hopper.
 ///
@@ -58,15 +65,17 @@ pub(super) fn by_parts<const SIDE: usize>(
     most_groups: usize,
 ) -> Result<()> {
     let (Product { m, n, k, beta, .. }, tiling) = (product, Tiling::new(product, [SIDE, SIDE, DEPTH]));
-    let (a, b) = (Parts::of(queue, a, m, k)?, Parts::of_transpose(queue, b, k, n)?);
+    let (a_parts, b_parts) = (Parts::of(queue, a, m, k)?, Parts::of_transpose(queue, b, k, n)?);
     let (tiles, items) = (tiling.tiles(), 2 * SIDE * tiling.tiles().min(most_groups));
     split_tiles::<SIDE>(
         queue,
         items,
-        &a.high,
-        &a.low,
-        &b.high,
-        &b.low,
+        a,
+        b,
+        &a_parts.high,
+        &a_parts.low,
+        &b_parts.high,
+        &b_parts.low,
         c,
         product,
         tiling,
@@ -82,6 +91,8 @@ type Slab<const SIDE: usize> = [Tile<Tf32, SIDE, DEPTH>; 4];
 #[cl_kernel(group = 2 * SIDE, link_late)]
 fn split_tiles<const SIDE: usize>(
     g: Group,
+    a: &[f32],
+    b: &[f32],
     a_high: &[Tf32],
     a_low: &[Tf32],
     b_high: &[Tf32],
@@ -95,6 +106,8 @@ fn split_tiles<const SIDE: usize>(
 ) {
     let Product { m, n, k, alpha, beta } = product;
     let stages = g.local::<[Slab<SIDE>; STAGES]>();
+    // One more than the last tile that had a sum which is not finite.
+    let last_overflow = g.local::<[u32; 1]>();
     let (on_a, on_b) = (Window::new(m, k).stride(stride(k)), Window::new(n, k).stride(stride(k)));
     let sources = [
         g.tile_source::<Tf32, SIDE>(a_high, on_a),
@@ -124,14 +137,51 @@ fn split_tiles<const SIDE: usize>(
             stage = next_stage::<STAGES>(stage);
             g.add_sums(&mut total, &sums);
         }
+        let mut is_finite = true;
+        g.update_sums(&mut total, |sum, _, _| {
+            is_finite &= sum.is_finite();
+            sum * UNSCALE
+        });
+        if !is_finite {
+            last_overflow[0].atomic_max(tile as u32 + 1);
+        }
+        g.barrier_with_lag::<1, 0>();
+        let has_overflowed = last_overflow[0] == tile as u32 + 1;
+
         let (top, left) = tiling.corner(tile);
-        let window = Window::new(m, n).at(top, left);
+        // A window below C stores nothing. A branch around the group's calls would cost a vote.
+        let window = Window::new(m, n).at(if has_overflowed { m } else { top }, left);
         if reads_c {
             g.load_sums(&mut total, c, window, |sum, old| alpha * sum + beta * old);
         }
         let factor = if reads_c { 1.0 } else { alpha };
         g.store_sums(&total, c, window, |sum| factor * sum);
+        if has_overflowed {
+            multiply_plainly::<SIDE>(a, b, c, product, (top, left), g.rank());
+        }
         tile += g.count(0);
+    }
+}
+
+/// Makes a work-item's share of a tile in plain `f32`: every second element of one column.
+#[cl_fn]
+fn multiply_plainly<const SIDE: usize>(
+    a: &[f32],
+    b: &[f32],
+    c: &mut [f32],
+    Product { m, n, k, alpha, beta }: Product,
+    (top, left): (usize, usize),
+    rank: usize,
+) {
+    let (mut row, col) = (top + rank / SIDE, left + rank % SIDE);
+    while row < m.min(top + SIDE) && col < n {
+        let mut sum = 0f32;
+        for i in 0..k {
+            sum = a[row * k + i].mul_add(b[i * n + col], sum);
+        }
+        let at = row * n + col;
+        c[at] = if beta == 0.0 { alpha * sum } else { alpha * sum + beta * c[at] };
+        row += 2;
     }
 }
 

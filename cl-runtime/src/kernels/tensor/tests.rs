@@ -94,6 +94,38 @@ fn split_operands_keep_infinities_and_the_largest_numbers() {
 }
 
 #[test]
+fn split_operands_of_any_magnitude_keep_their_digits() {
+    let [m, n, k] = [19, 35, 40];
+    // The powers of two on the odd rows of A and on all of B. Even rows give ordinary results beside them.
+    for (on_a, on_b) in [(-140, 100), (-120, 90), (100, -135), (-60, -60), (60, 60), (126, -126)] {
+        for (alpha, beta) in [(1.0, 0.0), (-0.5, 2.0)] {
+            let mut case = Case::new([m, n, k], alpha, beta, |x| x);
+            let [a, b, c] = &mut case.matrices;
+            let times = |numbers: &mut [f32], exponent| {
+                numbers.iter_mut().for_each(|x| *x = (f64::from(*x) * 2f64.powi(exponent)) as f32);
+            };
+            a.chunks_mut(k).skip(1).step_by(2).for_each(|row| times(row, on_a));
+            c.chunks_mut(n).skip(1).step_by(2).for_each(|row| times(row, on_a + on_b));
+            times(b, on_b);
+
+            let [a, b, c] = &case.matrices;
+            for q in queues() {
+                let found = case.in_f32(&q, |a, b, c, product| by_parts::<16>(&q, a, b, c, product, 2));
+                for (at, found) in found.into_iter().enumerate() {
+                    let products = (0..k).map(|i| f64::from(a[at / n * k + i]) * f64::from(b[i * n + at % n]));
+                    let old = (beta != 0.0).then(|| f64::from(beta) * f64::from(c[at]));
+                    let terms = products.map(|product| f64::from(alpha) * product).chain(old);
+                    let (wanted, size) = terms.fold((0.0, 0.0), |(sum, size), term| (sum + term, size + term.abs()));
+                    // Even rows have subnormal results where B is subnormal.
+                    let bound = 5e-7 * size + k as f64 * f64::from(f32::from_bits(1));
+                    assert!((f64::from(found) - wanted).abs() <= bound, "{q:?}, 2^{on_a}, 2^{on_b}: {found} at {at}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
 fn wrong_lengths_are_refused() {
     let q = Queue::host();
     let (x, mut c) = (q.zeros(6).unwrap(), q.zeros(4).unwrap());
