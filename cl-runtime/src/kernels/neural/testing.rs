@@ -1,11 +1,23 @@
 //! What the tests of the layers' kernels share, also with those of the reductions.
 
+use crate::DeviceKind;
 use crate::prelude::*;
 
 pub fn queues() -> [Queue; 2] {
     let device = Queue::auto().unwrap();
     assert!(!device.is_host(), "this test needs an OpenCL device");
     [Queue::host_checked(), device]
+}
+
+/// The host, and the device too if it is a GPU. PoCL takes up to half a minute to build a kernel with many barriers,
+/// and the library picks none of those for a CPU.
+pub fn host_and_gpu() -> Vec<Queue> {
+    Vec::from_iter(queues().into_iter().filter(|q| q.is_host() || q.device().kind() == DeviceKind::Gpu))
+}
+
+/// Where to test a kernel without barriers. To keep the tests short, PoCL builds it only in `f32`.
+pub fn queues_for<T: Float>() -> Vec<Queue> {
+    if size_of::<T>() == 4 { queues().into() } else { host_and_gpu() }
 }
 
 pub fn random(queue: &Queue, len: usize, seed: u64) -> Buffer<f32> {
@@ -71,9 +83,10 @@ pub fn extreme_runs<T: Float>(len: usize) -> Vec<Vec<f64>> {
 /// its first element, which makes them a reference for `f64` too.
 pub struct Reference {
     unit: f64,
-    /// These three are multiples of `unit`.
+    /// The other fields are in that unit.
     mean: f64,
     deviation: f64,
+    norm: f64,
     distances: Vec<f64>,
 }
 
@@ -84,7 +97,8 @@ impl Reference {
         let offset = pairwise_sum(&from_first) / x.len() as f64;
         let distances = Vec::from_iter(from_first.iter().map(|distance| distance - offset));
         let squares = pairwise_sum(&Vec::from_iter(distances.iter().map(|distance| distance * distance)));
-        Self { unit, mean: x[0] / unit + offset, deviation: (squares / x.len() as f64).sqrt(), distances }
+        let norm = pairwise_sum(&Vec::from_iter(x.iter().map(|element| (element / unit).powi(2)))).sqrt();
+        Self { unit, mean: x[0] / unit + offset, deviation: (squares / x.len() as f64).sqrt(), norm, distances }
     }
 
     pub fn mean(&self) -> f64 {
@@ -97,7 +111,7 @@ impl Reference {
     }
 
     pub fn norm(&self) -> f64 {
-        self.deviation.hypot(self.mean) * (self.distances.len() as f64).sqrt() * self.unit
+        self.norm * self.unit
     }
 
     pub fn normalized(&self, eps: f64) -> Vec<f64> {

@@ -3,7 +3,9 @@
 use super::moments::{mean_of, mean_variance_of};
 use super::{Over, Runs, fold, norm, to_host, variance};
 use crate::DeviceKind;
-use crate::kernels::neural::testing::{Reference, assert_near, extreme_runs, largest, queues, read, upload};
+use crate::kernels::neural::testing::{
+    Reference, assert_near, extreme_runs, largest, queues, queues_for, read, upload,
+};
 use crate::prelude::*;
 
 #[test]
@@ -53,7 +55,7 @@ fn check_statistics<T: Float>(q: &Queue, kind: DeviceKind, x: &[f64], over: Over
 }
 
 fn check_extremes<T: Float>() {
-    for q in queues() {
+    for q in queues_for::<T>() {
         for (kind, len) in [(DeviceKind::Cpu, 3), (DeviceKind::Cpu, 301), (DeviceKind::Gpu, 301)] {
             let runs = extreme_runs::<T>(len);
             let columns = Vec::from_iter((0..len).flat_map(|at| runs.iter().map(move |run| run[at])));
@@ -61,9 +63,10 @@ fn check_extremes<T: Float>() {
             check_statistics::<T>(&q, kind, &columns, Over::Columns(len, runs.len()), &runs);
         }
     }
-    let [_, device] = queues();
-    for run in extreme_runs::<T>(20_001) {
-        check_statistics::<T>(&device, DeviceKind::Gpu, &run, Over::All, std::slice::from_ref(&run));
+    for device in queues_for::<T>().iter().filter(|q| !q.is_host()) {
+        for run in extreme_runs::<T>(20_001) {
+            check_statistics::<T>(device, DeviceKind::Gpu, &run, Over::All, std::slice::from_ref(&run));
+        }
     }
 }
 

@@ -1,8 +1,7 @@
 //! Every kernel on numbers from all over the range of its type, against the definition in `f64`.
 
 use super::{AttentionConfig, AttentionMask, Plan};
-use crate::DeviceKind;
-use crate::kernels::neural::testing::{assert_near, largest, limits, queues, read, upload};
+use crate::kernels::neural::testing::{assert_near, host_and_gpu, largest, limits, queues, read, upload};
 use crate::prelude::*;
 
 /// Two heads with a causal mask, whose last query sees all keys.
@@ -49,7 +48,8 @@ impl Case {
         let dot = |at: usize| query.iter().zip(&self.key[at * size..]).map(|(a, b)| a * b).sum::<f64>();
         let dots = Vec::from_iter(seen.clone().map(|at| dot(at) * self.scale.signum()));
         let peak = dots.iter().copied().fold(f64::MIN, f64::max);
-        let weight = |dot: &f64| ((dot - peak) * self.units[0] * self.scale.abs() * self.units[1]).exp();
+        let factor = (self.scale.abs() * self.units[1] * self.units[0]).min(f64::MAX);
+        let weight = |dot: &f64| ((dot - peak) * factor).exp();
         let weights = Vec::from_iter(dots.iter().map(weight));
         let total = weights.iter().sum::<f64>().max(1.0);
         let sum = |col| seen.clone().zip(&weights).map(|(at, w)| w * self.value[at * size + col]).sum::<f64>();
@@ -69,12 +69,14 @@ impl Case {
 
         let unit = self.units[2];
         let finite_values = Vec::from_iter(self.value.iter().copied().filter(|value| value.is_finite()));
-        let value_size = largest(&finite_values) * unit;
+        let bound = largest(&finite_values);
         for (row, got) in read(q, &out).chunks(size).enumerate() {
             for (&got, want) in got.iter().zip(self.reference(sizes, row)) {
                 if !(got.is_nan() && want.is_nan()) {
                     let case = || format!("{}, {plan:?} {sizes:?} on {q:?}, row {row}", self.name);
-                    assert_near::<T>(got, want * unit, value_size, case);
+                    // Rounding can take the reference past the greatest value, and so past the range of `f64`.
+                    let want = if want.is_finite() { want.clamp(-bound, bound) } else { want };
+                    assert_near::<T>(got, want * unit, bound * unit, case);
                 }
             }
         }
@@ -125,9 +127,15 @@ fn check<T: Float>(queues: &[Queue], plan: Plan, sizes: Sizes) {
     }
 }
 
-/// The host, and the device too if it is a GPU. PoCL takes half a minute to build each tiled kernel.
-fn host_and_gpu() -> Vec<Queue> {
-    Vec::from_iter(queues().into_iter().filter(|q| q.is_host() || q.device().kind() == DeviceKind::Gpu))
+/// The host is slow on many or large tiles, so it gets only one case for each way into the fallback.
+fn check_large(plan: Plan, sizes: Sizes) {
+    for q in host_and_gpu() {
+        for case in cases::<f32>(sizes) {
+            if !q.is_host() || ["all scores are the least", "a false -inf", "a hidden NaN"].contains(&case.name) {
+                case.check::<f32>(&q, plan, sizes);
+            }
+        }
+    }
 }
 
 #[test]
@@ -144,11 +152,11 @@ fn small_tiles() {
 
 #[test]
 fn split_keys() {
-    check::<f32>(&host_and_gpu(), Plan::Small, [2, 450, 2]);
+    check_large(Plan::Small, [2, 450, 2]);
 }
 
 #[test]
 fn large_tiles() {
-    check::<f32>(&host_and_gpu(), Plan::Tall, [70, 67, 4]);
-    check::<f32>(&host_and_gpu(), Plan::Wide, [5, 6, 68]);
+    check_large(Plan::Tall, [70, 67, 4]);
+    check_large(Plan::Wide, [5, 6, 68]);
 }

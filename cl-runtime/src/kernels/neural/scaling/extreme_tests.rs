@@ -1,19 +1,18 @@
 //! Every kernel on finite numbers from all over the range of its type, against a reference that cannot overflow.
 
 use super::{ElementwiseAttention, Layer, LayerNorm, Plan, Softmax};
-use crate::kernels::neural::testing::{Reference, assert_near, extreme_runs, largest, limits, queues, read, upload};
+use crate::kernels::neural::testing::{Reference, assert_near, extreme_runs, largest, limits};
+use crate::kernels::neural::testing::{host_and_gpu, queues, queues_for, read, upload};
 use crate::kernels::neural::{batch_norm, batch_norm_inference, normalize};
 use crate::prelude::*;
 
-/// Each kernel, with a length for each of its paths.
-const PLANS: [(Plan, usize); 6] = [
-    (Plan::Serial, 70),
-    (Plan::Staged, 3),
-    (Plan::Staged, 34),
-    (Plan::Short, 50),
-    (Plan::Short, 515),
-    (Plan::TwoPasses, 300),
-];
+/// Each kernel, with a row length for each of its paths, on each queue that it is tested on.
+fn plans<T: Float>() -> Vec<(Queue, (Plan, usize))> {
+    let without_barriers = [(Plan::Serial, 70), (Plan::TwoPasses, 300)];
+    let with_barriers = [(Plan::Staged, 3), (Plan::Staged, 34), (Plan::Short, 50), (Plan::Long { group: 256 }, 1030)];
+    let anywhere = queues_for::<T>().into_iter().flat_map(|q| without_barriers.map(|plan| (q.clone(), plan)));
+    anywhere.chain(host_and_gpu().into_iter().flat_map(|q| with_barriers.map(|plan| (q.clone(), plan)))).collect()
+}
 
 fn run<T: Float, L: Layer>(q: &Queue, (plan, cols): (Plan, usize), inputs: [&[f64]; 3], eps: f64) -> Vec<f64> {
     let mut y = q.upload(&vec![T::NAN; inputs[0].len()]).unwrap();
@@ -39,8 +38,8 @@ fn epsilons<T: Float>() -> [f64; 4] {
 }
 
 fn check_layer_norm<T: Float>() {
-    for q in queues() {
-        for (plan @ (_, cols), eps) in PLANS.into_iter().flat_map(|plan| epsilons::<T>().map(|eps| (plan, eps))) {
+    for (q, plan @ (_, cols)) in plans::<T>() {
+        for eps in epsilons::<T>() {
             let rows = extreme_runs::<T>(cols);
             let scale = Vec::from_iter((0..cols).map(|col| [1.0, -0.5, 0.75][col % 3]));
             let got = run::<T, LayerNorm>(&q, plan, [&rows.concat(), &scale, &vec![0.0; cols]], eps);
@@ -49,6 +48,8 @@ fn check_layer_norm<T: Float>() {
                 assert_row::<T>(got, &want, &format!("{plan:?} on {q:?}, eps {eps:e}, row {at}"));
             }
         }
+    }
+    for q in queues_for::<T>() {
         // The normalised row is -0.5 four times and then 2, which overflows when scaled and comes back when shifted.
         let [most, ..] = limits::<T>();
         let got =
@@ -125,7 +126,7 @@ fn check_inference<T: Float>(q: &Queue) {
 
 fn check_batch_norm<T: Float>() {
     let [most, least, _] = limits::<T>();
-    for q in queues() {
+    for q in queues_for::<T>() {
         for sides in [[2, 1], [260, 1], [2, 70]] {
             epsilons::<T>().into_iter().for_each(|eps| check_training::<T>(&q, sides, eps, 1.0));
         }
@@ -156,14 +157,12 @@ fn softmax(x: &[f64], factor: f64) -> Vec<f64> {
 
 /// The keys are one power of two, so the products are exact unless they overflow.
 fn check_softmax<T: Float, L: Layer>(key: f64) {
-    for q in queues() {
-        for plan @ (_, cols) in PLANS {
-            let rows = extreme_runs::<T>(cols);
-            let x = rows.concat();
-            let got = run::<T, L>(&q, plan, [&x, &vec![key; x.len()], &vec![1.0; x.len()]], 0.0);
-            for (at, (got, row)) in got.chunks(cols).zip(&rows).enumerate() {
-                assert_row::<T>(got, &softmax(row, key), &format!("{plan:?} on {q:?}, row {at}"));
-            }
+    for (q, plan @ (_, cols)) in plans::<T>() {
+        let rows = extreme_runs::<T>(cols);
+        let x = rows.concat();
+        let got = run::<T, L>(&q, plan, [&x, &vec![key; x.len()], &vec![1.0; x.len()]], 0.0);
+        for (at, (got, row)) in got.chunks(cols).zip(&rows).enumerate() {
+            assert_row::<T>(got, &softmax(row, key), &format!("{plan:?} on {q:?}, row {at}"));
         }
     }
 }
