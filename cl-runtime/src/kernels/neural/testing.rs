@@ -9,7 +9,7 @@ pub fn queues() -> [Queue; 2] {
     [Queue::host_checked(), device]
 }
 
-/// The host, and the device too if it is a GPU. PoCL takes up to half a minute to build a kernel with many barriers,
+/// The host, and the device too if it is a GPU. PoCL can take minutes to build a kernel with many barriers,
 /// and the library picks none of those for a CPU.
 pub fn host_and_gpu() -> Vec<Queue> {
     Vec::from_iter(queues().into_iter().filter(|q| q.is_host() || q.device().kind() == DeviceKind::Gpu))

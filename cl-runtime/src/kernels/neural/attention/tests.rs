@@ -1,4 +1,4 @@
-//! A GPU's kernels on the host, which finds their races, against a CPU's. PoCL takes half a minute to build each.
+//! A GPU's kernels on the host, which finds their races, against a CPU's. PoCL takes minutes to build each.
 //! tests/neural compares what a device picks with an independent reference.
 
 use super::{AttentionConfig, AttentionMask, Plan};
