@@ -181,3 +181,32 @@ fn vectors_at_any_position() {
     check::<i16, 8>();
     check::<u8, 16>();
 }
+
+/// PoCL 3.1 aborts on this kernel if the loop that zeroes local memory is inlined.
+#[test]
+fn local_memory_is_allocated_in_turn_and_in_a_loop() {
+    #[cl_kernel(grid = x.len(), group = x.len())]
+    fn rotate(g: Group, x: &[u32], out: &mut [u32], rounds: u32) {
+        let rank = g.local_id(0);
+        let first = g.local::<[u32; 4]>();
+        first[rank] = x[rank];
+        g.barrier();
+        let mut sum = first[(rank + 1) % 4];
+        let second = g.local::<[u32; 4]>();
+        second[rank] = sum;
+        g.barrier();
+        sum ^= second[(rank + 1) % 4];
+        for _ in 0..rounds {
+            let third = g.local::<[u32; 4]>();
+            third[rank] = sum;
+            g.barrier();
+            sum ^= third[(rank + 1) % 4];
+        }
+        out[global_id(0)] = sum;
+    }
+    for q in queues() {
+        let mut out = q.zeros(4).unwrap();
+        rotate.launch(&q, &q.upload(&[1, 2, 4, 8]).unwrap(), &mut out, 1).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [10, 5, 10, 5]);
+    }
+}
