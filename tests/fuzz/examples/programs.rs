@@ -2,8 +2,4 @@
 
 #![allow(warnings, arithmetic_overflow, unconditional_panic)]
 
-use cl_fuzz::compare::*;
-use cl_fuzz::library::*;
-use cl_runtime::prelude::*;
-
 include!(env!("CL_FUZZ_SOURCE"));

@@ -1,4 +1,5 @@
-//! What the generated programs use, and what runs them.
+//! What the generated programs use, and what compares them with plain Rust. `main.rs` writes, builds and runs them.
 
-pub mod compare;
-pub mod library;
+pub mod expressions;
+pub mod kernels;
+pub mod trace;

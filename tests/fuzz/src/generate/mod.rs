@@ -1,124 +1,59 @@
-//! Random programs that rustc accepts and that end. Each hashes its variables into the `u64` that it returns.
+//! Writes the programs' sources. The same seed gives the same program.
 
-mod expand;
-mod forms;
-mod pattern;
-mod statement;
-mod types;
+mod expressions;
+mod kernels;
 
-use fastrand::Rng;
-use types::Type;
+use std::ops::Range;
 
-/// Few, so that they shadow each other, and some are C's.
-const NAMES: [&str; 10] = ["a", "b", "c", "d", "e", "t1", "half", "global", "int", "more"];
+use clap::ValueEnum;
 
-#[derive(Clone)]
-struct Variable {
-    name: String,
-    ty: Type,
-    access: Access,
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Family {
+    /// Functions of four numbers, over the whole language
+    Expressions,
+    /// Whole kernels, with buffers, computed indices, grids and groups
+    Kernels,
 }
 
-/// What the borrows around an expression leave it free to do with a variable.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Access {
-    None,
-    Read,
-    Write,
+/// A source file of a binary.
+pub struct File {
+    pub name: String,
+    pub text: String,
 }
 
-/// What an expression can see and where it can jump to.
-#[derive(Clone)]
-struct Scope {
-    variables: Vec<Variable>,
-    loops: Vec<String>,
-    /// The label of the loop whose header this is.
-    next_loop: Option<String>,
-    result: Type,
-    depth: u32,
-}
-
-struct Generator {
-    rng: Rng,
-    seed: u64,
-    /// The helpers and constants that the program has needed so far.
-    items: String,
-    fresh: u32,
-}
-
-pub fn program(seed: u64) -> String {
-    let mut generator = Generator { rng: Rng::with_seed(seed), seed, items: String::new(), fresh: 0 };
-    // Most are small: they build faster, and a fault in one is easier to find.
-    let (statements, depth) = generator.pick(&[(1, 2), (1, 2), (1, 2), (2, 2), (2, 2), (3, 1), (1, 3), (3, 3)]);
-    let mut scope = Scope::new(Type::U64, depth);
-    let mut body = String::new();
-    for (at, name) in NAMES[..3].iter().enumerate() {
-        let ty = generator.number_type();
-        body += &format!("let mut {name} = (input[{at}] ^ input[3] >> 60) as i64 as {ty};\n");
-        scope.bind(name, &ty, Access::Write);
-    }
-    for _ in 0..statements {
-        body += &generator.statement(&mut scope);
-    }
-    let digest = scope
-        .visible(Access::Read)
-        .iter()
-        .fold("0".to_owned(), |hash, variable| format!("{}.after({hash})", variable.name));
-    format!("\n{}#[cl_fn]\nfn program{seed}(input: Input) -> u64 {{\n{body}{digest}\n}}\n", generator.items)
-}
-
-impl Scope {
-    fn new(result: Type, depth: u32) -> Self {
-        Self { variables: Vec::new(), loops: Vec::new(), next_loop: None, result, depth }
+impl Family {
+    /// The files of a binary that holds these programs.
+    pub fn files(self, seeds: Range<u64>) -> Vec<File> {
+        match self {
+            Self::Expressions => expressions::files(seeds),
+            Self::Kernels => kernels::files(seeds),
+        }
     }
 
-    fn bind(&mut self, name: &str, ty: &Type, access: Access) {
-        self.variables.retain(|variable| variable.name != name);
-        self.variables.push(Variable { name: name.to_owned(), ty: ty.clone(), access });
-    }
-
-    fn visible(&self, access: Access) -> Vec<&Variable> {
-        self.variables.iter().filter(|variable| variable.access >= access).collect()
-    }
-
-    fn deeper(&self) -> Self {
-        Self { depth: self.depth.saturating_sub(1), ..self.clone() }
-    }
-
-    /// For where any variable may be borrowed.
-    fn read_only(mut self) -> Self {
-        self.variables
-            .iter_mut()
-            .filter(|variable| variable.access == Access::Write)
-            .for_each(|variable| variable.access = Access::Read);
-        self
-    }
-
-    /// For where this one is borrowed mutably.
-    fn without(mut self, name: &str) -> Self {
-        self.variables
-            .iter_mut()
-            .filter(|variable| variable.name == name)
-            .for_each(|variable| variable.access = Access::None);
-        self
-    }
-
-    fn in_closure(self, result: &Type) -> Self {
-        Self { loops: Vec::new(), result: result.clone(), ..self }
+    /// The source of programs that have failed together, for a report.
+    pub fn listing(self, seeds: Range<u64>) -> String {
+        match self {
+            Self::Expressions => seeds.map(expressions::program).collect(),
+            Self::Kernels => {
+                let source = kernels::source(seeds);
+                source.lines().zip(1..).map(|(line, number)| format!("{number:4} {line}\n")).collect()
+            }
+        }
     }
 }
 
-impl Generator {
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())].clone()
-    }
+impl File {
+    pub const MAIN: &str = "main.rs";
 
-    fn one_in(&mut self, count: u32) -> bool {
-        self.rng.u32(..count) == 0
+    /// `items` must import the family's `run`, which gets the `cases`.
+    fn main(items: String, cases: &str) -> Self {
+        let text = format!("{items}fn main() -> std::process::ExitCode {{\nrun(&[\n{cases}])\n}}\n");
+        Self { name: Self::MAIN.to_owned(), text }
     }
+}
 
-    fn fresh(&mut self, stem: &str) -> String {
-        self.fresh += 1;
-        format!("{stem}{}_{}", self.seed, self.fresh)
-    }
+/// Cuts at the multiples of `size`, so that a program has the same neighbours wherever a run starts.
+pub fn chunks(seeds: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
+    let whole = (seeds.start / size..seeds.end.div_ceil(size)).map(move |at| at * size..(at + 1) * size);
+    whole.map(move |chunk| chunk.start.max(seeds.start)..chunk.end.min(seeds.end)).filter(|chunk| !chunk.is_empty())
 }

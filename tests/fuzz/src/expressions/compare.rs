@@ -3,8 +3,11 @@
 use std::panic::{catch_unwind, set_hook};
 use std::process::ExitCode;
 
+use anyhow::{bail, ensure};
 use cl_runtime::prelude::*;
 use cl_runtime::{Error, Result};
+
+use crate::trace::{self, Tally};
 
 pub type Input = [u64; 4];
 
@@ -16,42 +19,22 @@ pub type Kernel = fn(&Queue, u64, &Buffer<Input>, &mut Buffer<u64>) -> Result<()
 
 const INPUTS: usize = 24;
 
-#[derive(Default)]
-struct Tally {
-    programs: usize,
-    values: usize,
-    panics: usize,
-    differences: usize,
-}
-
 /// Each batch of programs shares one kernel, since a driver takes long to start on any.
 pub fn run(batches: &[(Kernel, &[Program])]) -> ExitCode {
-    let queue = Queue::auto().expect("a device");
-    assert!(!queue.is_host(), "there is no OpenCL device to compare with");
     set_hook(Box::new(|_| {}));
-    let mut tally = Tally::default();
-    for &(kernel, programs) in batches {
-        for &program in programs {
-            if let Err(difference) = compare(&queue, kernel, program, &mut tally) {
-                println!("program {}: {difference}", program.0);
-                tally.differences += 1;
-            }
-            tally.programs += 1;
-        }
-    }
-    let (Tally { programs, values, panics, differences }, device) = (tally, queue.device().name());
-    println!(
-        "{programs} programs on {device}: {values} equal values, {panics} equal panics, {differences} programs differ"
-    );
-    ExitCode::from(u8::from(differences > 0))
+    let cases = batches.iter().flat_map(|&(kernel, programs)| {
+        programs.iter().map(move |&program| (program.0..program.0 + 1, (kernel, program)))
+    });
+    trace::run(cases, compare)
 }
 
-fn compare(queue: &Queue, kernel: Kernel, (seed, plain): Program, tally: &mut Tally) -> Result<(), String> {
+fn compare(queue: &Queue, (kernel, (seed, plain)): (Kernel, Program)) -> anyhow::Result<Tally> {
     let on_device = |inputs: &[Input]| {
         let mut outputs = queue.zeros(inputs.len())?;
         kernel(queue, seed, &queue.upload(inputs)?, &mut outputs)?;
         queue.read(&outputs)
     };
+    let mut tally = Tally::default();
     let (mut sound, mut expected) = (Vec::new(), Vec::new());
     for input in inputs(seed) {
         if let Ok(value) = catch_unwind(|| plain(input)) {
@@ -60,18 +43,15 @@ fn compare(queue: &Queue, kernel: Kernel, (seed, plain): Program, tally: &mut Ta
             continue;
         }
         match on_device(&[input]) {
-            Err(Error::Fault(_)) => tally.panics += 1,
-            other => return Err(format!("{input:?} panics in Rust, but gave {other:?}")),
+            Err(Error::Fault(_)) => tally.faults += 1,
+            other => bail!("{input:?} panics in Rust, but gave {other:?}"),
         }
     }
-    let values = on_device(&sound).map_err(|error| error.to_string())?;
-    match (0..sound.len()).find(|&at| values[at] != expected[at]) {
-        Some(at) => Err(format!("{:?} gave {}, not {}", sound[at], values[at], expected[at])),
-        None => {
-            tally.values += values.len();
-            Ok(())
-        }
+    for ((input, value), expected) in sound.iter().zip(on_device(&sound)?).zip(expected) {
+        ensure!(value == expected, "{input:?} gave {value}, not {expected}");
+        tally.results += 1;
     }
+    Ok(tally)
 }
 
 /// Many are small, so that arithmetic with overflow checks gets through.
