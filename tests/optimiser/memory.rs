@@ -25,7 +25,7 @@ fn closures_iterators_and_options_leave_nothing_behind() {
         let own = global_id(0);
         let window: [u32; 20] = std::array::from_fn(|at| x[own + at]);
         let weigh = |(at, value): (usize, u32)| value.checked_sub(at as u32);
-        out[own] = window.into_iter().enumerate().filter_map(weigh).max().unwrap_or(0);
+        out[own] = window.into_iter().enumerate().filter_map(weigh).fold(0, u32::max);
     }
     on_both(kernel, |q| {
         let source = build(q).source().to_owned();

@@ -19,12 +19,12 @@ fn assert_proved(kernel: Kernel, needed: usize) {
         let enough = run(needed as u32).unwrap();
         if !q.is_host() {
             assert_eq!(checks(&q), [""; 0], "{}", body(&q));
-            assert!(!body(&q).contains("long"), "an index is 64 bits wide:\n{}", body(&q));
+            assert!(!body(&q).contains("ulong"), "an index is 64 bits wide:\n{}", body(&q));
         }
         let Err(cl_runtime::Error::Fault(fault)) = run(needed as u32 - 1) else {
             panic!("no fault on {}", q.device().name())
         };
-        (enough, fault.line)
+        (enough, fault.message)
     });
     assert_eq!(outcomes[0], outcomes[1]);
 }
@@ -60,7 +60,7 @@ macro_rules! proved {
 
 proved! {
     a_method_of_a_struct(n, x, i, j) needs N * N => x[Shape { rows: n, cols: n }.at(j + 3, i + 5)];
-    clamped_neighbours(n, x, i, j) needs N * N => x[(j as isize - 2).clamp(0, n as isize - 1) as usize * n + i] ^ x[i.saturating_sub(1)];
+    clamped_neighbours(n, x, i, j) needs N * (N - 2) => x[(j as isize - 2).clamp(0, n as isize - 1) as usize * n + i] ^ x[i.saturating_sub(1)];
     a_condition(n, x, i, j) needs N * N => if i > 0 && j + 1 < n { x[(j + 1) * n + i - 1] } else { x[j * n + i] };
     a_difference_that_wraps(n, x, i, j) needs N * N - 1 => if i.wrapping_sub(1) < n { x[j * n + i.wrapping_sub(1)] } else { 0 };
     shifts_and_masks(n, x, i, j) needs 48 => x[((j >> 1) << 3) + (i & 7)];

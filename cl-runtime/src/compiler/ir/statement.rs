@@ -9,7 +9,7 @@ pub type Label = u16;
 pub enum Statement {
     /// What follows comes from this line of the function's file.
     Line(u32),
-    /// Without a value it is zeroed, since a work-item that has faulted may read it unassigned.
+    /// Without a value it is zeroed: a pattern's flag is only ever set, and after a fault any may be read unassigned.
     Let {
         name: &'static str,
         ty: Slot,

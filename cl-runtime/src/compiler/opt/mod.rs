@@ -15,7 +15,6 @@ mod snapshots;
 mod ssa;
 mod translate;
 
-use std::cell::Cell;
 use std::fmt::Display;
 use std::time::Instant;
 
@@ -84,52 +83,54 @@ pub fn optimise(
     })
 }
 
-fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard, Optimised)> {
-    // The time that printing takes is left out.
-    let started = Cell::new(Instant::now());
-    let trace = |step: &str, text: &dyn Display| {
-        if target.traces {
-            let time = started.get().elapsed();
-            let text = format!("-- `{}` {step}, after {time:.1?}\n{text}", program.name);
+/// Prints the kernel after each step, if that is asked for. The times leave out the printing.
+struct Trace {
+    kernel: Option<&'static str>,
+    started: Instant,
+}
+
+impl Trace {
+    fn after<T: Display>(&mut self, step: &str, result: T) -> T {
+        if let Some(kernel) = self.kernel {
+            let time = self.started.elapsed();
+            let text = format!("-- `{kernel}` {step}, after {time:.1?}\n{result}");
             eprintln!("{text}");
-            started.set(Instant::now() - time);
+            self.started = Instant::now() - time;
         }
-    };
-    let traced = |step: &str, kernel: Kernel| {
-        trace(step, &kernel);
-        kernel
-    };
+        result
+    }
+}
+
+fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard, Optimised)> {
+    let trace = &mut Trace { kernel: target.traces.then_some(program.name), started: Instant::now() };
     let outlined = translate::outlined_helpers(program.function);
-    let mut kernel = traced("inlined", translate::translate(program, &outlined)?);
-    kernel = passes::dispatch(to_values(kernel, target))?;
-    kernel = traced("as values", to_values(passes::lower_arrays(kernel), target));
+    let mut kernel = trace.after("inlined", translate::translate(program, &outlined)?);
+    kernel = passes::dispatch(to_values(kernel, target, trace))?;
+    kernel = to_values(trace.after("with arrays lowered", passes::lower_arrays(kernel)), target, trace);
 
     let findings = prover.analyse(&kernel, Question::Checks);
-    kernel = passes::remove_checks(kernel, &findings);
-    kernel = traced("without proved checks", to_values(rewrite(kernel, &mut ()), target));
+    kernel = trace.after("without proved checks", rewrite(passes::remove_checks(kernel, &findings), &mut ()));
+    kernel = with_faults_handled(to_values(kernel, target, trace), program, target);
+    kernel = trace.after("with faults handled", passes::trim_zeroing(kernel, program.fixed_group));
 
-    kernel = with_faults_handled(kernel, program, target);
-    kernel = passes::trim_zeroing(kernel, program.fixed_group);
     let findings = prover.analyse(&kernel, Question::Widths);
-    kernel = traced("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
+    kernel = trace.after("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));
     let optimised = print::print(&kernel, program, target, &Vec::from_iter(outlined), overhangs)?;
-    trace("as C", &optimised.source);
+    trace.after("as C", &optimised.source);
     Ok((prover.into_guard(), optimised))
 }
 
 /// Promotes variables and unrolls loops, for as long as one lets the other do more.
-fn to_values(mut kernel: Kernel, target: &Target) -> Kernel {
+fn to_values(mut kernel: Kernel, target: &Target, trace: &mut Trace) -> Kernel {
     for _ in 0..ROUNDS {
-        let mut has_changed;
-        (kernel, has_changed) = passes::promote(kernel);
-        if !has_changed {
-            (kernel, has_changed) = passes::unroll(kernel, target);
+        let (promoted, has_promoted) = passes::promote(kernel);
+        let (unrolled, has_unrolled) = if has_promoted { (promoted, false) } else { passes::unroll(promoted, target) };
+        if !has_promoted && !has_unrolled {
+            return unrolled;
         }
-        if !has_changed {
-            break;
-        }
+        kernel = trace.after(if has_promoted { "promoted" } else { "unrolled" }, unrolled);
     }
     kernel
 }

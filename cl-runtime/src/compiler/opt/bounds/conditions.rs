@@ -52,6 +52,7 @@ impl Context<'_, '_> {
             }
             _ if !is_of_integers => {}
             (Op::Lt, _) => {
+                self.assume_unwrapped(if holds { a } else { b }, if holds { b } else { a });
                 let fact = self.order(a, b, holds);
                 self.assume(fact);
             }
@@ -74,6 +75,20 @@ impl Context<'_, '_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// An unsigned difference that is at most `limit` has not wrapped, since it would then be far greater.
+    fn assume_unwrapped(&mut self, value: Value, limit: Value) {
+        let (ty, form) = (self.code[value].ty, self.form(value));
+        if ty.is_signed() || self.exact(value).polynomial == form.polynomial {
+            return;
+        }
+        let limit = self.exact(limit);
+        let goal = self.combine(&form, Term::constant(-1), &limit, ty.max());
+        let given = self.prove_briefly(&goal);
+        if self.holds(given) {
+            self.assume(Form { given, ..form });
         }
     }
 

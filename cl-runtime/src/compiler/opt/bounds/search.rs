@@ -8,7 +8,7 @@ use super::polynomial::Polynomial;
 use super::terms::Term;
 use crate::compiler::opt::ssa::{Code, Def, Kernel, Op, Value};
 
-/// Both ends belong to it. Intervals hold in every launch, whatever the guard says.
+/// Both ends belong to it. An interval needs no condition beyond those that are in the guard already.
 pub type Interval = (Term, Term);
 
 /// A polynomial that is something, or that is not negative, in launches where `given` holds.
@@ -38,7 +38,19 @@ pub struct Knowledge {
     /// These two are about the value as an atom. The atom is the latest one of each fact.
     pub interval: Option<Interval>,
     pub facts: Vec<Form>,
+    /// For a block's result, one for each jump.
+    pub cases: Vec<Case>,
 }
+
+/// A value that an atom can be, and conditions that hold when it is.
+#[derive(Clone)]
+pub struct Case {
+    pub value: Value,
+    pub conditions: Vec<(Value, bool)>,
+}
+
+/// An atom with more cases is known only by its interval.
+const MAX_CASES: usize = 6;
 
 pub enum Change {
     Interval(Value, Option<Interval>),
@@ -210,16 +222,20 @@ impl Context<'_, '_> {
     /// Proves `factor * atom + rest` for each value that the atom is chosen from.
     fn by_cases(&mut self, atom: Value, sign: i128, factor: &Polynomial, rest: &Polynomial) -> Option<Term> {
         let Def { op, operands: [a, b, c], .. } = self.code[atom];
-        let cases = match op {
-            Op::Select => [(b, Some(true)), (c, Some(false))],
-            Op::Min if sign > 0 => [(a, None), (b, None)],
-            Op::Max if sign < 0 => [(a, None), (b, None)],
+        let case =
+            |value, holds: Option<bool>| Case { value, conditions: Vec::from_iter(holds.map(|holds| (a, holds))) };
+        let cases = match (op, sign > 0, self.known[atom.index()].cases.len()) {
+            (Op::Select, ..) => vec![case(b, Some(true)), case(c, Some(false))],
+            (Op::Min, true, _) | (Op::Max, false, _) => vec![case(a, None), case(b, None)],
+            (.., 1..=MAX_CASES) => self.known[atom.index()].cases.clone(),
             _ => return None,
         };
         let (low, high) = self.atom_interval(atom);
-        cases.into_iter().try_fold(Term::TRUE, |all, (value, condition)| {
+        cases.into_iter().try_fold(Term::TRUE, |all, Case { value, conditions }| {
             let before = self.log.len();
-            condition.into_iter().for_each(|holds| self.assume_condition(a, holds));
+            if !conditions.is_empty() {
+                self.enter_arm(&conditions, value);
+            }
             let (form, (least, most)) = (self.exact(value), self.range(value));
             let terms = &mut self.prover.terms;
             let excuses = [terms.sub(low, most).plus(-1), terms.sub(least, high).plus(-1), terms.not(self.path)];

@@ -186,7 +186,12 @@ impl<'a> Terms<'a> {
         operands: [Term; 3],
         (low, high): (i128, i128),
     ) -> Term {
-        self.node(Node::Kernel(op, ty, from, operands), (Some(low), Some(high)))
+        let node = Node::Kernel(op, ty, from, operands);
+        match operands.iter().all(|operand| operand.node == 0).then(|| node.value(&self.samples, self.sample)).flatten()
+        {
+            Some(number) => Term::constant(number),
+            None => self.node(node, (Some(low), Some(high))),
+        }
     }
 
     /// A node as a multiple of another.

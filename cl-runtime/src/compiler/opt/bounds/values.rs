@@ -12,6 +12,9 @@ use crate::compiler::opt::ssa::{Def, Input, Instruction, Op, Origin, Ty, Value, 
 /// The steps of the search for whether a value has wrapped.
 const EXACTNESS_STEPS: u32 = 12;
 
+/// How many operations deep the arm of a select is looked at again.
+const ARM_DEPTH: u32 = 3;
+
 impl Context<'_, '_> {
     /// Congruent to the value.
     pub fn form(&self, value: Value) -> Form {
@@ -145,6 +148,7 @@ impl Context<'_, '_> {
         let [a, b, _] = def.operands;
         match def.op {
             Op::Add | Op::Sub | Op::Mul => self.arithmetic(def.op, &self.operand(a), &self.operand(b)),
+            Op::Select => Some(self.form(def.operands[2 - self.known[a.index()].term?.as_constant()? as usize])),
             Op::Neg | Op::Not => {
                 let start = Polynomial::constant(Term::constant(-i128::from(def.op == Op::Not)));
                 Some(self.difference(&start.into(), &self.form(a)))
@@ -185,7 +189,7 @@ impl Context<'_, '_> {
             Op::Select => {
                 let [(low, high), (least, most)] = [(b, true), (c, false)].map(|(arm, holds)| {
                     let before = self.log.len();
-                    self.assume_condition(a, holds);
+                    self.enter_arm(&[(a, holds)], arm);
                     let range = self.range(arm);
                     self.forget_since(before);
                     range
@@ -201,6 +205,25 @@ impl Context<'_, '_> {
                 self.define_binary(value, def)
             }
             _ => {}
+        }
+    }
+
+    /// Assumes the conditions under which `arm` is chosen. It may have been computed without them, so its atoms are
+    /// looked at again.
+    pub fn enter_arm(&mut self, conditions: &[(Value, bool)], arm: Value) {
+        conditions.iter().for_each(|(condition, holds)| self.assume_condition(*condition, *holds));
+        self.revisit(arm, ARM_DEPTH);
+    }
+
+    fn revisit(&mut self, value: Value, depth: u32) {
+        let (def, known) = (self.code[value], &self.known[value.index()]);
+        if depth == 0 || known.term.is_some() || !def.ty.is_integer() || def.op == Op::Select {
+            return;
+        }
+        let is_atom = known.form.is_none();
+        def.operands().iter().for_each(|operand| self.revisit(*operand, depth - 1));
+        if is_atom && !def.op.is_everywhere() {
+            self.define_atom(value, &def);
         }
     }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::loops::Guesses;
 use super::polynomial::Polynomial;
-use super::search::{Context, Form, Interval, Knowledge};
+use super::search::{Case, Context, Form, Interval, Knowledge};
 use super::terms::Term;
 use super::{Findings, Fit, Prover, Question};
 use crate::compiler::ir::{self, Type};
@@ -15,6 +15,8 @@ use crate::compiler::opt::ssa::{
 /// The steps of the search, for a check and for a width.
 const CHECK_STEPS: u32 = 96;
 const WIDTH_STEPS: u32 = 8;
+/// How many of the conditions before a jump are kept with its values.
+const CASE_CONDITIONS: usize = 6;
 /// The rounds in which guesses about loops may fail.
 const ROUNDS: usize = 6;
 
@@ -26,7 +28,9 @@ struct Walk<'w, 'p> {
     guesses: &'w mut Guesses,
     findings: Findings,
     /// The open blocks and loops.
-    targets: FxHashMap<Label, &'w Instruction>,
+    targets: FxHashMap<Label, (&'w Instruction, usize)>,
+    /// What the branches and checks so far say. With each target is how many there were before it.
+    conditions: Vec<(Value, bool)>,
     /// By a block's result or a loop's parameter, what holds of all the values that it has been given.
     merged: FxHashMap<Value, Merged>,
 }
@@ -48,8 +52,9 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
         let known = vec![Knowledge::default(); code.defs.len()];
         let context =
             Context { prover, kernel, code, known, log: Vec::new(), path: Term::TRUE, assumptions: 0, steps: 0 };
-        let (targets, merged, findings) = Default::default();
-        let mut walk = Walk { context, question, matters: &matters, guesses: &mut guesses, findings, targets, merged };
+        let (targets, conditions, merged, findings) = Default::default();
+        let mut walk =
+            Walk { context, question, matters: &matters, guesses: &mut guesses, findings, targets, conditions, merged };
         (0..)
             .map(Value)
             .zip(&code.defs)
@@ -82,7 +87,7 @@ fn what_matters(kernel: &Kernel, question: Question) -> Vec<bool> {
 
 impl<'w> Walk<'w, '_> {
     fn region(&mut self, region: &'w [Statement]) {
-        let before = self.context.log.len();
+        let (before, conditions) = (self.context.log.len(), self.conditions.len());
         for statement in region {
             match statement {
                 Statement::Let(value) => self.value(*value),
@@ -90,6 +95,12 @@ impl<'w> Walk<'w, '_> {
             }
         }
         self.context.forget_since(before);
+        self.conditions.truncate(conditions);
+    }
+
+    fn assume(&mut self, condition: Value, holds: bool) {
+        self.context.assume_condition(condition, holds);
+        self.conditions.push((condition, holds));
     }
 
     /// Puts the condition into the guard if the sample meets it, and else notes it as missed.
@@ -118,7 +129,7 @@ impl<'w> Walk<'w, '_> {
                 self.context.steps = CHECK_STEPS;
                 let proof = self.context.prove_condition(value, false);
                 if self.accept(proof) {
-                    self.findings.decided.insert(value, false);
+                    self.decide(value, false);
                 }
             }
             // The user's own branches go only if no launch takes them, or each would double the builds.
@@ -127,7 +138,7 @@ impl<'w> Walk<'w, '_> {
                     self.context.steps = 0;
                     let proof = self.context.prove_condition(value, holds);
                     if self.context.prover.terms.always_holds(proof) {
-                        self.findings.decided.insert(value, holds);
+                        self.decide(value, holds);
                     }
                 }
             }
@@ -135,6 +146,11 @@ impl<'w> Walk<'w, '_> {
             (Question::Widths, op) if !op.is_everywhere() => self.measure(value),
             _ => {}
         }
+    }
+
+    fn decide(&mut self, condition: Value, holds: bool) {
+        self.findings.decided.insert(condition, holds);
+        self.context.known[condition.index()].term = Some(Term::constant(holds.into()));
     }
 
     /// Notes how an operation's result and operands fit 32 bits.
@@ -229,7 +245,7 @@ impl<'w> Walk<'w, '_> {
             Kind::Check(_) => {
                 self.ask_whether_needless(instruction, true);
                 if !self.context.kernel.defers_faults {
-                    self.context.assume_condition(operands[0], true);
+                    self.assume(operands[0], true);
                 }
             }
             Kind::If => {
@@ -237,31 +253,36 @@ impl<'w> Walk<'w, '_> {
                     self.ask_whether_needless(instruction, false);
                 }
                 let before = self.context.log.len();
-                self.context.assume_condition(operands[0], true);
+                self.assume(operands[0], true);
                 self.region(body);
                 self.context.forget_since(before);
-                self.context.assume_condition(operands[0], false);
+                self.conditions.pop();
+                self.assume(operands[0], false);
             }
             Kind::Block(label) => {
-                self.targets.insert(label, instruction);
+                self.targets.insert(label, (instruction, self.conditions.len()));
                 self.region(body);
                 results.iter().for_each(|result| self.conclude(*result, true));
             }
             Kind::Loop(label, _) => {
-                self.targets.insert(label, instruction);
+                self.targets.insert(label, (instruction, self.conditions.len()));
                 results.iter().zip(operands).for_each(|(parameter, first)| self.merge(*parameter, *first));
                 self.context.enter_loop(instruction, self.guesses, |parameter| self.matters[parameter.index()]);
                 self.region(body);
                 results.iter().for_each(|parameter| self.conclude(*parameter, false));
             }
             Kind::Jump(label) => {
-                let target = self.targets[&label];
+                let (target, earlier) = self.targets[&label];
                 for (at, (result, value)) in target.results.iter().zip(operands).enumerate() {
                     self.merge(*result, *value);
                     if let Some(first) = target.operands.get(at) {
                         let required =
                             self.context.check_invariants(self.guesses, *result, *first, *value, CHECK_STEPS);
                         self.context.prover.required.push(required);
+                    } else if self.matters[result.index()] {
+                        let recent = earlier.max(self.conditions.len().saturating_sub(CASE_CONDITIONS));
+                        let case = Case { value: *value, conditions: self.conditions[recent..].to_vec() };
+                        self.context.known[result.index()].cases.push(case);
                     }
                 }
             }

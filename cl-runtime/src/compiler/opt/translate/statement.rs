@@ -95,6 +95,11 @@ impl Translator<'_> {
 
     fn declare(&mut self, frame: &mut Frame, name: &'static str, ty: &'static Type) {
         let place = self.variable(frame.shown(name), ty);
+        // A pattern's flag is only ever set, so it relies on this. A large array is always assigned before it is read.
+        if !self.new.kernel.shapes.has_large_array(ty) {
+            let zero = self.zero(ty);
+            self.store(place, ty, &zero);
+        }
         frame.variables.insert(name, Binding::Memory(place));
     }
 
