@@ -27,8 +27,8 @@ use ssa::{Instruction, Kernel, any, rewrite};
 use super::emit::{FaultTable, Program};
 use super::ir::{Message, Needs};
 
-/// The most rounds of promoting and unrolling. Each gets one reference deeper into what closures have captured.
-const ROUNDS: usize = 24;
+/// The most rounds of `to_values`. One gets a reference deeper into what closures have captured, or an iterator deeper.
+const ROUNDS: usize = 40;
 /// The stack of the optimiser's thread. Its walks are as deep as helpers and blocks are nested.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -122,15 +122,24 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
     Ok((prover.into_guard(), optimised))
 }
 
-/// Promotes variables and unrolls loops, for as long as one lets the other do more.
+/// Promotes variables, threads jumps and unrolls loops, for as long as one lets another do more.
 fn to_values(mut kernel: Kernel, target: &Target, trace: &mut Trace) -> Kernel {
-    for _ in 0..ROUNDS {
-        let (promoted, has_promoted) = passes::promote(kernel);
-        let (unrolled, has_unrolled) = if has_promoted { (promoted, false) } else { passes::unroll(promoted, target) };
-        if !has_promoted && !has_unrolled {
-            return unrolled;
+    type Step<'a> = (&'a str, &'a dyn Fn(Kernel) -> (Kernel, bool));
+    let steps: [Step; 3] = [
+        ("promoted", &passes::promote),
+        ("threaded", &passes::thread_jumps),
+        ("unrolled", &|kernel| passes::unroll(kernel, target)),
+    ];
+    'rounds: for _ in 0..ROUNDS {
+        for (name, pass) in steps {
+            let has_changed;
+            (kernel, has_changed) = pass(kernel);
+            if has_changed {
+                kernel = trace.after(name, kernel);
+                continue 'rounds;
+            }
         }
-        kernel = trace.after(if has_promoted { "promoted" } else { "unrolled" }, unrolled);
+        break;
     }
     kernel
 }

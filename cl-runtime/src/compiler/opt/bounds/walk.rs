@@ -31,8 +31,10 @@ struct Walk<'w, 'p> {
     targets: FxHashMap<Label, (&'w Instruction, usize)>,
     /// What the branches and checks so far say. With each target is how many there were before it.
     conditions: Vec<(Value, bool)>,
-    /// By a block's result or a loop's parameter, what holds of all the values that it has been given.
-    merged: FxHashMap<Value, Merged>,
+    /// By a block's result or a loop's parameter, the values that it has been given, and what holds of each.
+    merged: FxHashMap<Value, Vec<(Value, Merged)>>,
+    /// The intervals of the parameters of loops that have ended, over all their passes.
+    concluded: FxHashMap<Value, Interval>,
 }
 
 #[derive(Clone, Copy)]
@@ -52,9 +54,18 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
         let known = vec![Knowledge::default(); code.defs.len()];
         let context =
             Context { prover, kernel, code, known, log: Vec::new(), path: Term::TRUE, assumptions: 0, steps: 0 };
-        let (targets, conditions, merged, findings) = Default::default();
-        let mut walk =
-            Walk { context, question, matters: &matters, guesses: &mut guesses, findings, targets, conditions, merged };
+        let (targets, conditions, merged, concluded, findings) = Default::default();
+        let mut walk = Walk {
+            context,
+            question,
+            matters: &matters,
+            guesses: &mut guesses,
+            findings,
+            targets,
+            conditions,
+            merged,
+            concluded,
+        };
         (0..)
             .map(Value)
             .zip(&code.defs)
@@ -331,21 +342,31 @@ impl<'w> Walk<'w, '_> {
                 (new.fit, new.given) = (fit, self.context.where_reached(given));
             }
         }
-        if let Some(old) = self.merged.get(&result) {
-            let terms = &mut self.context.prover.terms;
-            let interval = (terms.min(old.interval.0, new.interval.0), terms.max(old.interval.1, new.interval.1));
-            new = Merged { interval, fit: old.fit.and(new.fit), given: terms.both(old.given, new.given) };
-        }
-        self.merged.insert(result, new);
+        self.merged.entry(result).or_default().push((value, new));
     }
 
     fn conclude(&mut self, result: Value, is_of_block: bool) {
-        let (Some(Merged { interval, fit, given }), ty) = (self.merged.remove(&result), self.context.code[result].ty)
-        else {
-            return;
-        };
+        let (terms, ty) = (&mut self.context.prover.terms, self.context.code[result].ty);
+        let mut all: Option<Merged> = None;
+        for (value, mut one) in self.merged.remove(&result).unwrap_or_default() {
+            // Once a loop has ended, more is known of its parameter than at the jump that took it out.
+            if let Some((low, high)) = self.concluded.get(&value) {
+                one.interval = (terms.max(one.interval.0, *low), terms.min(one.interval.1, *high));
+                if self.findings.fit(value) == Fit::BOTH {
+                    (one.fit, one.given) = (Fit::BOTH, Term::TRUE);
+                }
+            }
+            all = Some(all.map_or(one, |all| Merged {
+                interval: (terms.min(all.interval.0, one.interval.0), terms.max(all.interval.1, one.interval.1)),
+                fit: all.fit.and(one.fit),
+                given: terms.both(all.given, one.given),
+            }));
+        }
+        let Some(Merged { interval, fit, given }) = all else { return };
         if is_of_block {
             self.context.narrow(result, Term::TRUE, Some(interval.0), Some(interval.1));
+        } else {
+            self.concluded.insert(result, interval);
         }
         // As an atom, an unsigned value is never a negative one that has wrapped.
         if self.question == Question::Widths && ty.bytes >= 4 && fit.in_i32 && (fit.in_u32 || ty.is_signed()) {

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::defer::leave_with_zeros;
-use super::unroll::passes;
+use super::simulation::passes;
 use crate::compiler::opt::ssa::{
     Copier, Instruction, Kernel, Kind, Label, Liveness, Pass, Ty, Value, any, rewrite_with, visit,
 };

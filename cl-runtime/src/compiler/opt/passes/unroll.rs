@@ -6,10 +6,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::simulation::passes;
 use crate::compiler::ir::Unroll;
 use crate::compiler::opt::Target;
 use crate::compiler::opt::ssa::{
-    Code, Copier, Instruction, Kernel, Kind, Op, Pass, Space, Statement, Value, any, count, evaluate, rewrite, visit,
+    Code, Copier, Instruction, Kernel, Kind, Op, Pass, Space, Statement, Value, any, count, rewrite, visit,
 };
 
 /// The most passes under `#[unroll]`, and without it.
@@ -36,65 +37,6 @@ struct Unrolling<'t> {
 pub fn unroll(kernel: Kernel, target: &Target) -> (Kernel, bool) {
     let mut pass = Unrolling { target, statements: count(&kernel.code.body), is_in_loop: false, has_changed: false };
     (rewrite(kernel, &mut pass), pass.has_changed)
-}
-
-/// Runs a loop's tests on constants.
-struct Simulation<'a> {
-    code: &'a Code,
-    /// The bits of a value from outside the loop.
-    outer: &'a dyn Fn(Value) -> Option<u64>,
-    known: FxHashMap<Value, Option<u64>>,
-}
-
-impl Simulation<'_> {
-    fn bits(&mut self, value: Value) -> Option<u64> {
-        if let Some(bits) = self.known.get(&value) {
-            return *bits;
-        }
-        let def = &self.code[value];
-        let bits = self.code.bits(value).or_else(|| (self.outer)(value)).or_else(|| {
-            let first = self.bits(*def.operands().first()?)?;
-            let mut operands = [first, 0, 0];
-            match def.op {
-                Op::Voted => return Some(first),
-                Op::Select => return self.bits(def.operands[2 - first as usize]),
-                _ => {}
-            }
-            for (bits, operand) in operands.iter_mut().zip(def.operands()) {
-                *bits = self.bits(*operand)?;
-            }
-            evaluate(def.op, def.ty, self.code[def.operands[0]].ty, operands)
-        });
-        self.known.insert(value, bits);
-        bits
-    }
-}
-
-/// The most passes that a loop can make, if that is at most `limit`.
-pub(super) fn passes(
-    code: &Code,
-    repeat: &Instruction,
-    limit: usize,
-    outer: &dyn Fn(Value) -> Option<u64>,
-) -> Option<usize> {
-    let latch = repeat.only_latch()?;
-    let branches = repeat.body.iter().filter_map(Statement::instruction).filter(|inner| matches!(inner.kind, Kind::If));
-    let mut exits = Vec::from_iter(branches.map(|branch| branch.operands[0]));
-    let mut simulation = Simulation { code, outer, known: FxHashMap::default() };
-    let mut values = &repeat.operands;
-    for pass in 0..=limit {
-        let bits = Vec::from_iter(values.iter().map(|value| simulation.bits(*value)));
-        simulation.known.clear();
-        simulation.known.extend(repeat.results.iter().copied().zip(bits));
-        exits.retain(|exit| simulation.bits(*exit).is_some());
-        if exits.iter().any(|exit| simulation.bits(*exit) == Some(1)) {
-            return Some(pass);
-        } else if exits.is_empty() {
-            break;
-        }
-        values = &latch.operands;
-    }
-    None
 }
 
 /// The statements of a region once its loops are unrolled, and whether all of them can be.
@@ -169,6 +111,12 @@ impl Unrolling<'_> {
             None if is_flat && size <= if frees_cpu { ON_CPU } else { SMALL } => true,
             None => size <= INDEXING && indexes_by_counter(copier, repeat),
         };
+        if hint == Some(Unroll::Fully) && passes > 1 && std::env::var_os("CL_HINTS").is_some() {
+            let needless = passes <= PASSES
+                && self.statements <= KERNEL
+                && (is_flat && size <= SMALL || size <= INDEXING && indexes_by_counter(copier, repeat));
+            eprintln!("HINT {} {}:{}", needless, repeat.line.function.template().file, repeat.line.line);
+        } // TEMP
         self.statements += if is_wanted { passes * count(&repeat.body) } else { 0 };
         is_wanted.then_some(passes)
     }

@@ -138,17 +138,20 @@ impl<'a> Copier<'a> {
                 let first = self.enter_loop(old, label);
                 self.copy_loop(pass, old, first);
             }
-            Kind::Jump(label) => {
-                let mut values = self.passed(label, &old.operands);
-                pass.depart(self, label, &mut values);
-                self.new.jump(self.targets[label.0].label, &values);
-            }
+            Kind::Jump(label) => self.jump(pass, label, &old.operands),
             _ => {
                 let operands = self.get_all(&old.operands);
                 let results = self.emit_like(old, old.kind.clone(), &operands);
                 self.set_results(old, &results);
             }
         }
+    }
+
+    /// Adds a jump to an old target, with these old values.
+    pub fn jump(&mut self, pass: &mut impl Pass, target: Label, values: &[Value]) {
+        let mut values = self.passed(target, values);
+        pass.depart(self, target, &mut values);
+        self.new.jump(self.label(target), &values);
     }
 
     pub fn set_results(&mut self, old: &Instruction, new: &[Value]) {
