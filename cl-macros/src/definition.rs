@@ -36,7 +36,7 @@ impl Role<'_> {
 }
 
 impl Standalone {
-    /// `impl Definition for marker`, where `marker` is a type with this function's generics.
+    /// Makes `marker` a `Callee`. It is a type with this function's generics.
     pub fn define(&self, marker: &Ident, role: &Role, errors: &mut Errors) -> TokenStream {
         let rt = runtime(Span::call_site());
         let mut checks = Checks::default();
@@ -50,13 +50,36 @@ impl Standalone {
         let parts = parts.unwrap_or_else(|| quote!(#rt::Parts::REFUSED));
         let (flow, checks) = checks.items(self, role.checked());
         let allowed = self.attributes.iter().filter(|attribute| attribute.path().is_ident("allow"));
-        let (parameters, arguments, bounds) = self.generics.split_for_impl();
-        quote! {
+        let attributes = quote! {
             #(#allowed)*
             #[allow(warnings, unused, overflowing_literals, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-            impl #parameters #rt::Definition for #marker #arguments #bounds {
+        };
+        let (parameters, arguments, bounds) = self.generics.split_for_impl();
+        if !matches!(role, Role::Helper | Role::Inline(_)) || self.is_generic() {
+            return quote! {
+                #attributes
+                impl #parameters #rt::Definition for #marker #arguments #bounds {
+                    const PARTS: #rt::Parts = #parts;
+                    const FLOW: &'static #rt::divergence::Flow = #flow;
+                }
+                #checks
+            };
+        }
+        // rustc hashes a constant and generates its code by following each pointer in it, and visits shared data again
+        // for each path to it. That is exponential in the depth of calls. It stops at a static, which cannot be generic.
+        let lifetimes = self.generics.lifetimes().map(|_| quote!('static));
+        let only_instance = quote!(<#marker<#(#lifetimes),*>>);
+        quote! {
+            #attributes
+            impl #parameters #marker #arguments #bounds {
                 const PARTS: #rt::Parts = #parts;
-                #flow
+                const FLOW: &'static #rt::divergence::Flow = #flow;
+            }
+            impl #parameters #rt::Callee for #marker #arguments #bounds {
+                const FUNCTION: &'static #rt::Function = {
+                    static FUNCTION: #rt::Function = #rt::Function::new(#only_instance::PARTS).with_flow(#only_instance::FLOW);
+                    &FUNCTION
+                };
             }
             #checks
         }
@@ -76,7 +99,8 @@ impl Standalone {
             Role::Builtin => Entry::Helper { name, span, form: Form::WithSite, returns_value },
             Role::Kernel(parameters, _) => Entry::Kernel { name, span, parameters },
         };
-        let mut lowered = lower(&body, &mut names, &entry);
+        let shares_callees = self.is_generic() && matches!(role, Role::Helper | Role::Inline(_));
+        let mut lowered = lower(&body, &mut names, &entry, shares_callees);
         *checks = Checks::of(&body, self, role.checked(), &mut lowered);
         let Lowered { mut template, mut table, mut needs } = lowered;
         if let (Role::Inline(inline), template::Body::Statements(statements)) = (role, &template.body) {

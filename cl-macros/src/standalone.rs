@@ -25,6 +25,11 @@ impl Standalone {
         matches!(&self.output, ReturnType::Type(_, ty) if !matches!(bare_type(ty), Type::Tuple(unit) if unit.elems.is_empty()))
     }
 
+    /// Whether it can have several instances. Lifetimes make none.
+    pub fn is_generic(&self) -> bool {
+        self.generics.params.len() > self.generics.lifetimes().count()
+    }
+
     /// The type name that follows the function's in C.
     pub fn qualifier(&self) -> TokenStream {
         let rt = runtime(Span::call_site());

@@ -5,6 +5,7 @@ mod common;
 #[macro_use]
 mod harness;
 
+mod call_graph;
 mod captures;
 mod closures;
 mod complex;

@@ -8,7 +8,7 @@ use super::control::Exit;
 use super::graph::{Id, Node, SAME};
 use super::place::Place;
 use crate::syntax::last_name;
-use crate::syntax::tree::{Call, Callee, Closure, Expr, Kind, Slot};
+use crate::syntax::tree::{Call, Callee, Closure, Expr, Kind};
 
 /// The methods of `Group` whose results are the same in all of it. Any other gives each work-item its own.
 const UNIFORM: [&str; 6] = ["id", "size", "count", "uniform", "subgroup_size", "subgroup_count"];
@@ -24,7 +24,8 @@ pub(super) struct Called<'a> {
     pub path: Option<&'a ExprPath>,
     /// The `use` items in scope there, outermost block first.
     pub items: Vec<&'a [Item]>,
-    pub slot: Option<Slot>,
+    /// `None` where a function is passed as a value.
+    pub written: Option<&'a Call>,
     pub arguments: Vec<Id>,
     pub span: Span,
     pub collective: bool,
@@ -64,7 +65,7 @@ impl<'a> Tracer<'a> {
         }
         let path = if let Callee::Path(path) = &call.callee { Some(&**path) } else { None };
         let (items, collective) = (self.items.clone(), call.collective);
-        self.calls.push(Called { path, items, slot: Some(call.slot), arguments: values, span, collective });
+        self.calls.push(Called { path, items, written: Some(call), arguments: values, span, collective });
         for (position, place) in places.iter().enumerate() {
             if let Some(place) = place {
                 let written = self.graph.fresh(Node::Written(self.calls.len() - 1, position));
@@ -143,7 +144,7 @@ impl<'a> Tracer<'a> {
             }
             Kind::FunctionValue(path) => {
                 let (items, arguments, span) = (self.items.clone(), arguments.to_vec(), function.first);
-                self.calls.push(Called { path: Some(path), items, slot: None, arguments, span, collective: false });
+                self.calls.push(Called { path: Some(path), items, written: None, arguments, span, collective: false });
                 self.graph.fresh(Node::Returned(self.calls.len() - 1))
             }
             _ => {

@@ -59,10 +59,11 @@ impl Checks {
         Self(Some(super::trace(body, &function.parameters, shapes_group).emit(lowered)))
     }
 
-    /// What goes into the function's `impl Definition`, and what goes beside it.
+    /// The flow that the function's definition holds, and the items that go beside that.
     pub fn items(&self, function: &Standalone, role: Checked) -> (TokenStream, TokenStream) {
         let (rt, name) = (runtime(Span::call_site()), &function.name);
-        let flow = self.0.as_ref().map_or_else(|| quote!(#rt::divergence::Unknown::FLOW), |own| own.flow.clone());
+        let unknown = quote!(#rt::divergence::Unknown::FLOW);
+        let flow = self.0.as_ref().map(|own| &own.flow);
         let ty = quote!(&'static #rt::divergence::Flow);
         let check = |arguments| self.0.as_ref()?.check(quote!(#rt::divergence::search(#arguments)));
         let (some, none) = (quote!(::core::option::Option::Some), quote!(::core::option::Option::None));
@@ -78,18 +79,23 @@ impl Checks {
                         quote!(match <Self as #rt::Kernel>::FIXED_GROUP { #some(sides) => sides, #none => #sides });
                     (check(quote!(CL_FLOW, #none, #sides)), check(quote!(CL_FLOW, #instance, #exact)))
                 };
-                let early = early.map(|early| quote!(const CL_FLOW: #ty = #flow; const _: () = #early;));
+                let early = early.map(|early| quote!(const CL_FLOW: #ty = &#flow; const _: () = #early;));
                 let late = late.unwrap_or_else(|| quote!(()));
                 (
-                    quote!(),
+                    unknown,
                     quote!(#early impl #parameters #name #arguments #bounds { const BARRIERS_ARE_CHECKED: () = #late; }),
                 )
             }
             _ if function.owner.is_none() => {
                 let own = check(quote!(#name::FLOW, #none, [0, 1, 1])).map(|own| quote!(const _: () = #own;));
-                (quote!(), quote!(#[allow(non_local_definitions)] impl #name { pub const FLOW: #ty = #flow; } #own))
+                // A static, for the reason that `Standalone::define` gives.
+                let flow = flow.map_or(
+                    unknown.clone(),
+                    |flow| quote!({ static CL_FLOW: #rt::divergence::Flow = #flow; &CL_FLOW }),
+                );
+                (unknown, quote!(#[allow(non_local_definitions)] impl #name { pub const FLOW: #ty = #flow; } #own))
             }
-            _ => (self.0.as_ref().map(|_| quote!(const FLOW: #ty = #flow;)).unwrap_or_default(), quote!()),
+            _ => (flow.map_or(unknown, |flow| quote!(&#flow)), quote!()),
         }
     }
 }

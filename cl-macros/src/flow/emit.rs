@@ -14,7 +14,7 @@ use crate::twin::is_free_function;
 use crate::{runtime, twin};
 
 pub struct Emitted {
-    /// A `&'static Flow`.
+    /// An expression of type `Flow`.
     pub flow: TokenStream,
     /// The tokens that an error may point at.
     sites: Vec<Span>,
@@ -75,7 +75,7 @@ impl Tracer<'_> {
         let file = sites.first().map(|site| site.unwrap().file()).unwrap_or_default();
         let flow = quote!({
             use #rt::divergence::{Call as ClCall, Flow as ClFlow, Node as N, Part as P, Steered as ClSteered};
-            &ClFlow {
+            ClFlow {
                 nodes: &[#(#nodes),*],
                 calls: &[#(#calls),*],
                 steered: &[#(#steered),*],
@@ -179,8 +179,8 @@ impl Emitter<'_, '_> {
     }
 
     fn call(&mut self, call: &Called, lowered: &mut Lowered) -> TokenStream {
-        let (rt, arguments) =
-            (runtime(Span::call_site()), Vec::from_iter(call.arguments.iter().map(|&id| self.id(id))));
+        let rt = runtime(Span::call_site());
+        let arguments = Vec::from_iter(call.arguments.iter().map(|&id| self.id(id)));
         let by_name = match call.path.filter(|path| is_free_function(path)) {
             Some(path) => {
                 let mut path = path.clone();
@@ -194,10 +194,7 @@ impl Emitter<'_, '_> {
             }
             None => quote!(#rt::divergence::Unknown::FLOW),
         };
-        let slot = call.slot.map_or(u16::MAX, |slot| {
-            let slot = lowered.needs.names.name(slot, call.span);
-            lowered.table.add(quote!(#rt::CalleeEntry(#slot)))
-        });
+        let slot = call.written.map_or(u16::MAX, |written| lowered.table.add_callee(written, &mut lowered.needs));
         let site = if call.collective { self.site(call.span) } else { Literal::u16_suffixed(u16::MAX) };
         quote!(ClCall { by_name: #by_name, slot: #slot, arguments: &[#(#arguments),*], site: #site })
     }

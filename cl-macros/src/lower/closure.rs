@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::captures::{Path, Place, Role, Use, captured_places};
 use super::template::Term;
-use super::{Entry, Frame, Lowered, Lowerer, lower_in};
+use super::{Entry, Frame, Lowered, Lowerer, Needs, lower_in};
 use crate::c_name::Names;
 use crate::syntax::tree::{Body, Closure, ConstantId, Expr, Slot, VariableId};
 use crate::{c_name, runtime};
@@ -41,7 +41,13 @@ pub fn lower_call_site(
     let (variables, constants) = (variables.iter().copied(), constants.iter().copied());
     let captures = variables.map(Path::whole).map(Capture::Place).chain(constants.map(Capture::Constant)).collect();
     let environment = Environment { depth: 1, ty, captures, is_outermost: true };
-    lower_in(Frame { environment: Some(environment), ..Frame::default() }, body, names, &Entry::Closure(span))
+    lower_in(
+        Frame { environment: Some(environment), ..Frame::default() },
+        Needs::default(),
+        body,
+        names,
+        &Entry::Closure(span),
+    )
 }
 
 impl Lowerer<'_> {

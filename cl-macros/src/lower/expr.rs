@@ -150,7 +150,7 @@ impl Lowerer<'_> {
     }
 
     fn callee(&mut self, call: &Call) -> u16 {
-        self.entry(quote!(CalleeEntry), &[call.slot], call.site)
+        self.frame.table.add_callee(call, &mut self.needs)
     }
 
     /// Also returns the callee, which alone knows whether its receiver is borrowed or copied.

@@ -44,6 +44,8 @@ pub struct Needs {
     pub names: SlotNames,
     /// Statements for its end, where all types are known.
     pub closing: Vec<TokenStream>,
+    /// Whether several calls of one function share a pointer to it. A generic helper needs that, since it is no static.
+    shares_callees: bool,
 }
 
 struct Lowerer<'a> {
@@ -84,15 +86,15 @@ enum Destination {
     Return,
 }
 
-pub fn lower(body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
-    lower_in(Frame::default(), body, names, entry)
+pub fn lower(body: &Body, names: &mut Names, entry: &Entry, shares_callees: bool) -> Lowered {
+    lower_in(Frame::default(), Needs { shares_callees, ..Needs::default() }, body, names, entry)
 }
 
-fn lower_in(frame: Frame, body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
+fn lower_in(frame: Frame, needs: Needs, body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
     let mut lowerer = Lowerer {
         body,
         names,
-        needs: Needs::default(),
+        needs,
         frame,
         is_kernel: matches!(entry, Entry::Kernel { .. }),
         is_library: matches!(entry, Entry::Helper { form: Form::WithSite, .. }),

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
-use super::Lowerer;
+use super::{Lowerer, Needs};
 use crate::runtime;
 use crate::slot_names::blamed;
-use crate::syntax::tree::Slot;
+use crate::syntax::last_name;
+use crate::syntax::tree::{Call, Callee, Slot};
 
 /// The linker reads the table as a tree with this many branches to a node.
 const BRANCHES: usize = 16;
@@ -17,6 +18,8 @@ const BRANCHES: usize = 16;
 pub struct Table {
     entries: Vec<TokenStream>,
     numbers: HashMap<String, u16>,
+    /// The first call of each name, with its number.
+    first_calls: HashMap<String, (Slot, u16)>,
 }
 
 impl Table {
@@ -26,9 +29,30 @@ impl Table {
             u16::try_from(self.entries.len() - 1).expect("rustc gives up long before 65536 entries")
         })
     }
-}
 
-impl Table {
+    pub fn add_callee(&mut self, call: &Call, needs: &mut Needs) -> u16 {
+        let span = blamed(call.site);
+        let rt = runtime(span);
+        needs.slots.insert(call.slot);
+        let callee = needs.names.name(call.slot, span);
+        let name = match &call.callee {
+            Callee::Path(path) => last_name(&path.path).to_string(),
+            Callee::Method(name, _) => name.to_string(),
+            Callee::Value => unreachable!("a closure is found through its type"),
+        };
+        match self.first_calls.get(&name) {
+            Some(&(first, number)) if needs.shares_callees && first != call.slot => {
+                let first = needs.names.name(first, span);
+                self.add(quote_spanned!(span=> #rt::RepeatedEntry::<_, _, #number>(#callee, #first)))
+            }
+            _ => {
+                let number = self.add(quote_spanned!(span=> #rt::CalleeEntry(#callee)));
+                self.first_calls.entry(name).or_insert((call.slot, number));
+                number
+            }
+        }
+    }
+
     /// An expression for the linker's `Node`.
     pub fn node(&self) -> TokenStream {
         let rt = runtime(Span::mixed_site());

@@ -16,7 +16,12 @@ pub struct Node {
 enum Content {
     Type(&'static Type),
     Function(Unvisited),
-    Branch { shift: u32, children: &'static [&'static Node] },
+    /// The function of this earlier slot. rustc would compile a second pointer to it as a second copy.
+    Repeat(Slot),
+    Branch {
+        shift: u32,
+        children: &'static [&'static Node],
+    },
 }
 
 /// A `&'static Function` that rustc does not follow. It validates all that a constant refers to, which would be each
@@ -40,6 +45,11 @@ impl Node {
 
     pub const fn of_function(function: &'static Function) -> Self {
         Self { id: function.id, leaves: 1, content: Content::Function(Unvisited(function)) }
+    }
+
+    /// Stands for `function`, which the same table has in slot `first`.
+    pub const fn repeating(function: &Function, first: Slot) -> Self {
+        Self { id: function.id, leaves: 1, content: Content::Repeat(first) }
     }
 
     /// All children must be equally deep.
@@ -126,12 +136,17 @@ impl Function {
         match self.parts.slots.leaf(slot) {
             Content::Type(ty) => ty,
             Content::Function(callee) => callee.get().parameter(0),
+            Content::Repeat(first) => self.ty(*first),
             Content::Branch { .. } => unreachable!(),
         }
     }
 
     pub const fn callee(&self, slot: Slot) -> &'static Function {
-        let Content::Function(callee) = self.parts.slots.leaf(slot) else { unreachable!() };
+        let callee = match self.parts.slots.leaf(slot) {
+            Content::Function(callee) => callee,
+            Content::Repeat(first) => return self.callee(*first),
+            _ => unreachable!(),
+        };
         let (callee, template) = (callee.get(), self.parts.template);
         match callee.unchecked {
             // With a site, whether to check is the caller's caller's choice, which the site carries.
@@ -153,7 +168,7 @@ impl Function {
     pub const fn dependency(&self, slot: Slot, closures: bool) -> Option<&'static Function> {
         let function = match self.parts.slots.leaf(slot) {
             Content::Type(Type { kind: Kind::Closure { call, .. }, .. }) if closures => *call,
-            Content::Function(_) if !closures => self.callee(slot),
+            Content::Function(_) | Content::Repeat(_) if !closures => self.callee(slot),
             _ => return None,
         };
         if function.is_named() { Some(function) } else { None }

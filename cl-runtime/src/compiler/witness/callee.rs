@@ -10,7 +10,7 @@ pub trait Callee {
     const FUNCTION: &'static Function;
 }
 
-/// Implemented by the macros.
+/// Implemented by the macros. For a helper that is not generic they implement [`Callee`] instead, with a static.
 pub trait Definition {
     const PARTS: Parts;
     const FLOW: &'static Flow = Unknown::FLOW;

@@ -14,6 +14,9 @@ pub struct TypeEntry<T: ?Sized>(pub Slot<T>);
 
 pub struct CalleeEntry<C>(pub Slot<C>);
 
+/// A callee that has the name of an earlier one, `First`, which is entry number `AT`.
+pub struct RepeatedEntry<C, First, const AT: u16>(pub Slot<C>, pub Slot<First>);
+
 impl<T: ClType + ?Sized> Tree for TypeEntry<T> {
     const NODE: &'static Node = &Node::of_type(T::TYPE);
 }
@@ -25,6 +28,13 @@ impl Tree for TypeEntry<Never> {
 
 impl<C: Callee> Tree for CalleeEntry<C> {
     const NODE: &'static Node = &Node::of_function(C::FUNCTION); // A cycle here is recursion, which a kernel cannot do.
+}
+
+impl<C: Callee, First: Callee, const AT: u16> Tree for RepeatedEntry<C, First, AT> {
+    const NODE: &'static Node = &match C::FUNCTION.id == First::FUNCTION.id {
+        true => Node::repeating(C::FUNCTION, AT),
+        false => Node::of_function(C::FUNCTION),
+    };
 }
 
 macro_rules! branches {
