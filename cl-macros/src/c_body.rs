@@ -53,7 +53,7 @@ pub fn parts(function: &Standalone, mark: &Attribute) -> Result<TokenStream> {
 impl Reader {
     fn ty(&mut self, ty: &Type) -> u16 {
         let (rt, ty) = (runtime(Span::call_site()), without_lifetimes(ty));
-        self.table.add(quote!(#rt::TypeEntry::<#ty>(#rt::Slot::NEW)))
+        self.table.add(quote!(#rt::TypeEntry::<#ty>(#rt::TypeVar::NEW)))
     }
 
     fn block(&mut self, block: &Block) -> Result<Vec<Piece>> {

@@ -10,10 +10,10 @@ use crate::flow::{Checked, Checks, GroupShape};
 use crate::inline::Inline;
 use crate::lower::template::{self, Form, KernelParameter};
 use crate::lower::{Entry, Lowered, lower};
-use crate::slot_names::{self, SlotNames};
 use crate::standalone::{Standalone, mentions_generics};
 use crate::syntax::tree::{Body, Constant};
 use crate::syntax::{self, Source};
+use crate::type_vars::{self, TypeVarNames};
 use crate::witness::{without_lifetimes, witness};
 use crate::{c_body, runtime};
 
@@ -110,8 +110,8 @@ impl Standalone {
 
         let (rt, table) = (runtime(Span::call_site()), table.node());
         let (witness, qualifier) = (witness(&body, &mut needs), self.qualifier());
-        let tuples = body.constants.last().map_or(0, |last| needs.names.tuple_of(last.slot) + 1);
-        let (declarations, openings) = (needs.names.declarations(), (0..tuples).map(slot_names::open));
+        let tuples = body.constants.last().map_or(0, |last| needs.names.tuple_of(last.type_var) + 1);
+        let (declarations, openings) = (needs.names.declarations(), (0..tuples).map(type_vars::open));
         let constants = body.constants.iter().map(|constant| self.constant(constant, &body, &mut needs.names));
         // The constants come first, so that their types are known in the witness.
         Some(quote!({
@@ -122,15 +122,16 @@ impl Standalone {
         }))
     }
 
-    fn constant(&self, constant: &Constant, body: &Body, names: &mut SlotNames) -> TokenStream {
-        let span = body.slots[constant.slot.0];
-        let (rt, slot, Constant { name, value, .. }) = (runtime(span), names.name(constant.slot, span), constant);
+    fn constant(&self, constant: &Constant, body: &Body, names: &mut TypeVarNames) -> TokenStream {
+        let span = body.type_vars[constant.type_var.0];
+        let (rt, type_var, Constant { name, value, .. }) =
+            (runtime(span), names.name(constant.type_var, span), constant);
         let value = without_lifetimes(value);
         let (function, value) = match mentions_generics(value.clone(), &self.generics) {
             true => (quote_spanned!(span=> copied_constant), value),
             false => (quote_spanned!(span=> borrowed_constant), quote_spanned!(span=> &(#value))),
         };
         let value = constant.items.iter().rfold(value, |value, items| quote_spanned!(span=> { #(#items)* #value }));
-        quote_spanned!(span=> #rt::#function(#name, #slot, #value))
+        quote_spanned!(span=> #rt::#function(#name, #type_var, #value))
     }
 }

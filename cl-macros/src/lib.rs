@@ -20,10 +20,10 @@ mod host;
 mod inline;
 mod item;
 mod lower;
-mod slot_names;
 mod standalone;
 mod syntax;
 mod twin;
+mod type_vars;
 mod watch;
 mod witness;
 

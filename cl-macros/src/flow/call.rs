@@ -6,7 +6,7 @@ use syn::{ExprPath, Item};
 use super::Tracer;
 use super::control::Exit;
 use super::graph::{Id, Node, SAME};
-use super::place::Place;
+use super::place::Location;
 use crate::syntax::last_name;
 use crate::syntax::tree::{Call, Callee, Closure, Expr, Kind};
 
@@ -79,12 +79,12 @@ impl<'a> Tracer<'a> {
         matches!(expr.kind, Kind::Variable(variable) if Some(variable) == self.group)
     }
 
-    fn may_change(&self, place: &Place) -> bool {
+    fn may_change(&self, place: &Location) -> bool {
         let root = &self.variables[place.root.0];
         self.body.variables[place.root.0].changes || root.is_lent || root.is_shared
     }
 
-    fn is_mutable_reference(&self, argument: &Expr, place: &Place) -> bool {
+    fn is_mutable_reference(&self, argument: &Expr, place: &Location) -> bool {
         match argument.kind {
             Kind::Borrow { mutable, .. } => mutable,
             Kind::Variable(variable) => variable != place.root || self.variables[variable.0].is_lent,
@@ -135,7 +135,8 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    /// Calls a closure or a function value. One that goes to another function stands for what it gives of itself.
+    /// Calls a closure or a function value. If its body is not in this function, the result is taken to depend on the
+    /// value itself and on all the arguments.
     pub(super) fn apply(&mut self, function: &'a Expr, arguments: &[Id]) -> Id {
         match &function.kind {
             Kind::Closure(closure) => self.inline(closure, arguments),

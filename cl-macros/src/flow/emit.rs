@@ -54,7 +54,7 @@ impl Tracer<'_> {
             sites: Vec::new(),
         };
         emitter.nodes.of(super::SAME);
-        let steered = emitter.steered();
+        let dependences = emitter.dependences();
         let (result, written) =
             (emitter.id(self.result), Vec::from_iter(self.written.iter().map(|&id| emitter.id(id))));
         for (call, _) in self.calls.iter().enumerate().filter(|(_, call)| call.collective) {
@@ -74,11 +74,11 @@ impl Tracer<'_> {
         let lines = sites.iter().map(|site| site.unwrap().line() as u32);
         let file = sites.first().map(|site| site.unwrap().file()).unwrap_or_default();
         let flow = quote!({
-            use #rt::divergence::{Call as ClCall, Flow as ClFlow, Node as N, Part as P, Steered as ClSteered};
+            use #rt::divergence::{Call as ClCall, Flow as ClFlow, Node as N, Part as P, ControlDependence as ClDependence};
             ClFlow {
                 nodes: &[#(#nodes),*],
                 calls: &[#(#calls),*],
-                steered: &[#(#steered),*],
+                dependences: &[#(#dependences),*],
                 result: #result,
                 written: &[#(#written),*],
                 file: #file,
@@ -109,8 +109,8 @@ impl Tracer<'_> {
 
 impl Emitter<'_, '_> {
     /// Each condition that may vary, with the first barrier that it decides.
-    fn steered(&mut self) -> Vec<TokenStream> {
-        let (mut seen, mut steered) = (BTreeSet::new(), Vec::new());
+    fn dependences(&mut self) -> Vec<TokenStream> {
+        let (mut seen, mut dependences) = (BTreeSet::new(), Vec::new());
         for (barrier, splits) in &self.tracer.barriers {
             let mut splits = Vec::from_iter(splits.iter().rev().copied());
             while let Some(split) = splits.pop() {
@@ -121,12 +121,13 @@ impl Emitter<'_, '_> {
                     None => {
                         let (value, condition, barrier) =
                             (self.id(condition.value), self.site(condition.span), self.site(*barrier));
-                        steered.push(quote!(ClSteered { value: #value, condition: #condition, barrier: #barrier }));
+                        dependences
+                            .push(quote!(ClDependence { value: #value, condition: #condition, barrier: #barrier }));
                     }
                 }
             }
         }
-        steered
+        dependences
     }
 
     fn site(&mut self, span: Span) -> Literal {

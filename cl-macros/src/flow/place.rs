@@ -13,12 +13,12 @@ pub(super) struct Variable<'a> {
     pub is_shared: bool,
     /// A helper's `&mut` parameter.
     pub is_lent: bool,
-    pub points_at: Option<Place>,
+    pub points_at: Option<Location>,
     pub closure: Option<&'a Closure>,
 }
 
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct Location {
     pub root: VariableId,
     /// Each with the index that picks it.
     steps: Vec<(Part, Id)>,
@@ -26,10 +26,10 @@ pub(super) struct Place {
 
 impl<'a> Tracer<'a> {
     /// The expression's value, and where that is kept.
-    pub(super) fn locate(&mut self, expr: &'a Expr) -> (Id, Option<Place>) {
+    pub(super) fn locate(&mut self, expr: &'a Expr) -> (Id, Option<Location>) {
         let ((whole, place), step) = match &expr.kind {
             &Kind::Variable(root) => {
-                let place = self.variables[root.0].points_at.clone().unwrap_or(Place { root, steps: Vec::new() });
+                let place = self.variables[root.0].points_at.clone().unwrap_or(Location { root, steps: Vec::new() });
                 let whole = self.state.values[place.root.0];
                 return (place.steps.iter().fold(whole, |whole, &step| self.step(whole, step)), Some(place));
             }
@@ -45,7 +45,7 @@ impl<'a> Tracer<'a> {
             Kind::Subslice(base, range) => return (self.subslice(base, range), None),
             _ => return (self.value(expr), None),
         };
-        let place = place.map(|place| Place { steps: [place.steps, vec![step]].concat(), ..place });
+        let place = place.map(|place| Location { steps: [place.steps, vec![step]].concat(), ..place });
         (self.step(whole, step), place)
     }
 
@@ -64,14 +64,14 @@ impl<'a> Tracer<'a> {
         self.graph.sequence(len, element)
     }
 
-    pub(super) fn assign(&mut self, place: Option<&Place>, value: Id) {
+    pub(super) fn assign(&mut self, place: Option<&Location>, value: Id) {
         if let Some(place) = place {
             let value = self.decided_since(self.variables[place.root.0].born, value);
             self.store(place, value);
         }
     }
 
-    pub(super) fn store(&mut self, place: &Place, value: Id) {
+    pub(super) fn store(&mut self, place: &Location, value: Id) {
         if !self.variables[place.root.0].is_shared {
             self.state.values[place.root.0] = self.replaced(self.state.values[place.root.0], &place.steps, value);
         }
@@ -86,7 +86,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// A `&mut` to the place goes where it cannot be followed.
-    pub(super) fn forget(&mut self, place: Option<Place>) {
+    pub(super) fn forget(&mut self, place: Option<Location>) {
         place.iter().for_each(|place| self.store(place, SAME));
     }
 

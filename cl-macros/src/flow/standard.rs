@@ -3,7 +3,7 @@
 
 use super::Tracer;
 use super::graph::{Id, Node, Part, SAME};
-use super::place::Place;
+use super::place::Location;
 use crate::syntax::tree::{Expr, Kind, Literal, Number};
 
 impl<'a> Tracer<'a> {
@@ -12,7 +12,7 @@ impl<'a> Tracer<'a> {
         &mut self,
         name: &str,
         own: Id,
-        place: Option<Place>,
+        place: Option<Location>,
         rest: &'a [Expr],
     ) -> Option<Id> {
         if name.starts_with("atomic_") {
@@ -85,7 +85,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Work-items take turns, so each gets another value, unless they change nothing or the number is private.
-    fn atomic(&mut self, place: Option<Place>, operands: &'a [Expr]) -> Id {
+    fn atomic(&mut self, place: Option<Location>, operands: &'a [Expr]) -> Id {
         operands.iter().for_each(|operand| _ = self.value(operand));
         let only_reads =
             matches!(operands, [Expr { kind: Kind::Literal(Literal { value: Number::Integer(0), .. }), .. }]);

@@ -136,7 +136,7 @@ fn opencl(text: &LitStr, parameters: &[Parameter], has_result: bool, table: &mut
             other => other,
         };
         let (rt, element) = (runtime(Span::call_site()), without_lifetimes(element));
-        let element = Piece::type_name(table.add(quote!(#rt::TypeEntry::<#element>(#rt::Slot::NEW))));
+        let element = Piece::type_name(table.add(quote!(#rt::TypeEntry::<#element>(#rt::TypeVar::NEW))));
         let pointer = format!("* {name} = CL_IN(");
         block.extend(pieces![
             "        __global ",

@@ -11,9 +11,9 @@ use syn::{Expr, ExprClosure, Lifetime};
 use crate::c_name::Names;
 use crate::errors::Errors;
 use crate::lower::{Lowered, MOST_CAPTURES, lower_call_site};
-use crate::slot_names::{self, blamed};
-use crate::syntax::tree::{Body, Constant, Slot};
+use crate::syntax::tree::{Body, Constant, TypeVar};
 use crate::syntax::{OuterPlace, bare, parse_closure};
+use crate::type_vars::{self, blamed};
 use crate::witness::witness;
 use crate::{hidden, host, runtime};
 
@@ -43,36 +43,38 @@ fn expand(closure: &ExprClosure, errors: &mut Errors) -> Option<TokenStream> {
     if errors.any() {
         return None;
     }
-    body.slots.push(span);
-    let (environment, variables) = (Slot(body.slots.len() - 1), Vec::from_iter(places.iter().map(|p| p.variable)));
+    body.type_vars.push(span);
+    let (environment, variables) =
+        (TypeVar(body.type_vars.len() - 1), Vec::from_iter(places.iter().map(|p| p.variable)));
     let Lowered { template, table, mut needs, .. } =
         lower_call_site(&body, &mut names, span, environment, &variables, &launched);
 
     let (rt, draft, on_host, text) =
         (runtime(Span::call_site()), hidden("draft"), hidden("on_host"), format_ident!("ClClosureText"));
-    let mut slot = |slot: Slot| needs.names.name(slot, body.span_of(slot));
+    let mut type_var = |type_var: TypeVar| needs.names.name(type_var, body.span_of(type_var));
     let (mut statements, mut captures, mut constants) = (Vec::new(), Vec::new(), Vec::new());
     for OuterPlace { place, variable, .. } in &places {
         let variable = &body.variables[variable.0];
-        let (name, copy) = (&variable.ident, capture(slot(variable.slot), quote!(#place)));
+        let (name, copy) = (&variable.ident, capture(type_var(variable.type_var), quote!(#place)));
         statements.push(quote!(let #name = #copy;));
         captures.push(quote!(#name));
     }
     let mut ties = Vec::new();
     for (id, constant @ Constant { name, value, .. }) in body.constants.iter().enumerate() {
-        let slot = slot(constant.slot);
+        let type_var = type_var(constant.type_var);
         if launched.iter().any(|launched| launched.0 == id) {
-            let (name, copy) = (hidden(&format!("constant{id}")), with_items(constant, capture(slot, value.clone())));
+            let (name, copy) =
+                (hidden(&format!("constant{id}")), with_items(constant, capture(type_var, value.clone())));
             statements.push(quote!(let #name = #copy;));
             captures.push(quote!(#name));
         } else {
-            ties.push(with_items(constant, quote!(#rt::tie(#slot, &(#value)))));
-            constants.push(with_items(constant, quote!(#rt::borrowed_constant(#name, #rt::Slot::NEW, &(#value)))));
+            ties.push(with_items(constant, quote!(#rt::tie(#type_var, &(#value)))));
+            constants.push(with_items(constant, quote!(#rt::borrowed_constant(#name, #rt::TypeVar::NEW, &(#value)))));
         }
     }
     // A kernel's argument cannot be empty.
     captures.extend(captures.is_empty().then(|| quote!(0u8)));
-    let (signature, environment) = (signature(&body, span, &mut slot), slot(environment));
+    let (signature, environment) = (signature(&body, span, &mut type_var), type_var(environment));
     let early_tuples = needs.names.tuples();
 
     let translation = quote_spanned!(Span::mixed_site()=> #rt::translation(#text, #environment, #table));
@@ -85,7 +87,7 @@ fn expand(closure: &ExprClosure, errors: &mut Errors) -> Option<TokenStream> {
         #draft.describe(#environment, #translation);
     });
     let witness = witness(&body, &mut needs);
-    let (declarations, openings) = (needs.names.declarations(), early_tuples.map(slot_names::open));
+    let (declarations, openings) = (needs.names.declarations(), early_tuples.map(type_vars::open));
     let mut closure = closure.clone();
     host::HintStripper.visit_expr_closure_mut(&mut closure);
     let (label, copies) = (Lifetime::new("'cl_closure", Span::mixed_site()), hidden("copies"));
@@ -112,19 +114,19 @@ fn expand(closure: &ExprClosure, errors: &mut Errors) -> Option<TokenStream> {
     }))
 }
 
-fn capture(slot: TokenStream, value: TokenStream) -> TokenStream {
+fn capture(type_var: TokenStream, value: TokenStream) -> TokenStream {
     let span = blamed(value.span());
     let rt = runtime(span);
-    quote_spanned!(span=> #rt::capture(#slot, &(#value)))
+    quote_spanned!(span=> #rt::capture(#type_var, &(#value)))
 }
 
 /// Gives the witness's parameters and result the types that they have on the host.
-fn signature(body: &Body, span: Span, slot: &mut impl FnMut(Slot) -> TokenStream) -> TokenStream {
+fn signature(body: &Body, span: Span, type_var: &mut impl FnMut(TypeVar) -> TokenStream) -> TokenStream {
     let (parameters, span) = (&body.function.parameters, blamed(span));
-    let slots = parameters.iter().map(|&(_, parameter)| parameter).chain([body.function.result]).map(slot);
+    let type_vars = parameters.iter().map(|&(_, parameter)| parameter).chain([body.function.result]).map(type_var);
     let (rt, name) = (runtime(span), format_ident!("signature{}", parameters.len(), span = span));
     let on_host = syn::Ident::new("on_host", span);
-    quote_spanned!(span=> #rt::#name(&#on_host, #(#slots),*))
+    quote_spanned!(span=> #rt::#name(&#on_host, #(#type_vars),*))
 }
 
 fn with_items(constant: &Constant, value: TokenStream) -> TokenStream {

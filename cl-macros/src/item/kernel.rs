@@ -33,7 +33,7 @@ enum Kind<'a> {
     Buffer { element: &'a Type, mutable: bool, one_each: bool },
 }
 
-struct Kernel<'a> {
+struct KernelItem<'a> {
     item: &'a ItemFn,
     function: &'a Standalone,
     options: Options,
@@ -52,7 +52,7 @@ pub fn kernel(options: TokenStream, item: ItemFn) -> TokenStream {
         .standalone(&mut errors);
     let parameters = function.parameters.iter().enumerate().map(|(at, (pattern, ty))| Parameter::new(at, pattern, ty));
     let closures = ClosureParameters::of(&item.sig, &function);
-    let kernel = Kernel { item: &item, function: &function, options, parameters: parameters.collect(), closures };
+    let kernel = KernelItem { item: &item, function: &function, options, parameters: parameters.collect(), closures };
     kernel.check(&mut errors);
     let (description, launcher) = (kernel.description(&mut errors), kernel.launcher(&mut errors));
     errors.with(quote!(#launcher #description))
@@ -96,7 +96,7 @@ impl<'a> Parameter<'a> {
     }
 }
 
-impl Kernel<'_> {
+impl KernelItem<'_> {
     fn group(&self) -> Option<&Parameter<'_>> {
         self.parameters.iter().find(|parameter| matches!(parameter.kind, Kind::Group))
     }

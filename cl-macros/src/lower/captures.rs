@@ -3,12 +3,12 @@
 
 use syn::{BinOp, Member};
 
-use crate::syntax::tree::{Body, Callee, Closure, Expr, Kind, Pattern, Shape, Slot, Statement, VariableId};
+use crate::syntax::tree::{Body, Callee, Closure, Expr, Kind, Pattern, Shape, Statement, TypeVar, VariableId};
 use crate::syntax::{Operator, classify};
 
 /// A variable, or a field of one, through any references.
 #[derive(Clone, PartialEq)]
-pub(super) struct Path {
+pub(super) struct FieldPath {
     pub variable: VariableId,
     fields: Vec<Member>,
 }
@@ -25,24 +25,24 @@ pub(super) enum Role {
     /// Indexed or called, behind all references.
     Entered,
     /// Of this callee.
-    Receiver(Slot),
+    Receiver(TypeVar),
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Use {
     pub role: Role,
     /// Of the captured place, or of what is reached from it.
-    pub slot: Slot,
+    pub type_var: TypeVar,
     pub is_of_field: bool,
 }
 
-pub(super) struct Place<'e> {
-    pub path: Path,
+pub(super) struct CapturedPlace<'e> {
+    pub path: FieldPath,
     pub expr: &'e Expr,
     pub uses: Vec<Use>,
 }
 
-impl Path {
+impl FieldPath {
     pub fn whole(variable: VariableId) -> Self {
         Self { variable, fields: Vec::new() }
     }
@@ -64,10 +64,12 @@ impl Path {
     }
 }
 
-impl Place<'_> {
+impl CapturedPlace<'_> {
     /// Whether a copy will do, whatever its type.
     pub fn is_only_read(&self) -> bool {
-        self.uses.iter().all(|usage| matches!(usage.role, Role::Value | Role::Parts) && usage.slot == self.expr.slot)
+        self.uses
+            .iter()
+            .all(|usage| matches!(usage.role, Role::Value | Role::Parts) && usage.type_var == self.expr.type_var)
     }
 }
 
@@ -76,20 +78,21 @@ fn without_derefs(expr: &Expr) -> &Expr {
 }
 
 /// `depth` is that of the closure's own variables.
-pub(super) fn captured_places<'e>(body: &Body, closure: &'e Closure, depth: usize) -> Vec<Place<'e>> {
+pub(super) fn captured_places<'e>(body: &Body, closure: &'e Closure, depth: usize) -> Vec<CapturedPlace<'e>> {
     let mut finder = Finder { body, depth, mentions: Vec::new() };
     finder.visit(&closure.function.body, Role::Value);
     finder.mentions.sort_by_key(|(path, ..)| path.fields.len());
 
-    let mut places = Vec::<Place>::new();
+    let mut places = Vec::<CapturedPlace>::new();
     for (path, expr, role) in finder.mentions {
         let place = match places.iter().position(|place| place.path.holds(&path)) {
             Some(known) => &mut places[known],
-            None => places.push_mut(Place { path: path.clone(), expr: without_derefs(expr), uses: Vec::new() }),
+            None => places.push_mut(CapturedPlace { path: path.clone(), expr: without_derefs(expr), uses: Vec::new() }),
         };
         let is_of_field = path != place.path;
-        let slot = if is_of_field || matches!(expr.kind, Kind::Deref(_)) { expr.slot } else { place.expr.slot };
-        let usage = Use { role, slot, is_of_field };
+        let type_var =
+            if is_of_field || matches!(expr.kind, Kind::Deref(_)) { expr.type_var } else { place.expr.type_var };
+        let usage = Use { role, type_var, is_of_field };
         if !place.uses.contains(&usage) {
             place.uses.push(usage);
         }
@@ -100,12 +103,12 @@ pub(super) fn captured_places<'e>(body: &Body, closure: &'e Closure, depth: usiz
 struct Finder<'b, 'e> {
     body: &'b Body,
     depth: usize,
-    mentions: Vec<(Path, &'e Expr, Role)>,
+    mentions: Vec<(FieldPath, &'e Expr, Role)>,
 }
 
 impl<'e> Finder<'_, 'e> {
     fn visit(&mut self, expr: &'e Expr, role: Role) {
-        match (Path::of(without_derefs(expr)), &expr.kind) {
+        match (FieldPath::of(without_derefs(expr)), &expr.kind) {
             (Some(path), _) if self.body.variables[path.variable.0].depth < self.depth => {
                 self.mentions.push((path, expr, role));
             }
@@ -132,7 +135,7 @@ impl<'e> Finder<'_, 'e> {
             ) => Role::Viewed,
             Kind::Index(base, _) | Kind::Subslice(base, _) if is(base) => Role::Entered,
             Kind::Call(call) if is(&call.arguments[0]) => match (&call.callee, &child.kind) {
-                (Callee::Method(..), _) => Role::Receiver(call.slot),
+                (Callee::Method(..), _) => Role::Receiver(call.type_var),
                 // The call may consume it, and cannot change it.
                 (Callee::Value, Kind::Variable(called)) if !self.body.variables[called.0].changes => Role::Value,
                 (Callee::Value, _) => Role::Entered,

@@ -3,11 +3,11 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::captures::{Path, Place, Role, Use, captured_places};
+use super::captures::{CapturedPlace, FieldPath, Role, Use, captured_places};
 use super::template::Term;
 use super::{Entry, Frame, Lowered, Lowerer, Needs, lower_in};
 use crate::c_name::Names;
-use crate::syntax::tree::{Body, Closure, ConstantId, Expr, Slot, VariableId};
+use crate::syntax::tree::{Body, Closure, ConstantId, Expr, TypeVar, VariableId};
 use crate::{c_name, runtime};
 
 /// The longest tuple that a kernel can hold.
@@ -16,7 +16,7 @@ pub const MOST_CAPTURES: usize = 16;
 pub(super) struct Environment {
     /// How many closures enclose the closure's own variables.
     depth: usize,
-    ty: Slot,
+    ty: TypeVar,
     captures: Vec<Capture>,
     /// Whether it is that of a `cl_closure!`, which has constants of its own and knows its captures beforehand.
     is_outermost: bool,
@@ -24,7 +24,7 @@ pub(super) struct Environment {
 
 #[derive(Clone, PartialEq)]
 enum Capture {
-    Place(Path),
+    Place(FieldPath),
     /// A closure's code is found through its type, which cannot carry values.
     Constant(ConstantId),
 }
@@ -34,12 +34,13 @@ pub fn lower_call_site(
     body: &Body,
     names: &mut Names,
     span: Span,
-    ty: Slot,
+    ty: TypeVar,
     variables: &[VariableId],
     constants: &[ConstantId],
 ) -> Lowered {
     let (variables, constants) = (variables.iter().copied(), constants.iter().copied());
-    let captures = variables.map(Path::whole).map(Capture::Place).chain(constants.map(Capture::Constant)).collect();
+    let captures =
+        variables.map(FieldPath::whole).map(Capture::Place).chain(constants.map(Capture::Constant)).collect();
     let environment = Environment { depth: 1, ty, captures, is_outermost: true };
     lower_in(
         Frame { environment: Some(environment), ..Frame::default() },
@@ -55,9 +56,9 @@ impl Lowerer<'_> {
         let variable = &self.body.variables[id.0];
         match &self.frame.environment {
             Some(environment) if variable.depth < environment.depth => {
-                self.captured(Capture::Place(Path::whole(id)), variable.slot)
+                self.captured(Capture::Place(FieldPath::whole(id)), variable.type_var)
             }
-            _ => Term::variable(&variable.c_name, self.ty(variable.slot)),
+            _ => Term::variable(&variable.c_name, self.ty(variable.type_var)),
         }
     }
 
@@ -68,7 +69,7 @@ impl Lowerer<'_> {
             })
         };
         if is_captured(id.0) {
-            let captured = self.captured(Capture::Constant(id), self.body.constants[id.0].slot);
+            let captured = self.captured(Capture::Constant(id), self.body.constants[id.0].type_var);
             return Term::new(quote!(CapturedConstant(&#captured)));
         }
         let index = (0..id.0).filter(|&earlier| !is_captured(earlier)).count() as u16;
@@ -77,7 +78,7 @@ impl Lowerer<'_> {
 
     pub(super) fn declare_variable(&mut self, id: VariableId, value: Option<Term>) -> Term {
         let variable = &self.body.variables[id.0];
-        let ty = self.ty(variable.slot);
+        let ty = self.ty(variable.type_var);
         self.declare(&variable.c_name, ty, value, variable.changes)
     }
 
@@ -86,17 +87,17 @@ impl Lowerer<'_> {
         if !self.frame.hoisted_variables.contains(&id) {
             self.frame.hoisted_variables.push(id);
             let variable = &self.body.variables[id.0];
-            let ty = self.ty(variable.slot);
+            let ty = self.ty(variable.type_var);
             self.hoist(&variable.c_name, ty);
         }
     }
 
     pub(super) fn captured_field(&mut self, field: &Expr) -> Option<Term> {
-        let capture = Capture::Place(Path::of(field)?);
-        self.frame.environment.as_ref()?.captures.contains(&capture).then(|| self.captured(capture, field.slot))
+        let capture = Capture::Place(FieldPath::of(field)?);
+        self.frame.environment.as_ref()?.captures.contains(&capture).then(|| self.captured(capture, field.type_var))
     }
 
-    fn captured(&mut self, capture: Capture, slot: Slot) -> Term {
+    fn captured(&mut self, capture: Capture, type_var: TypeVar) -> Term {
         let Environment { captures, ty, .. } = self.frame.environment.as_mut().expect("only closures capture");
         let position = captures.iter().position(|known| *known == capture).unwrap_or_else(|| {
             captures.push(capture);
@@ -104,7 +105,7 @@ impl Lowerer<'_> {
         });
         let tuple = *ty;
         let tuple = self.ty(tuple);
-        Term::new(quote!(At("cl_closure", #tuple))).field("", &c_name::position(position)).as_type(self.ty(slot))
+        Term::new(quote!(At("cl_closure", #tuple))).field("", &c_name::position(position)).as_type(self.ty(type_var))
     }
 
     pub(super) fn closure(&mut self, closure: &Closure, expr: &Expr) -> Term {
@@ -124,19 +125,19 @@ impl Lowerer<'_> {
             let (ty, value) = match (places.get(at), capture) {
                 (Some(place), _) => (self.held_as(place, expr.first), self.place(place.expr, false)),
                 (None, Capture::Place(path)) => {
-                    let slot = self.slot(self.body.variables[path.variable.0].slot, expr.first);
-                    (quote!(#rt::value(#slot)), self.variable(path.variable))
+                    let type_var = self.type_var(self.body.variables[path.variable.0].type_var, expr.first);
+                    (quote!(#rt::value(#type_var)), self.variable(path.variable))
                 }
                 (None, &Capture::Constant(id)) => {
-                    let slot = self.slot(self.body.constants[id.0].slot, expr.first);
-                    (quote!(#rt::Captured(#slot, #rt::Viewed(#slot))), self.constant(id))
+                    let type_var = self.type_var(self.body.constants[id.0].type_var, expr.first);
+                    (quote!(#rt::Captured(#type_var, #rt::Viewed(#type_var))), self.constant(id))
                 }
             };
             types.push(ty);
             values.push((c_name::position(at), value));
         }
 
-        let (code, tuple) = (self.slot(closure.code, expr.first), self.slot(closure.captures, expr.first));
+        let (code, tuple) = (self.type_var(closure.code, expr.first), self.type_var(closure.captures, expr.first));
         let marker = format_ident!("ClClosure{}", closure.code.0);
         let description = if captures.len() > MOST_CAPTURES {
             let message = format!(
@@ -155,30 +156,30 @@ impl Lowerer<'_> {
         if self.described.insert(closure.code) {
             self.needs.closing.push(description);
         }
-        Term::construct(self.ty(expr.slot), "", values)
+        Term::construct(self.ty(expr.type_var), "", values)
     }
 
     /// An expression for the witness, whose type is what the closure holds of the place.
-    fn held_as(&mut self, place: &Place, span: Span) -> TokenStream {
-        let (rt, slot) = (runtime(span), self.slot(place.expr.slot, span));
+    fn held_as(&mut self, place: &CapturedPlace, span: Span) -> TokenStream {
+        let (rt, type_var) = (runtime(span), self.type_var(place.expr.type_var, span));
         if place.is_only_read() {
-            return quote!(#rt::value(#slot));
+            return quote!(#rt::value(#type_var));
         }
         let uses = Vec::from_iter(place.uses.iter().map(|usage| self.usage(usage, span)));
         let uses = in_pairs(&uses);
-        quote!(#rt::Captured(#slot, #uses))
+        quote!(#rt::Captured(#type_var, #uses))
     }
 
     fn usage(&mut self, usage: &Use, span: Span) -> TokenStream {
-        let (rt, slot) = (runtime(span), self.slot(usage.slot, span));
-        let taken = quote!((&#rt::Taken(#slot)).copied_or_moved());
+        let (rt, type_var) = (runtime(span), self.type_var(usage.type_var, span));
+        let taken = quote!((&#rt::Taken(#type_var)).copied_or_moved());
         let direct = match usage.role {
             Role::Value => taken,
-            Role::Parts | Role::Viewed => quote!(#rt::Viewed(#slot)),
-            Role::Borrowed => quote!(#rt::Borrowed(#slot)),
+            Role::Parts | Role::Viewed => quote!(#rt::Viewed(#type_var)),
+            Role::Borrowed => quote!(#rt::Borrowed(#type_var)),
             Role::Entered => quote!(#rt::Entered),
             Role::Receiver(callee) => {
-                let callee = self.slot(callee, span);
+                let callee = self.type_var(callee, span);
                 quote!(#rt::Received(#callee, #taken))
             }
         };

@@ -204,9 +204,9 @@ impl Lowerer<'_> {
         let (Some(start), Some(end)) = (&range.start, &range.end) else {
             unreachable!("the parser counts only such ranges")
         };
-        self.check(quote!(counted), start.slot, start.first);
+        self.check(quote!(counted), start.type_var, start.first);
         Header::Count {
-            ty: self.ty(start.slot),
+            ty: self.ty(start.type_var),
             counter: self.counter(pattern).unwrap_or_else(|| self.names.temporary()),
             start: self.settled(start),
             end: self.settled(end),

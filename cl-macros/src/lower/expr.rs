@@ -8,7 +8,7 @@ use syn::spanned::Spanned;
 use super::operands::{Operand, like, usage};
 use super::template::{Term, line};
 use super::{Destination, Lowerer, Statement};
-use crate::syntax::tree::{Call, Callee, Construct, Expr, Kind, Literal, Number, Slot};
+use crate::syntax::tree::{Call, Callee, Construct, Expr, Kind, Literal, Number, TypeVar};
 use crate::syntax::{Operator, classify, last_name};
 use crate::{c_name, runtime};
 
@@ -26,7 +26,7 @@ impl Lowerer<'_> {
         if !apart {
             return term;
         }
-        let ty = self.ty(expr.slot);
+        let ty = self.ty(expr.type_var);
         self.temporary(ty, term)
     }
 
@@ -34,48 +34,48 @@ impl Lowerer<'_> {
         match &expr.kind {
             Kind::Literal(literal) => match literal.value {
                 Number::Bool(_) => Self::literal(literal, 0),
-                _ => Self::literal(literal, self.ty(expr.slot)),
+                _ => Self::literal(literal, self.ty(expr.type_var)),
             },
             Kind::Variable(_) | Kind::Constant(_) => self.place(expr, false),
             Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Subslice(..) => self.place(expr, false),
-            Kind::Borrow { mutable, place } => self.borrow(place, *mutable).as_type(self.ty(expr.slot)),
+            Kind::Borrow { mutable, place } => self.borrow(place, *mutable).as_type(self.ty(expr.type_var)),
             Kind::Unary { negate, operand } => {
                 let name = if *negate { "Neg" } else { "Not" };
-                let operator = self.operator(name, operand.slot, operand.slot, expr.first);
+                let operator = self.operator(name, operand.type_var, operand.type_var, expr.first);
                 Term::call(operator, &[self.value(operand)], expr.first)
             }
             Kind::Binary(left, op, right) => self.binary(expr, left, *op, right),
             Kind::Cast(operand, ty) => {
-                let cast = self.entry(quote!(CastEntry), &[operand.slot, expr.slot], ty.span());
+                let cast = self.entry(quote!(CastEntry), &[operand.type_var, expr.type_var], ty.span());
                 Term::call(cast, &[self.value(operand)], expr.first)
             }
-            Kind::Call(call) => self.call(call, expr.slot),
-            Kind::FunctionValue(_) => Term::zero(self.ty(expr.slot)),
+            Kind::Call(call) => self.call(call, expr.type_var),
+            Kind::FunctionValue(_) => Term::zero(self.ty(expr.type_var)),
             Kind::Closure(closure) => self.closure(closure, expr),
-            Kind::Construct(construct) => self.construct(construct, expr.slot),
+            Kind::Construct(construct) => self.construct(construct, expr.type_var),
             Kind::Tuple(parts) => {
-                let (parts, ty) = (self.operands(parts), self.ty(expr.slot));
+                let (parts, ty) = (self.operands(parts), self.ty(expr.type_var));
                 let usage = |at| like(&Term::zero(ty).field("", &c_name::position(at)));
                 self.in_order(parts, usage, |parts| Term::construct(ty, "", (0..).map(c_name::position).zip(parts)))
             }
             Kind::Array(elements) => {
-                let (elements, ty) = (self.operands(elements), self.ty(expr.slot));
+                let (elements, ty) = (self.operands(elements), self.ty(expr.type_var));
                 let usage = |_| like(&Term::zero(ty).index(&Term::usize(0), expr.first));
                 self.in_order(elements, usage, |elements| Term::new(quote!(Array(#ty, &[#(#elements),*]))))
             }
-            Kind::Repeat(element, _) => self.repeat(element, expr.slot),
+            Kind::Repeat(element, _) => self.repeat(element, expr.type_var),
             Kind::Let(pattern, scrutinee) => {
                 let place = self.scrutinee(scrutinee, pattern.borrows_mutably);
                 self.matches(pattern, &place, None, expr.first)
             }
-            Kind::Local(_) => self.local_memory(expr.slot),
+            Kind::Local(_) => self.local_memory(expr.type_var),
             Kind::Assign(..) | Kind::Print(_) | Kind::Barrier => self.without_value(expr, quote!(())),
             Kind::Break(..) | Kind::Continue(..) | Kind::Return(_) | Kind::Panic(_) => {
                 let rt = runtime(Span::call_site());
                 self.without_value(expr, quote!(#rt::Never))
             }
             Kind::Block(..) | Kind::If { .. } | Kind::Match(..) | Kind::Loop(_) => {
-                let ty = self.ty(expr.slot);
+                let ty = self.ty(expr.type_var);
                 let result = self.changing_temporary(ty, None);
                 self.depth = 0;
                 self.lower_into(expr, &Destination::Assign(result.clone()));
@@ -103,7 +103,7 @@ impl Lowerer<'_> {
             Operator::Update(_) => return self.without_value(expr, quote!(())),
             Operator::Logic(symbol) => return self.logic(left, symbol, right),
         };
-        let operator = self.operator(name, left.slot, right.slot, op.span());
+        let operator = self.operator(name, left.type_var, right.type_var, op.span());
         // An operator coerces nothing, and keeps a reference borrowed until it runs.
         let operands = Vec::from_iter(self.operands([left, right]).into_iter().map(|operand| operand.term));
         Term::call(operator, &operands, expr.first)
@@ -126,7 +126,7 @@ impl Lowerer<'_> {
         result
     }
 
-    fn call(&mut self, call: &Call, result: Slot) -> Term {
+    fn call(&mut self, call: &Call, result: TypeVar) -> Term {
         let term = self.call_term(call);
         if !call.collective {
             return term;
@@ -186,8 +186,8 @@ impl Lowerer<'_> {
         })
     }
 
-    fn construct(&mut self, construct: &Construct, slot: Slot) -> Term {
-        let (ty, variant) = (self.ty(slot), c_name::stem(last_name(&construct.path)));
+    fn construct(&mut self, construct: &Construct, type_var: TypeVar) -> Term {
+        let (ty, variant) = (self.ty(type_var), c_name::stem(last_name(&construct.path)));
         let names = Vec::from_iter(construct.fields.iter().map(|(member, _)| c_name::field(member)));
         let values = Vec::from_iter(construct.fields.iter().map(|(_, value)| value));
         let usage = |at: usize| like(&Term::zero(ty).field(&variant, &names[at]));
@@ -208,8 +208,8 @@ impl Lowerer<'_> {
         result
     }
 
-    fn repeat(&mut self, element: &Expr, slot: Slot) -> Term {
-        let ty = self.ty(slot);
+    fn repeat(&mut self, element: &Expr, type_var: TypeVar) -> Term {
+        let ty = self.ty(type_var);
         if let Kind::Literal(Literal { value, .. }) = &element.kind
             && (matches!(value, Number::Integer(0) | Number::Bool(false))
                 || matches!(value, Number::Float(digits) if digits == "0.0"))
@@ -222,7 +222,7 @@ impl Lowerer<'_> {
         array
     }
 
-    fn local_memory(&mut self, reference: Slot) -> Term {
+    fn local_memory(&mut self, reference: TypeVar) -> Term {
         let (name, reference) = (self.names.temporary(), self.ty(reference));
         let repeats = !self.is_kernel || !self.frame.targets.is_empty();
         self.emit(Statement::Collective(quote!(Local { name: #name, reference: #reference, repeats: #repeats })));

@@ -6,7 +6,7 @@ use super::assigned::mark_assigned;
 use super::template::{Body, Form, KernelParameter, Parameter, Template, Term};
 use super::votes::add_votes;
 use super::{Lowerer, Statement, statement};
-use crate::syntax::tree::{Function, Pattern, Slot};
+use crate::syntax::tree::{Function, Pattern, TypeVar};
 
 /// How a function is entered.
 pub enum Entry<'a> {
@@ -24,7 +24,8 @@ impl Lowerer<'_> {
         };
         self.frame.result = returns_value.then_some(function.result);
         let result = self.frame.result.map(|result| self.ty(result));
-        let parameters = function.parameters.iter().map(|(pattern, slot)| self.parameter(pattern, *slot, entry, span));
+        let parameters =
+            function.parameters.iter().map(|(pattern, type_var)| self.parameter(pattern, *type_var, entry, span));
         let parameters = Vec::from_iter(parameters);
         self.leave(Some(&function.body));
         let mut statements = std::mem::take(&mut self.frame.hoisted);
@@ -44,8 +45,8 @@ impl Lowerer<'_> {
     }
 
     /// Also binds the pattern's variables, unless the parameter itself is the only one.
-    fn parameter(&mut self, pattern: &Pattern, slot: Slot, entry: &Entry, span: Span) -> Parameter {
-        let ty = self.ty(slot);
+    fn parameter(&mut self, pattern: &Pattern, type_var: TypeVar, entry: &Entry, span: Span) -> Parameter {
+        let ty = self.ty(type_var);
         // A kernel changes a copy, since PoCL gives all work-items one instance of a struct argument.
         if let Some(variable) = pattern.name().map(|variable| &self.body.variables[variable.0])
             && !(variable.changes && matches!(entry, Entry::Kernel { .. }))

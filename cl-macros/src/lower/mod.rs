@@ -27,8 +27,8 @@ pub use table::Table;
 use template::{Form, Template, Term};
 
 use crate::c_name::Names;
-use crate::slot_names::SlotNames;
-use crate::syntax::tree::{Body, Slot, Target, VariableId};
+use crate::syntax::tree::{Body, Target, TypeVar, VariableId};
+use crate::type_vars::TypeVarNames;
 
 pub struct Lowered {
     pub template: Template,
@@ -39,9 +39,9 @@ pub struct Lowered {
 /// What the witness must do for the template.
 #[derive(Default)]
 pub struct Needs {
-    /// The slots to fill in.
-    pub slots: HashSet<Slot>,
-    pub names: SlotNames,
+    /// The type variables to fill in.
+    pub type_vars: HashSet<TypeVar>,
+    pub names: TypeVarNames,
     /// Statements for its end, where all types are known.
     pub closing: Vec<TokenStream>,
     /// Whether several calls of one function share a pointer to it. A generic helper needs that, since it is no static.
@@ -62,7 +62,7 @@ struct Lowerer<'a> {
     /// How many operands may need a copy.
     copies: usize,
     /// The closures that the witness knows of.
-    described: HashSet<Slot>,
+    described: HashSet<TypeVar>,
 }
 
 /// The state of the function or closure being lowered.
@@ -75,7 +75,7 @@ struct Frame {
     statements: Vec<Statement>,
     targets: Vec<(Target, Destination)>,
     /// `None` if the C function returns `void`.
-    result: Option<Slot>,
+    result: Option<TypeVar>,
     environment: Option<closure::Environment>,
 }
 
@@ -104,7 +104,7 @@ fn lower_in(frame: Frame, needs: Needs, body: &Body, names: &mut Names, entry: &
     };
     // Together, since they are all used before the witness.
     for constant in &body.constants {
-        lowerer.needs.names.tuple_of(constant.slot);
+        lowerer.needs.names.tuple_of(constant.type_var);
     }
     let template = lowerer.function(&body.function, entry);
     Lowered { template, table: lowerer.frame.table, needs: lowerer.needs }

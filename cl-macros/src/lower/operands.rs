@@ -45,7 +45,7 @@ impl Lowerer<'_> {
         {
             return value;
         }
-        let ty = self.ty(expr.slot);
+        let ty = self.ty(expr.type_var);
         self.temporary(ty, value)
     }
 

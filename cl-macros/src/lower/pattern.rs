@@ -155,7 +155,7 @@ impl Lowerer<'_> {
                     parts.push(self.cases(shape, &place.index(&index, site), site));
                 }
                 if let Some(Some(variable)) = *rest {
-                    let ty = self.ty(self.body.variables[variable.0].slot);
+                    let ty = self.ty(self.body.variables[variable.0].type_var);
                     let middle = place.subslice(&Term::usize(before.len()), &place.len_less(after.len()), ty, site);
                     parts.push(Case::binding(variable, middle));
                 }

@@ -8,10 +8,10 @@ use super::operands::like;
 use super::template::{Term, line};
 use super::{Lowerer, Statement};
 use crate::c_name;
-use crate::syntax::tree::{Expr, Kind, Range, Slot};
+use crate::syntax::tree::{Expr, Kind, Range, TypeVar};
 
 #[derive(Clone, Copy)]
-struct Use {
+struct Access {
     /// The term must mean the same place after later statements, and however often it is used.
     pinned: bool,
     /// A reference to the place may outlive the statement.
@@ -22,25 +22,25 @@ struct Use {
 
 impl Lowerer<'_> {
     pub(super) fn place(&mut self, expr: &Expr, pinned: bool) -> Term {
-        self.place_for(expr, Use { pinned, borrowed: false, mutable: false })
+        self.place_for(expr, Access { pinned, borrowed: false, mutable: false })
     }
 
     pub(super) fn borrow(&mut self, place: &Expr, mutable: bool) -> Term {
-        self.place_for(place, Use { pinned: false, borrowed: true, mutable })
+        self.place_for(place, Access { pinned: false, borrowed: true, mutable })
     }
 
     /// A place for patterns to take apart, with its indices checked once.
     pub(super) fn scrutinee(&mut self, expr: &Expr, mutable: bool) -> Term {
-        let place = self.place_for(expr, Use { pinned: true, borrowed: true, mutable });
+        let place = self.place_for(expr, Access { pinned: true, borrowed: true, mutable });
         if !matches!(expr.kind, Kind::Index(..) | Kind::Subslice(..) | Kind::Field(..)) || !expr.indexes {
             return place;
         }
-        let (name, ty) = (self.names.temporary(), self.ty(expr.slot));
+        let (name, ty) = (self.names.temporary(), self.ty(expr.type_var));
         self.simple(quote!(Hold(#name, #place)));
         Term::new(quote!(At(#name, #ty)))
     }
 
-    fn place_for(&mut self, expr: &Expr, usage: Use) -> Term {
+    fn place_for(&mut self, expr: &Expr, usage: Access) -> Term {
         let operand = |lowerer: &mut Self, expr| if usage.pinned { lowerer.settled(expr) } else { lowerer.value(expr) };
         match &expr.kind {
             Kind::Variable(variable) => self.variable(*variable),
@@ -48,25 +48,25 @@ impl Lowerer<'_> {
             Kind::Constant(_) if usage.mutable => self.lasting_copy(expr),
             Kind::Constant(constant) => self.constant(*constant),
             Kind::Deref(reference) => {
-                self.check(quote!(dereferenced), reference.slot, expr.first);
+                self.check(quote!(dereferenced), reference.type_var, expr.first);
                 let reference = operand(self, reference);
                 Term::new(quote!(Deref(&#reference)))
             }
             Kind::Field(..) if let Some(field) = self.captured_field(expr) => field,
             Kind::Field(base, member) => self.place_for(base, usage).field("", &c_name::field(member)),
             Kind::Index(base, index) => {
-                self.check(quote!(indexed), base.slot, base.first);
+                self.check(quote!(indexed), base.type_var, base.first);
                 let base =
-                    self.place_for(base, Use { pinned: usage.pinned || self.must_precede(base, &[index]), ..usage });
+                    self.place_for(base, Access { pinned: usage.pinned || self.must_precede(base, &[index]), ..usage });
                 base.index(&operand(self, index), expr.first)
             }
             Kind::Subslice(base, range @ Range { start, end, inclusive }) => {
-                self.check(quote!(indexed), base.slot, base.first);
-                let (whole, referent) = (self.place_for(base, Use { pinned: true, ..usage }), self.referent(base));
+                self.check(quote!(indexed), base.type_var, base.first);
+                let (whole, referent) = (self.place_for(base, Access { pinned: true, ..usage }), self.referent(base));
                 let bounds = Vec::from_iter(range.ends());
                 let whole = self.operand(base, whole, &bounds);
                 let start = start.as_ref().map_or_else(|| Term::usize(0), |start| self.settled(start));
-                let (end, ty) = (end.as_ref().map(|end| operand(self, end)), self.ty(expr.slot));
+                let (end, ty) = (end.as_ref().map(|end| operand(self, end)), self.ty(expr.type_var));
                 self.in_order(
                     vec![whole],
                     |_| referent.clone(),
@@ -85,7 +85,7 @@ impl Lowerer<'_> {
 
     /// Rust may keep a borrowed temporary alive for longer than the C block that makes it.
     fn lasting_copy(&mut self, expr: &Expr) -> Term {
-        let (value, name, ty) = (self.value(expr), self.names.temporary(), self.ty(expr.slot));
+        let (value, name, ty) = (self.value(expr), self.names.temporary(), self.ty(expr.type_var));
         let copy = self.hoist(&name, ty);
         self.assign(&copy, &value);
         copy
@@ -100,7 +100,7 @@ impl Lowerer<'_> {
 
     /// In the kernel's own frame. The value is the same each time, so it does no harm to write it again.
     fn static_copy(&mut self, expr: &Expr) -> Term {
-        let (value, name, ty) = (self.value(expr), self.names.temporary(), self.ty(expr.slot));
+        let (value, name, ty) = (self.value(expr), self.names.temporary(), self.ty(expr.type_var));
         self.simple(quote!(Static(#name, #ty)));
         let copy = Term::new(quote!(At(#name, #ty)));
         self.assign(&copy, &value);
@@ -126,16 +126,19 @@ impl Lowerer<'_> {
         if find.is_empty() || compute.is_empty() {
             self.frame.statements.extend(find.into_iter().chain(compute));
         } else {
-            let (rt, left, right) =
-                (crate::runtime(op.span()), self.slot(left.slot, op.span()), self.slot(right.slot, op.span()));
-            let order = Slot(self.body.slots.len() + self.needs.closing.len());
-            let slot = self.slot(order, op.span());
-            self.needs.closing.push(quote!(#rt::is(#slot, (&#rt::Operands(#left, #right)).order_of_update());));
+            let (rt, left, right) = (
+                crate::runtime(op.span()),
+                self.type_var(left.type_var, op.span()),
+                self.type_var(right.type_var, op.span()),
+            );
+            let order = TypeVar(self.body.type_vars.len() + self.needs.closing.len());
+            let type_var = self.type_var(order, op.span());
+            self.needs.closing.push(quote!(#rt::is(#type_var, (&#rt::Operands(#left, #right)).order_of_update());));
             let order = self.ty(order);
             self.emit(Statement::Ordered(order, find, compute));
         }
         let (ty, operator, line) =
-            (self.ty(left.slot), self.operator(name, left.slot, right.slot, op.span()), line(left.first));
+            (self.ty(left.type_var), self.operator(name, left.type_var, right.type_var, op.span()), line(left.first));
         self.simple(quote!(Update { place: #place, ty: #ty, operator: #operator, value: #value, line: #line }));
     }
 }

@@ -21,7 +21,7 @@ impl Lowerer<'_> {
                     Some(digits) => (quote!(rounded), quote!(Some(#digits))),
                     None => (quote!(printed), quote!(None)),
                 };
-                self.check(check, value.slot, value.first);
+                self.check(check, value.type_var, value.first);
                 let term = self.value(value);
                 quote!(Value(#term, #digits))
             }

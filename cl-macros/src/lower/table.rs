@@ -7,9 +7,9 @@ use quote::{ToTokens, quote, quote_spanned};
 
 use super::{Lowerer, Needs};
 use crate::runtime;
-use crate::slot_names::blamed;
 use crate::syntax::last_name;
-use crate::syntax::tree::{Call, Callee, Slot};
+use crate::syntax::tree::{Call, Callee, TypeVar};
+use crate::type_vars::blamed;
 
 /// The linker reads the table as a tree with this many branches to a node.
 const BRANCHES: usize = 16;
@@ -19,7 +19,7 @@ pub struct Table {
     entries: Vec<TokenStream>,
     numbers: HashMap<String, u16>,
     /// The first call of each name, with its number.
-    first_calls: HashMap<String, (Slot, u16)>,
+    first_calls: HashMap<String, (TypeVar, u16)>,
 }
 
 impl Table {
@@ -33,21 +33,21 @@ impl Table {
     pub fn add_callee(&mut self, call: &Call, needs: &mut Needs) -> u16 {
         let span = blamed(call.site);
         let rt = runtime(span);
-        needs.slots.insert(call.slot);
-        let callee = needs.names.name(call.slot, span);
+        needs.type_vars.insert(call.type_var);
+        let callee = needs.names.name(call.type_var, span);
         let name = match &call.callee {
             Callee::Path(path) => last_name(&path.path).to_string(),
             Callee::Method(name, _) => name.to_string(),
             Callee::Value => unreachable!("a closure is found through its type"),
         };
         match self.first_calls.get(&name) {
-            Some(&(first, number)) if needs.shares_callees && first != call.slot => {
+            Some(&(first, number)) if needs.shares_callees && first != call.type_var => {
                 let first = needs.names.name(first, span);
                 self.add(quote_spanned!(span=> #rt::RepeatedEntry::<_, _, #number>(#callee, #first)))
             }
             _ => {
                 let number = self.add(quote_spanned!(span=> #rt::CalleeEntry(#callee)));
-                self.first_calls.entry(name).or_insert((call.slot, number));
+                self.first_calls.entry(name).or_insert((call.type_var, number));
                 number
             }
         }
@@ -71,43 +71,43 @@ impl ToTokens for Table {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn slot(&mut self, slot: Slot, span: Span) -> TokenStream {
-        self.needs.slots.insert(slot);
-        self.needs.names.name(slot, span)
+    pub(super) fn type_var(&mut self, type_var: TypeVar, span: Span) -> TokenStream {
+        self.needs.type_vars.insert(type_var);
+        self.needs.names.name(type_var, span)
     }
 
-    /// `function(slots)`, where `function` is the runtime's and says what the slots' types must be able to do.
-    fn apply(&mut self, function: TokenStream, slots: &[Slot], span: Span) -> TokenStream {
+    /// `function(type_vars)`, where `function` is the runtime's and says what the type variables' types must be able to do.
+    fn apply(&mut self, function: TokenStream, type_vars: &[TypeVar], span: Span) -> TokenStream {
         let span = blamed(span);
-        let (rt, slots) = (runtime(span), slots.iter().map(|&slot| self.slot(slot, span)));
+        let (rt, type_vars) = (runtime(span), type_vars.iter().map(|&type_var| self.type_var(type_var, span)));
         let function = crate::respan(function, span);
-        quote_spanned!(span=> #rt::#function(#(#slots),*))
+        quote_spanned!(span=> #rt::#function(#(#type_vars),*))
     }
 
-    pub(super) fn entry(&mut self, function: TokenStream, slots: &[Slot], span: Span) -> u16 {
-        let entry = self.apply(function, slots, span);
+    pub(super) fn entry(&mut self, function: TokenStream, type_vars: &[TypeVar], span: Span) -> u16 {
+        let entry = self.apply(function, type_vars, span);
         self.frame.table.add(entry)
     }
 
-    pub(super) fn check(&mut self, function: TokenStream, slot: Slot, span: Span) {
-        let check = self.apply(function, &[slot], span);
+    pub(super) fn check(&mut self, function: TokenStream, type_var: TypeVar, span: Span) {
+        let check = self.apply(function, &[type_var], span);
         self.needs.closing.push(quote!(#check;));
     }
 
-    pub(super) fn ty(&mut self, slot: Slot) -> u16 {
-        self.entry(quote!(TypeEntry), &[slot], self.body.span_of(slot))
+    pub(super) fn ty(&mut self, type_var: TypeVar) -> u16 {
+        self.entry(quote!(TypeEntry), &[type_var], self.body.span_of(type_var))
     }
 
     pub(super) fn known_type(&mut self, ty: TokenStream) -> u16 {
         let rt = runtime(Span::call_site());
-        self.frame.table.add(quote!(#rt::TypeEntry::<#ty>(#rt::Slot::NEW)))
+        self.frame.table.add(quote!(#rt::TypeEntry::<#ty>(#rt::TypeVar::NEW)))
     }
 
     /// `name` is one of the markers in the runtime's `op`.
-    pub(super) fn operator(&mut self, name: &str, left: Slot, right: Slot, span: Span) -> u16 {
+    pub(super) fn operator(&mut self, name: &str, left: TypeVar, right: TypeVar, span: Span) -> u16 {
         let span = blamed(span);
         let (rt, marker) = (runtime(span), Ident::new(name, span));
-        let (left, right) = (self.slot(left, span), self.slot(right, span));
+        let (left, right) = (self.type_var(left, span), self.type_var(right, span));
         self.frame.table.add(quote_spanned!(span=> #rt::OperatorEntry(#rt::op::#marker, #left, #right)))
     }
 }

@@ -137,7 +137,7 @@ impl Parser<'_> {
 
     fn finish_call(&mut self, callee: Callee, arguments: Vec<Expr>, site: proc_macro2::Span, collective: bool) -> Kind {
         self.actions += 1;
-        Kind::Call(Call { callee, arguments, slot: self.slot(site), site, collective })
+        Kind::Call(Call { callee, arguments, type_var: self.type_var(site), site, collective })
     }
 
     /// `group.local()`, if that is what `value` is.
@@ -149,8 +149,8 @@ impl Parser<'_> {
         Some(self.node(start(value), |parser| {
             parser.allow_collective(call);
             Kind::Local(match call.turbofish.as_ref().and_then(|turbofish| turbofish.args.first()) {
-                Some(GenericArgument::Type(ty)) => parser.typed_slot(ty),
-                _ => parser.slot(call.method.span()),
+                Some(GenericArgument::Type(ty)) => parser.typed_type_var(ty),
+                _ => parser.type_var(call.method.span()),
             })
         }))
     }
@@ -188,14 +188,14 @@ impl Parser<'_> {
             });
             let parameters = parameters.collect();
             let result = match &closure.output {
-                ReturnType::Type(_, ty) => parser.typed_slot(ty),
-                ReturnType::Default => parser.slot(span),
+                ReturnType::Type(_, ty) => parser.typed_type_var(ty),
+                ReturnType::Default => parser.type_var(span),
             };
             Function { parameters, result, body: parser.expr(&closure.body) }
         });
         self.closure_depth -= 1;
         (self.targets, self.actions, self.indexings) = outer;
-        let (code, captures) = (self.slot(span), self.slot(span));
+        let (code, captures) = (self.type_var(span), self.type_var(span));
         Kind::Closure(Box::new(Closure { function, by_move: closure.capture.is_some(), code, captures }))
     }
 }

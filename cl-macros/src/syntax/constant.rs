@@ -36,9 +36,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn constant(&mut self, name: &str, value: &dyn ToTokens, span: Span) -> Kind {
-        let slot = self.slot(span);
+        let type_var = self.type_var(span);
         let items = self.items.iter().filter(|items| !items.is_empty()).cloned().collect();
-        self.constants.push(Constant { name: name.to_owned(), value: value.to_token_stream(), items, slot });
+        self.constants.push(Constant { name: name.to_owned(), value: value.to_token_stream(), items, type_var });
         Kind::Constant(ConstantId(self.constants.len() - 1))
     }
 

@@ -22,7 +22,7 @@ pub use call::is_collective_method;
 pub use operator::{Operator, classify};
 pub use outside::{OuterPlace, parse_closure};
 pub use scope::same_binding;
-use tree::{Body, Constant, Expr, Function, Kind, Slot, Target, Variable, VariableId};
+use tree::{Body, Constant, Expr, Function, Kind, Target, TypeVar, Variable, VariableId};
 
 use crate::c_name::Names;
 use crate::errors::Errors;
@@ -34,8 +34,8 @@ struct Parser<'a> {
     own_name: Option<&'a Ident>,
     variables: Vec<Variable>,
     constants: Vec<Constant>,
-    slots: Vec<Span>,
-    annotated: Vec<(Slot, Type)>,
+    type_vars: Vec<Span>,
+    annotated: Vec<(TypeVar, Type)>,
     in_scope: Vec<VariableId>,
     items: Vec<Vec<Item>>,
     /// What a `break` can leave, innermost last, with its label and whether it is a loop.
@@ -72,10 +72,10 @@ pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
     let result = match source.output {
         ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => {
             let rt = crate::runtime(ty.span());
-            parser.typed_slot(&syn::parse_quote!(#rt::Never))
+            parser.typed_type_var(&syn::parse_quote!(#rt::Never))
         }
-        ReturnType::Type(_, ty) => parser.typed_slot(ty),
-        ReturnType::Default => parser.typed_slot(&syn::parse_quote!(())),
+        ReturnType::Type(_, ty) => parser.typed_type_var(ty),
+        ReturnType::Default => parser.typed_type_var(&syn::parse_quote!(())),
     };
     let body = parser.block_expr(source.block);
     parser.body(Function { parameters, result, body })
@@ -89,7 +89,7 @@ impl<'a> Parser<'a> {
             own_name,
             variables: Vec::new(),
             constants: Vec::new(),
-            slots: Vec::new(),
+            type_vars: Vec::new(),
             annotated: Vec::new(),
             in_scope: Vec::new(),
             items: Vec::new(),
@@ -105,47 +105,47 @@ impl<'a> Parser<'a> {
     }
 
     fn body(self, function: Function) -> Body {
-        let Self { variables, constants, slots, annotated, .. } = self;
-        Body { function, variables, constants, slots, annotated }
+        let Self { variables, constants, type_vars, annotated, .. } = self;
+        Body { function, variables, constants, type_vars, annotated }
     }
 
-    fn slot(&mut self, span: Span) -> Slot {
-        self.slots.push(span);
-        Slot(self.slots.len() - 1)
+    fn type_var(&mut self, span: Span) -> TypeVar {
+        self.type_vars.push(span);
+        TypeVar(self.type_vars.len() - 1)
     }
 
-    fn typed_slot(&mut self, ty: &Type) -> Slot {
-        let slot = self.slot(ty.span());
-        self.annotate(slot, ty);
-        slot
+    fn typed_type_var(&mut self, ty: &Type) -> TypeVar {
+        let type_var = self.type_var(ty.span());
+        self.annotate(type_var, ty);
+        type_var
     }
 
-    fn annotate(&mut self, slot: Slot, ty: &Type) {
-        self.annotated.push((slot, ty.clone()));
+    fn annotate(&mut self, type_var: TypeVar, ty: &Type) {
+        self.annotated.push((type_var, ty.clone()));
     }
 
-    fn parameter(&mut self, pattern: tree::Pattern, ty: Option<&Type>) -> (tree::Pattern, Slot) {
-        let slot = match pattern.name() {
-            Some(variable) => self.variables[variable.0].slot,
-            None => self.slot(pattern.tokens.span()),
+    fn parameter(&mut self, pattern: tree::Pattern, ty: Option<&Type>) -> (tree::Pattern, TypeVar) {
+        let type_var = match pattern.name() {
+            Some(variable) => self.variables[variable.0].type_var,
+            None => self.type_var(pattern.tokens.span()),
         };
         if let Some(ty) = ty {
-            self.slots[slot.0] = ty.span();
-            self.annotate(slot, ty);
+            self.type_vars[type_var.0] = ty.span();
+            self.annotate(type_var, ty);
         }
-        (pattern, slot)
+        (pattern, type_var)
     }
 
     /// Builds a node, and notes what happened while its parts were parsed.
     fn node(&mut self, first: Span, parse: impl FnOnce(&mut Self) -> Kind) -> Expr {
         let before = (self.actions, self.indexings);
         let kind = parse(self);
-        let slot = match kind {
-            Kind::Variable(variable) => self.variables[variable.0].slot,
-            Kind::Constant(constant) => self.constants[constant.0].slot,
-            _ => self.slot(first),
+        let type_var = match kind {
+            Kind::Variable(variable) => self.variables[variable.0].type_var,
+            Kind::Constant(constant) => self.constants[constant.0].type_var,
+            _ => self.type_var(first),
         };
-        Expr { kind, slot, first, acts: self.actions > before.0, indexes: self.indexings > before.1 }
+        Expr { kind, type_var, first, acts: self.actions > before.0, indexes: self.indexings > before.1 }
     }
 
     fn refuse(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> Kind {

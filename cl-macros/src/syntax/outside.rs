@@ -43,7 +43,7 @@ impl Parser<'_> {
         {
             return Some(same.variable);
         }
-        let name = Ident::new(&format!("capture{}", known.len()), crate::slot_names::blamed(place.span()));
+        let name = Ident::new(&format!("capture{}", known.len()), crate::type_vars::blamed(place.span()));
         let variable = self.declare(&name, false);
         self.variables[variable.0].depth = 0;
         self.outside.as_mut()?.push(OuterPlace { place: place.clone(), variable, root: root.clone() });
@@ -72,14 +72,15 @@ impl Body {
     pub fn possibly_generic_constants(&self) -> Vec<ConstantId> {
         let mut compound = Vec::new();
         self.function.body.walk(&mut |expr| match &expr.kind {
-            Kind::Index(base, _) | Kind::Subslice(base, _) | Kind::Field(base, _) => compound.push(base.slot),
+            Kind::Index(base, _) | Kind::Subslice(base, _) | Kind::Field(base, _) => compound.push(base.type_var),
             Kind::Call(call) if matches!(&call.callee, Callee::Method(name, _) if SLICE_METHODS.iter().any(|known| name == known)) => {
-                compound.push(call.arguments[0].slot);
+                compound.push(call.arguments[0].type_var);
             }
             _ => {}
         });
         let constants = self.constants.iter().enumerate().filter(|(_, constant)| {
-            let is_table = compound.contains(&constant.slot) && syn::parse2::<Ident>(constant.value.clone()).is_ok();
+            let is_table =
+                compound.contains(&constant.type_var) && syn::parse2::<Ident>(constant.value.clone()).is_ok();
             !is_table && may_name_generic(constant.value.clone())
         });
         constants.map(|(id, _)| ConstantId(id)).collect()

@@ -18,8 +18,14 @@ impl Parser<'_> {
     /// The variable is not in scope until it is added to `in_scope`.
     pub(super) fn declare(&mut self, ident: &Ident, changes: bool) -> VariableId {
         let c_name = self.names.fresh(&c_name::standalone(ident));
-        let slot = self.slot(ident.span());
-        self.variables.push(Variable { ident: without_self(ident), c_name, slot, changes, depth: self.closure_depth });
+        let type_var = self.type_var(ident.span());
+        self.variables.push(Variable {
+            ident: without_self(ident),
+            c_name,
+            type_var,
+            changes,
+            depth: self.closure_depth,
+        });
         VariableId(self.variables.len() - 1)
     }
 

@@ -3,9 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use syn::{AngleBracketedGenericArguments, BinOp, ExprPath, Ident, Item, Lifetime, Member, Type};
 
-/// Stands for a type, or a callee, that rustc will infer.
+/// A type variable: it stands for a type, or a callee, that rustc will infer in the witness.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot(pub usize);
+pub struct TypeVar(pub usize);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct VariableId(pub usize);
@@ -21,23 +21,23 @@ pub struct Body {
     pub function: Function,
     pub variables: Vec<Variable>,
     pub constants: Vec<Constant>,
-    /// For each slot, the token to blame if its type cannot be on a device.
-    pub slots: Vec<Span>,
-    /// Slots whose types are written out.
-    pub annotated: Vec<(Slot, Type)>,
+    /// For each type variable, the token to blame if its type cannot be on a device.
+    pub type_vars: Vec<Span>,
+    /// Type variables whose types are written out.
+    pub annotated: Vec<(TypeVar, Type)>,
 }
 
 /// A function or a closure.
 pub struct Function {
-    pub parameters: Vec<(Pattern, Slot)>,
-    pub result: Slot,
+    pub parameters: Vec<(Pattern, TypeVar)>,
+    pub result: TypeVar,
     pub body: Expr,
 }
 
 pub struct Variable {
     pub ident: Ident,
     pub c_name: String,
-    pub slot: Slot,
+    pub type_var: TypeVar,
     /// Whether its value can change after it is bound.
     pub changes: bool,
     /// How many closures enclose it.
@@ -50,12 +50,12 @@ pub struct Constant {
     pub value: TokenStream,
     /// The body's own `const`, `type` and `use` items in scope there, outermost block first.
     pub items: Vec<Vec<Item>>,
-    pub slot: Slot,
+    pub type_var: TypeVar,
 }
 
 pub struct Expr {
     pub kind: Kind,
-    pub slot: Slot,
+    pub type_var: TypeVar,
     /// The span of its first token.
     pub first: Span,
     /// Whether evaluating it may change or print something, or needs statements in C.
@@ -106,8 +106,8 @@ pub enum Kind {
     Panic(String),
     Print(Vec<Printed>),
     Barrier,
-    /// `group.local()`, and the slot of the type allocated.
-    Local(Slot),
+    /// `group.local()`, and the type variable of the type allocated.
+    Local(TypeVar),
 }
 
 pub struct Literal {
@@ -133,7 +133,7 @@ pub struct Call {
     pub callee: Callee,
     /// A method's receiver, or the closure called, comes first.
     pub arguments: Vec<Expr>,
-    pub slot: Slot,
+    pub type_var: TypeVar,
     /// Where Rust would report a panic inside.
     pub site: Span,
     /// Whether it is handed the `Group`, and so may hold barriers.
@@ -150,8 +150,8 @@ pub struct Closure {
     pub function: Function,
     pub by_move: bool,
     /// The types that describe its code and its captures to the linker.
-    pub code: Slot,
-    pub captures: Slot,
+    pub code: TypeVar,
+    pub captures: TypeVar,
 }
 
 pub struct Construct {
@@ -242,9 +242,9 @@ pub enum Selector {
 }
 
 impl Body {
-    /// Lowering may number slots of its own past the last.
-    pub fn span_of(&self, slot: Slot) -> Span {
-        self.slots.get(slot.0).copied().unwrap_or_else(Span::call_site)
+    /// Lowering may number type variables of its own past the last.
+    pub fn span_of(&self, type_var: TypeVar) -> Span {
+        self.type_vars.get(type_var.0).copied().unwrap_or_else(Span::call_site)
     }
 }
 

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote_spanned};
 
 use super::Witness;
-use crate::syntax::tree::{Call, Callee, Closure, Construct, Kind, Slot, Style};
+use crate::syntax::tree::{Call, Callee, Closure, Construct, Kind, Style, TypeVar};
 use crate::{hidden, runtime, twin};
 
 impl Witness<'_> {
@@ -15,16 +15,17 @@ impl Witness<'_> {
         for argument in &call.arguments {
             arguments.push(match &argument.kind {
                 Kind::Closure(closure) => {
-                    let (slot, value) = (self.slot(argument.slot), self.closure_value(closure, argument.first));
+                    let (type_var, value) =
+                        (self.type_var(argument.type_var), self.closure_value(closure, argument.first));
                     bodies.push(self.function(&closure.function));
-                    quote_spanned!(argument.first=> #rt::is(#slot, #value))
+                    quote_spanned!(argument.first=> #rt::is(#type_var, #value))
                 }
                 _ => self.expr(argument),
             });
         }
         let mut record = |twin_call| {
-            let slot = self.slot(call.slot);
-            quote_spanned!(span=> #twin_call.record(#slot))
+            let type_var = self.type_var(call.type_var);
+            quote_spanned!(span=> #twin_call.record(#type_var))
         };
         let result = match (&call.callee, &arguments[..]) {
             (Callee::Path(path), _) => {
@@ -48,13 +49,14 @@ impl Witness<'_> {
 
     pub(super) fn closure_value(&mut self, closure: &Closure, span: Span) -> TokenStream {
         let (rt, signature) = (runtime(span), self.signature(&closure.function));
-        let parameters = Vec::from_iter(closure.function.parameters.iter().map(|(_, slot)| self.slot(*slot)));
-        let (code, result) = (self.slot(closure.code), self.slot(closure.function.result));
+        let parameters =
+            Vec::from_iter(closure.function.parameters.iter().map(|(_, type_var)| self.type_var(*type_var)));
+        let (code, result) = (self.type_var(closure.code), self.type_var(closure.function.result));
         let make = format_ident!("closure{}", parameters.len(), span = span);
         quote_spanned!(span=> { #signature #rt::#make(#code, #(#parameters,)* #result) })
     }
 
-    pub(super) fn construct(&mut self, construct: &Construct, slot: Slot, span: Span) -> TokenStream {
+    pub(super) fn construct(&mut self, construct: &Construct, type_var: TypeVar, span: Span) -> TokenStream {
         let (path, values) = (&construct.path, self.list(construct.fields.iter().map(|(_, value)| value)));
         let value = match construct.style {
             Style::Unit => path.to_token_stream(),
@@ -66,7 +68,7 @@ impl Witness<'_> {
             }
         };
         // Only a constructor is also a pattern, so a function or constant with a capital name is caught here.
-        let (rt, slot) = (runtime(span), self.slot(slot));
-        quote_spanned!(span=> { if let #path { .. } = #rt::value(#slot) {} #value })
+        let (rt, type_var) = (runtime(span), self.type_var(type_var));
+        quote_spanned!(span=> { if let #path { .. } = #rt::value(#type_var) {} #value })
     }
 }

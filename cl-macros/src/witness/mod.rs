@@ -1,5 +1,5 @@
 //! A copy of the body that is type-checked and never run. It passes expressions through functions that tie their
-//! types to slots, and calls each function's twin, which names the instance that rustc chose.
+//! types to type variables, and calls each function's twin, which names the instance that rustc chose.
 //!
 //! It starts with `loop {}`, so rustc does not borrow-check it or hold it to the rules of a constant.
 
@@ -13,23 +13,23 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Type;
 
 use crate::lower::Needs;
-use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, Slot};
-use crate::{hidden, runtime, slot_names, twin};
+use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, TypeVar};
+use crate::{hidden, runtime, twin, type_vars};
 
 struct Witness<'a> {
     body: &'a Body,
     needs: &'a mut Needs,
-    annotations: BTreeMap<Slot, &'a Type>,
+    annotations: BTreeMap<TypeVar, &'a Type>,
     /// Where `return` sends its value.
-    result: Slot,
-    /// The tuples of slots that an earlier statement has opened, and those that the current one uses.
+    result: TypeVar,
+    /// The tuples of type variables that an earlier statement has opened, and those that the current one uses.
     open: BTreeSet<usize>,
     used: BTreeSet<usize>,
 }
 
-/// A statement, which leaves every slot open and with its type.
+/// A statement, which leaves every type variable open and with its type.
 pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
-    let annotations = body.annotated.iter().map(|(slot, ty)| (*slot, ty)).collect();
+    let annotations = body.annotated.iter().map(|(type_var, ty)| (*type_var, ty)).collect();
     let mut witness = Witness {
         body,
         needs,
@@ -41,10 +41,10 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
     let function = witness.statement(|witness| {
         let function = witness.function(&body.function);
         let unplaced = Vec::from_iter(witness.annotations.keys().copied());
-        unplaced.into_iter().map(|slot| witness.annotation(slot)).chain([function]).collect()
+        unplaced.into_iter().map(|type_var| witness.annotation(type_var)).chain([function]).collect()
     });
     let (rt, Needs { names, closing, .. }) = (runtime(Span::call_site()), needs);
-    let (openings, padding) = (names.tuples().map(slot_names::open), names.padding());
+    let (openings, padding) = (names.tuples().map(type_vars::open), names.padding());
     quote!(if false {
         use #rt::methods::*;
         loop {}
@@ -75,9 +75,9 @@ pub fn without_lifetimes(tokens: &impl ToTokens) -> TokenStream {
 }
 
 impl Witness<'_> {
-    fn slot(&mut self, slot: Slot) -> TokenStream {
-        self.used.insert(self.needs.names.tuple_of(slot));
-        self.needs.names.name(slot, self.body.span_of(slot))
+    fn type_var(&mut self, type_var: TypeVar) -> TokenStream {
+        self.used.insert(self.needs.names.tuple_of(type_var));
+        self.needs.names.name(type_var, self.body.span_of(type_var))
     }
 
     /// What `write` gives, after statements that open the tuples it is the first to use.
@@ -85,34 +85,34 @@ impl Witness<'_> {
         let outer = std::mem::take(&mut self.used);
         let statement = write(self);
         let used = std::mem::replace(&mut self.used, outer);
-        used.into_iter().filter(|tuple| self.open.insert(*tuple)).map(slot_names::open).chain([statement]).collect()
+        used.into_iter().filter(|tuple| self.open.insert(*tuple)).map(type_vars::open).chain([statement]).collect()
     }
 
     /// Where the type was written, since it may name the block's own items.
-    fn annotation(&mut self, slot: Slot) -> TokenStream {
-        let Some(ty) = self.annotations.remove(&slot) else { return TokenStream::new() };
-        let (rt, slot, ty) = (runtime(Span::call_site()), self.slot(slot), without_lifetimes(ty));
-        quote!(#rt::annotate::<#ty>(#slot);)
+    fn annotation(&mut self, type_var: TypeVar) -> TokenStream {
+        let Some(ty) = self.annotations.remove(&type_var) else { return TokenStream::new() };
+        let (rt, type_var, ty) = (runtime(Span::call_site()), self.type_var(type_var), without_lifetimes(ty));
+        quote!(#rt::annotate::<#ty>(#type_var);)
     }
 
     fn signature(&mut self, function: &Function) -> TokenStream {
         function
             .parameters
             .iter()
-            .map(|(_, slot)| *slot)
+            .map(|(_, type_var)| *type_var)
             .chain([function.result])
-            .map(|slot| self.annotation(slot))
+            .map(|type_var| self.annotation(type_var))
             .collect()
     }
 
     fn function(&mut self, function: &Function) -> TokenStream {
         let (rt, outer) = (runtime(Span::call_site()), std::mem::replace(&mut self.result, function.result));
         let signature = self.signature(function);
-        let parameters = Vec::from_iter(function.parameters.iter().map(|(pattern, slot)| {
-            let (tokens, slot, ties) = (&pattern.tokens, self.slot(*slot), self.ties(pattern));
-            quote!(let #tokens = #rt::value(#slot); #(#ties;)*)
+        let parameters = Vec::from_iter(function.parameters.iter().map(|(pattern, type_var)| {
+            let (tokens, type_var, ties) = (&pattern.tokens, self.type_var(*type_var), self.ties(pattern));
+            quote!(let #tokens = #rt::value(#type_var); #(#ties;)*)
         }));
-        let (result, body) = (self.slot(function.result), self.expr(&function.body));
+        let (result, body) = (self.type_var(function.result), self.expr(&function.body));
         self.result = outer;
         quote!({ #signature #(#parameters)* #rt::is(#result, #body); };)
     }
@@ -122,8 +122,8 @@ impl Witness<'_> {
         let rt = runtime(Span::call_site());
         let tie = |id: &crate::syntax::tree::VariableId| {
             let variable = &self.body.variables[id.0];
-            let (slot, ident) = (self.slot(variable.slot), &variable.ident);
-            quote!(#rt::tie(#slot, &#ident))
+            let (type_var, ident) = (self.type_var(variable.type_var), &variable.ident);
+            quote!(#rt::tie(#type_var, &#ident))
         };
         pattern.bindings.iter().map(tie).collect()
     }
@@ -145,14 +145,14 @@ impl Witness<'_> {
         if matches!(expr.kind, Kind::Variable(_) | Kind::Constant(_)) {
             return plain;
         }
-        if !self.needs.slots.contains(&expr.slot) {
+        if !self.needs.type_vars.contains(&expr.type_var) {
             return quote_spanned!(span=> (#plain));
         }
-        let slot = self.slot(expr.slot);
+        let type_var = self.type_var(expr.type_var);
         if natural {
-            quote_spanned!(span=> (*#rt::at(#slot, &(#plain))))
+            quote_spanned!(span=> (*#rt::at(#type_var, &(#plain))))
         } else {
-            quote_spanned!(span=> #rt::is(#slot, #plain))
+            quote_spanned!(span=> #rt::is(#type_var, #plain))
         }
     }
 
@@ -174,8 +174,8 @@ impl Witness<'_> {
                 ident.into_token_stream()
             }
             Kind::Constant(_) => {
-                let slot = self.slot(expr.slot);
-                quote_spanned!(span=> #rt::value(#slot))
+                let type_var = self.type_var(expr.type_var);
+                quote_spanned!(span=> #rt::value(#type_var))
             }
             Kind::Borrow { mutable, place } => {
                 // What is expected of the borrow is only a hint for its operand, which may be dereferenced to fit.
@@ -221,7 +221,7 @@ impl Witness<'_> {
                 let made = hidden("made");
                 quote_spanned!(span=> { let #made = #value; #body #made })
             }
-            Kind::Construct(construct) => self.construct(construct, expr.slot, span),
+            Kind::Construct(construct) => self.construct(construct, expr.type_var, span),
             Kind::Tuple(parts) => {
                 let parts = self.list(parts);
                 quote_spanned!(span=> (#(#parts,)*))
@@ -265,14 +265,14 @@ impl Witness<'_> {
             Kind::Continue(_, label) => quote_spanned!(span=> continue #label),
             Kind::Return(value) => {
                 let (result, value) =
-                    (self.slot(self.result), self.optional(value.as_deref()).unwrap_or_else(|| quote!(())));
+                    (self.type_var(self.result), self.optional(value.as_deref()).unwrap_or_else(|| quote!(())));
                 quote_spanned!(span=> #rt::returns(#result, #value))
             }
             Kind::Panic(_) => quote_spanned!(span=> #rt::diverge()),
             // Its values are variables, whose types are tied already.
             Kind::Print(_) | Kind::Barrier => quote_spanned!(span=> ()),
             Kind::Local(allocated) => {
-                let (annotation, allocated) = (self.annotation(*allocated), self.slot(*allocated));
+                let (annotation, allocated) = (self.annotation(*allocated), self.type_var(*allocated));
                 quote_spanned!(span=> { #annotation #rt::local_memory(#allocated) })
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{ClType, Float, Vector};
 use crate::compiler::ir::shared;
-use crate::compiler::witness::Slot;
+use crate::compiler::witness::TypeVar;
 
 #[diagnostic::on_unimplemented(
     message = "a kernel can use `*` only on a reference, not on `{Self}`",
@@ -59,15 +59,15 @@ impl<T: Printable> Printable for &mut T {
     type Value = T::Value;
 }
 
-pub fn dereferenced<T: Reference + ?Sized>(_: Slot<T>) {}
+pub fn dereferenced<T: Reference + ?Sized>(_: TypeVar<T>) {}
 
-pub fn indexed<T: Indexable + ?Sized>(_: Slot<T>) {}
+pub fn indexed<T: Indexable + ?Sized>(_: TypeVar<T>) {}
 
-pub fn counted<T: Counter>(_: Slot<T>) {}
+pub fn counted<T: Counter>(_: TypeVar<T>) {}
 
-pub fn printed<T: Printable>(_: Slot<T>) {}
+pub fn printed<T: Printable>(_: TypeVar<T>) {}
 
-pub fn rounded<T: Printable<Value: Float>>(_: Slot<T>) {}
+pub fn rounded<T: Printable<Value: Float>>(_: TypeVar<T>) {}
 
 pub const fn assert_shared<T: ClType>() {
     shared(T::TYPE);

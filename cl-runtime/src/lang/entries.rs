@@ -2,11 +2,11 @@
 
 use super::{Cast, Castable, Concrete, Operator, Scalar};
 use crate::compiler::ir::Node;
-use crate::compiler::witness::{Callee, Slot, Tree};
+use crate::compiler::witness::{Callee, Tree, TypeVar};
 
-pub struct OperatorEntry<O, L: ?Sized, R: ?Sized>(pub O, pub Slot<L>, pub Slot<R>);
+pub struct OperatorEntry<O, L: ?Sized, R: ?Sized>(pub O, pub TypeVar<L>, pub TypeVar<R>);
 
-pub struct CastEntry<F, T>(pub Slot<F>, pub Slot<T>);
+pub struct CastEntry<F, T>(pub TypeVar<F>, pub TypeVar<T>);
 
 impl<O, L: Operator<O, R> + ?Sized, R: ?Sized> Tree for OperatorEntry<O, L, R> {
     const NODE: &'static Node = &Node::of_function(L::FUNCTION);
@@ -17,7 +17,7 @@ impl<F: Castable, T: Scalar> Tree for CastEntry<F, T> {
 }
 
 /// The two sides of `a += b`. Method lookup prefers the first of the two traits below, where it applies.
-pub struct Operands<L: ?Sized, R: ?Sized>(pub Slot<L>, pub Slot<R>);
+pub struct Operands<L: ?Sized, R: ?Sized>(pub TypeVar<L>, pub TypeVar<R>);
 
 pub trait RightSideFirst {
     fn order_of_update(&self) {}

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Block, Ident, Item, ItemFn};
 
-use super::{Kernel, Kind, Parameter};
+use super::{KernelItem, Kind, Parameter};
 use crate::errors::Errors;
 use crate::item::bounds::generic_names;
 use crate::item::signature::twin_attributes;
@@ -26,7 +26,7 @@ impl Parameter<'_> {
     }
 }
 
-impl Kernel<'_> {
+impl KernelItem<'_> {
     /// The functions that hold the body, and the expression that runs it over the grid.
     pub(super) fn on_host(&self, launch: &Ident, errors: &mut Errors) -> (TokenStream, TokenStream) {
         let ItemFn { sig, block, .. } = self.item;

@@ -1,13 +1,13 @@
 //! The error's text, which is put together without a heap.
 
-use super::{Flow, Site, Steered};
+use super::{ControlDependence, Flow, Site};
 
 pub struct Refusal {
     /// Where to point in the function that is checked. Both are the call, if the barrier is decided inside a helper.
     pub condition: Site,
     pub barrier: Site,
     pub(super) flow: &'static Flow,
-    pub(super) steered: &'static Steered,
+    pub(super) dependence: &'static ControlDependence,
 }
 
 struct Message {
@@ -16,12 +16,12 @@ struct Message {
 }
 
 #[track_caller]
-pub const fn refuse(&Refusal { flow, steered, .. }: &Refusal) {
+pub const fn refuse(&Refusal { flow, dependence, .. }: &Refusal) {
     let mut message = Message { bytes: [0; 2048], len: 0 };
     message.put("not all of the group reaches the barrier at ");
-    message.site(flow, steered.barrier);
+    message.site(flow, dependence.barrier);
     message.put(": the condition at ");
-    message.site(flow, steered.condition);
+    message.site(flow, dependence.condition);
     message.put(" differs between work-items. Guard the work and not the barrier; ");
     message.put("or, if the value is the same in the whole group, pass it through `Group::uniform`");
     match str::from_utf8(message.bytes.split_at(message.len).0) {

@@ -12,7 +12,7 @@ pub struct Flow {
     /// Empty if nothing is known of the function.
     pub nodes: &'static [Node],
     pub calls: &'static [Call],
-    pub steered: &'static [Steered],
+    pub dependences: &'static [ControlDependence],
     pub result: Value,
     /// What the caller finds in each argument afterwards.
     pub written: &'static [Value],
@@ -77,7 +77,7 @@ pub struct Call {
 }
 
 /// A condition that decides who reaches a barrier.
-pub struct Steered {
+pub struct ControlDependence {
     pub value: Value,
     pub condition: Site,
     pub barrier: Site,
@@ -88,5 +88,5 @@ pub struct Unknown;
 
 impl Unknown {
     pub const FLOW: &'static Flow =
-        &Flow { nodes: &[], calls: &[], steered: &[], result: 0, written: &[], file: "", lines: &[] };
+        &Flow { nodes: &[], calls: &[], dependences: &[], result: 0, written: &[], file: "", lines: &[] };
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::{ClosureText, Code, Slot, Tree, Written, diverge};
+use super::{ClosureText, Code, Tree, TypeVar, Written, diverge};
 use crate::compiler::ir::ClType;
 use crate::compiler::ir::Type;
 
@@ -78,7 +78,7 @@ impl<Host, Captures, C> Draft<Host, Captures, C> {
         closure
     }
 
-    pub fn describe(&self, _: Slot<Environment<Host, Captures>>, _: C) {}
+    pub fn describe(&self, _: TypeVar<Environment<Host, Captures>>, _: C) {}
 
     pub fn finish(&self, host: Host, captures: Captures) -> Translated<Host, Captures, C> {
         Translated(Environment { captures, host }, PhantomData)
@@ -88,7 +88,7 @@ impl<Host, Captures, C> Draft<Host, Captures, C> {
 /// The result is opaque, so that what the table lacks is reported here and not again wherever the closure goes.
 pub fn translation<Text: ClosureText, Captures: ClType, Table: Tree>(
     _: Text,
-    _: Slot<Captures>,
+    _: TypeVar<Captures>,
     _: Table,
 ) -> impl Code {
     Written::<Text, Captures, Table>(PhantomData)
@@ -116,7 +116,7 @@ impl<T: ClType + Copy> Capture for T {
     }
 }
 
-pub fn capture<T: Capture>(_: Slot<T>, value: &T) -> T {
+pub fn capture<T: Capture>(_: TypeVar<T>, value: &T) -> T {
     const {
         assert!(
             T::IS_PLAIN_DATA,
@@ -130,7 +130,7 @@ pub fn capture<T: Capture>(_: Slot<T>, value: &T) -> T {
 macro_rules! signatures {
     ($($name:ident($($parameter:ident)*))*) => {$(
         #[allow(clippy::too_many_arguments)]
-        pub fn $name<$($parameter,)* R>(_: &impl Fn($($parameter),*) -> R, $(_: Slot<$parameter>,)* _: Slot<R>) {}
+        pub fn $name<$($parameter,)* R>(_: &impl Fn($($parameter),*) -> R, $(_: TypeVar<$parameter>,)* _: TypeVar<R>) {}
     )*};
 }
 

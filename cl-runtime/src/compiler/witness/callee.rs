@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Slot, diverge};
+use super::{TypeVar, diverge};
 use crate::compiler::ir::flow::{Flow, Unknown};
 use crate::compiler::ir::{Function, Parts};
 
@@ -27,7 +27,7 @@ impl<R, C> Call<R, C> {
     pub(crate) const NAMED: Self = Self(PhantomData);
 
     /// A method, so that the type expected of the result is not forced on `R`, which may still be coerced to it.
-    pub fn record(self, _: Slot<C>) -> R {
+    pub fn record(self, _: TypeVar<C>) -> R {
         diverge()
     }
 }

@@ -1,7 +1,7 @@
 //! How a closure holds a place that it captures, from what it does with it. It must not lean on more than Rust's
 //! closure does, since anything else may change or end before the call.
 
-use super::{Callee, Slot};
+use super::{Callee, TypeVar};
 use crate::compiler::ir::ClType;
 use crate::compiler::ir::Type;
 
@@ -13,7 +13,7 @@ pub trait Use {
 }
 
 /// The place's value if that is moved, and else the innermost reference that serves all uses.
-pub struct Captured<T, Uses>(pub Slot<T>, pub Uses);
+pub struct Captured<T, Uses>(pub TypeVar<T>, pub Uses);
 
 // SAFETY: it exists only on a device, so no host memory is read by it.
 unsafe impl<T: ClType, Uses: Use> ClType for Captured<T, Uses> {
@@ -26,13 +26,13 @@ unsafe impl<T: ClType, Uses: Use> ClType for Captured<T, Uses> {
     };
 }
 
-pub struct Viewed<T: ?Sized>(pub Slot<T>);
+pub struct Viewed<T: ?Sized>(pub TypeVar<T>);
 
 impl<T: ClType + ?Sized> Use for Viewed<T> {
     const DEPTH: usize = T::TYPE.depth();
 }
 
-pub struct Moved<T: ?Sized>(Slot<T>);
+pub struct Moved<T: ?Sized>(TypeVar<T>);
 
 impl<T: ClType + ?Sized> Use for Moved<T> {
     const DEPTH: usize = T::TYPE.depth();
@@ -40,7 +40,7 @@ impl<T: ClType + ?Sized> Use for Moved<T> {
     const MOVES: bool = Self::DEPTH == 0;
 }
 
-pub struct Borrowed<T: ?Sized>(pub Slot<T>);
+pub struct Borrowed<T: ?Sized>(pub TypeVar<T>);
 
 impl<T: ClType + ?Sized> Use for Borrowed<T> {
     const DEPTH: usize = T::TYPE.depth() + 1;
@@ -53,7 +53,7 @@ impl Use for Entered {
 }
 
 /// By a method, with what would happen if that took it by value.
-pub struct Received<C, ByValue>(pub Slot<C>, pub ByValue);
+pub struct Received<C, ByValue>(pub TypeVar<C>, pub ByValue);
 
 impl<C: Callee, ByValue: Use> Use for Received<C, ByValue> {
     const DEPTH: usize = C::FUNCTION.parameter(0).depth();
@@ -73,17 +73,17 @@ impl<A: Use, B: Use> Use for (A, B) {
 }
 
 /// A use by value. Method lookup prefers the first of the two traits below, where it applies.
-pub struct Taken<T: ?Sized>(pub Slot<T>);
+pub struct Taken<T: ?Sized>(pub TypeVar<T>);
 
 pub trait TakenByCopy<T> {
     fn copied_or_moved(&self) -> Viewed<T> {
-        Viewed(Slot::NEW)
+        Viewed(TypeVar::NEW)
     }
 }
 
 pub trait TakenByMove<T: ?Sized> {
     fn copied_or_moved(&self) -> Moved<T> {
-        Moved(Slot::NEW)
+        Moved(TypeVar::NEW)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Call, Callee, Definition, Slot, Tree, Twin, diverge};
+use super::{Call, Callee, Definition, Tree, Twin, TypeVar, diverge};
 use crate::compiler::ir::ClType;
 use crate::compiler::ir::{Constant, Parts, Template, Type};
 
@@ -36,9 +36,9 @@ impl<C: Callee> Code for Named<C> {
 }
 
 pub fn describe<Text, Captures, Table>(
-    _: Slot<Written<Text, Captures, Table>>,
+    _: TypeVar<Written<Text, Captures, Table>>,
     _: Text,
-    _: Slot<Captures>,
+    _: TypeVar<Captures>,
     _: Captures,
     _: Table,
 ) {
@@ -60,9 +60,9 @@ macro_rules! closures {
 
         #[allow(clippy::too_many_arguments)]
         pub fn $make<'a, X, $($parameter,)* R>(
-            _: Slot<X>,
-            $(_: Slot<$parameter>,)*
-            _: Slot<R>,
+            _: TypeVar<X>,
+            $(_: TypeVar<$parameter>,)*
+            _: TypeVar<R>,
         ) -> &'a (dyn $closure<X, $($parameter,)* R> + 'static) {
             diverge()
         }

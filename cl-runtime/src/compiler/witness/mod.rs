@@ -4,12 +4,12 @@ mod call_site;
 mod callee;
 mod capture;
 mod closure;
-mod slot;
 mod table;
+mod type_var;
 
 pub use call_site::*;
 pub use callee::{Call, Callee, Definition, MarkedImpl, Twin, Unmarked, call, function_of};
 pub use capture::*;
 pub use closure::*;
-pub use slot::*;
 pub use table::*;
+pub use type_var::*;

@@ -2,7 +2,7 @@
 //!
 //! The whole table is checked at once, so that a missing impl is one error, at the first token that needs it.
 
-use super::{Callee, Never, Slot};
+use super::{Callee, Never, TypeVar};
 use crate::compiler::ir::ClType;
 use crate::compiler::ir::{Node, Type};
 
@@ -10,12 +10,12 @@ pub trait Tree {
     const NODE: &'static Node;
 }
 
-pub struct TypeEntry<T: ?Sized>(pub Slot<T>);
+pub struct TypeEntry<T: ?Sized>(pub TypeVar<T>);
 
-pub struct CalleeEntry<C>(pub Slot<C>);
+pub struct CalleeEntry<C>(pub TypeVar<C>);
 
 /// A callee that has the name of an earlier one, `First`, which is entry number `AT`.
-pub struct RepeatedEntry<C, First, const AT: u16>(pub Slot<C>, pub Slot<First>);
+pub struct RepeatedEntry<C, First, const AT: u16>(pub TypeVar<C>, pub TypeVar<First>);
 
 impl<T: ClType + ?Sized> Tree for TypeEntry<T> {
     const NODE: &'static Node = &Node::of_type(T::TYPE);
