@@ -3,12 +3,14 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Block, Ident, Item, ItemFn};
+use syn::{Block, FnArg, Ident, Item, ItemFn, parse_quote};
 
 use super::{KernelItem, Kind, Parameter};
 use crate::errors::Errors;
 use crate::item::bounds::generic_names;
+use crate::item::kernel_options::Options;
 use crate::item::signature::twin_attributes;
+use crate::standalone::mentions;
 use crate::{hidden, host, runtime, watch};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -82,6 +84,16 @@ impl KernelItem<'_> {
     fn body_function(&self, name: &Ident, block: &Block) -> Item {
         let mut function = ItemFn { attrs: Vec::new(), vis: syn::Visibility::Inherited, ..self.item.clone() };
         (function.sig.ident, *function.block) = (name.clone(), block.clone());
+        // The options are evaluated outside this function, where rustc does not count them as uses of its parameters.
+        let Options { grid, group, requires, .. } = &self.options;
+        let options = quote!(#grid #group #(#requires)*);
+        for (input, parameter) in function.sig.inputs.iter_mut().zip(&self.parameters) {
+            if let FnArg::Typed(typed) = input
+                && mentions(options.clone(), &[&parameter.name])
+            {
+                typed.attrs.push(parse_quote!(#[allow(unused_variables)]));
+            }
+        }
         let mut function = Item::Fn(function);
         host::strip_hints(&mut function);
         function
