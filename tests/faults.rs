@@ -66,15 +66,16 @@ fn each_kind_has_the_line_and_message_of_the_host() {
 }
 
 #[test]
-fn overflow_is_a_fault_only_with_debug_assertions() {
+fn overflow_is_a_fault_only_where_rust_panics() {
     #[cl_kernel]
     fn add(x: &mut u8, y: u8) {
         *x += y;
     }
+    let rust_panics = std::panic::catch_unwind(|| std::hint::black_box(200u8) + 100).is_err();
     for q in queues() {
         let mut x = q.upload(&[200]).unwrap();
         let launch = add.launch(&q, &mut x, 100);
-        if cfg!(debug_assertions) {
+        if rust_panics {
             assert_eq!(fault(&q, launch).message, "attempt to add with overflow");
         } else {
             assert_eq!(launch.and_then(|()| q.read(&x)).unwrap(), [44]);

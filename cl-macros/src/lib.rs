@@ -20,6 +20,7 @@ mod host;
 mod inline;
 mod item;
 mod lower;
+mod overflow_checks;
 mod standalone;
 mod syntax;
 mod twin;

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
-use crate::runtime;
+use crate::{overflow_checks, runtime};
 
 pub struct Template {
     pub name: String,
@@ -93,6 +93,7 @@ impl ToTokens for Template {
         let mut hasher = DefaultHasher::new();
         (parameters.to_string(), body.to_string()).hash(&mut hasher);
         let hash = hasher.finish();
+        let checks_overflow = overflow_checks::are_enabled();
         tokens.extend(quote!({
             use ::core::option::Option::{None, Some};
             use #rt::{Expr as E, IrOperator as O, Piece as P, Statement as ClStatement};
@@ -104,7 +105,7 @@ impl ToTokens for Template {
                 form: #form,
                 parameters: #parameters,
                 result: #result,
-                checks_overflow: ::core::cfg!(debug_assertions),
+                checks_overflow: #checks_overflow,
                 body: #rt::Body::#body,
             }
         }));
