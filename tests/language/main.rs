@@ -15,6 +15,7 @@ mod floats;
 mod halves;
 mod integers;
 mod iterators;
+mod names;
 mod operand_order;
 mod patterns;
 mod references;

@@ -14,6 +14,11 @@ use crate::syntax::last_name;
 const HOST_ONLY: &str =
     "AsMut AsRef Clone Debug Deref DerefMut Display Drop Eq Hash Index IndexMut IntoIterator Into Product Sum";
 
+/// The methods that a marked impl gives device code for. An iterator's others are hints such as `size_hint`, methods
+/// that kernels lack, adaptors that only the standard library can construct, and `sum` and `product`, which need `Sum`.
+const MIRRORED: &str = "default from next next_back len nth count last fold for_each reduce any all find find_map \
+    position min max min_by max_by min_by_key max_by_key";
+
 /// `None` if the trait is not the standard library's.
 pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Option<TokenStream> {
     let (standard, _) = block.trait_.as_ref()?;
@@ -56,9 +61,7 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
             path
         }
         Counterpart::Twins(path) => {
-            // An iterator's other methods must agree with these.
-            let required = ["default", "from", "next", "next_back", "len"];
-            let methods = methods(block).filter(|method| required.iter().any(|name| method.sig.ident == name));
+            let methods = methods(block).filter(|method| MIRRORED.split(' ').any(|name| method.sig.ident == name));
             items.extend(methods.map(|method| method_twin(method, &owner, origin, errors)));
             items.extend(associated_types(block).map(|ty| quote!(#ty)));
             path

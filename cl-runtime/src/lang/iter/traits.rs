@@ -301,6 +301,10 @@ impl<I: Iterator> mirror::Iterator for &mut I {
         (**self).next()
     }
 
+    fn nth(&mut self, skipped: usize) -> Option<I::Item> {
+        (**self).nth(skipped)
+    }
+
     fn known_len(&self, folding: bool) -> Option<usize> {
         if folding { (**self).known_len(true) } else { None }
     }
