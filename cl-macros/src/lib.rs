@@ -19,6 +19,7 @@ mod fragments;
 mod host;
 mod inline;
 mod item;
+mod library_names;
 mod lower;
 mod overflow_checks;
 mod standalone;

@@ -4,6 +4,7 @@
 use super::Tracer;
 use super::graph::{Id, Node, Part, SAME};
 use super::place::Location;
+use crate::library_names::is_atomic;
 use crate::syntax::tree::{Expr, Kind, Literal, Number};
 
 impl<'a> Tracer<'a> {
@@ -15,7 +16,7 @@ impl<'a> Tracer<'a> {
         place: Option<Location>,
         rest: &'a [Expr],
     ) -> Option<Id> {
-        if name.starts_with("atomic_") {
+        if is_atomic(name, rest.len()) {
             return Some(self.atomic(place, rest));
         }
         if let Some(name) = name.strip_suffix("_mut") {

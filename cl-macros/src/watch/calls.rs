@@ -8,6 +8,7 @@ use syn::{Expr, ExprMethodCall, Ident, parse_quote, parse_quote_spanned};
 
 use super::Watcher;
 use super::places::{Root, bare_mut, is_projection, may_be_unaligned};
+use crate::library_names::is_atomic;
 use crate::syntax::{bare, last_name};
 use crate::{hidden, twin};
 
@@ -72,7 +73,7 @@ impl Watcher {
                 self.visit_expr_mut(argument)
             }
         }
-        let may_read = !among(&name, QUIET) && !name.to_string().starts_with("atomic_");
+        let may_read = !among(&name, QUIET) && !is_atomic(&name.to_string(), call.args.len());
         match (root, source) {
             (_, Some(source)) if among(&source, ADAPTORS) || among(&name, "copied cloned") => {
                 self.consumer(call, &source)

@@ -8,6 +8,7 @@ use syn::{Block, Expr, FnArg, Pat, Signature, Type, UnOp};
 use crate::syntax::{bare, bare_type, is_group, last_name};
 use crate::twin::PRIMITIVES;
 
+/// Functions of the library that return numbers.
 const NUMBERS: &str = "global_id global_size local_id id size len lane rank subgroup_id splat div_ceil mul_add cast";
 
 /// For each name, whether all its variables so far hold their data themselves.
@@ -61,6 +62,10 @@ impl Finder {
         }
     }
 
+    fn are_owned<'e>(&self, values: impl IntoIterator<Item = &'e Expr>) -> bool {
+        values.into_iter().all(|value| self.is_owned(value))
+    }
+
     fn is_owned(&self, value: &Expr) -> bool {
         let is_number = |name: &syn::Ident| NUMBERS.split(' ').any(|known| name == known);
         match bare(value) {
@@ -68,14 +73,20 @@ impl Finder {
             Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)),
             Expr::Repeat(repeat) => self.is_owned(&repeat.expr),
             Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
-                elems.iter().all(|part| self.is_owned(part))
+                self.are_owned(elems)
             }
             Expr::Path(path) => {
                 let name = last_name(&path.path).to_string();
                 !name.contains(char::is_lowercase) || self.0.get(&name) == Some(&true)
             }
-            Expr::MethodCall(call) => is_number(&call.method),
-            Expr::Call(call) => matches!(bare(&call.func), Expr::Path(path) if is_number(last_name(&path.path))),
+            // The name may be that of a user's function, which can return a reference into what it is given.
+            Expr::MethodCall(call) => {
+                is_number(&call.method) && self.is_owned(&call.receiver) && self.are_owned(&call.args)
+            }
+            Expr::Call(call) => {
+                matches!(bare(&call.func), Expr::Path(path) if is_number(last_name(&path.path)))
+                    && self.are_owned(&call.args)
+            }
             _ => false,
         }
     }
