@@ -51,6 +51,27 @@ impl Advance for &[i32] {
 }
 
 cases! {
+    a_borrowed_variable_that_a_pattern_moves_from_is_moved(x: i32, in [3]) -> [i32; 2] {
+        let mut pair = (Counter { count: x, limit: 0 }, 10);
+        let moved = || {
+            let whole = &pair;
+            let second = whole.1;
+            let (first, _) = pair;
+            first.finish() + second
+        };
+        pair = (FRESH, 20);
+        [moved(), pair.1]
+    } == [13, 20];
+
+    a_pattern_that_copies_leaves_the_variable_borrowed(x: i32, in [3]) -> [i32; 2] {
+        let mut counter = Counter { count: x, limit: 7 };
+        let mut step = || {
+            let Counter { limit, .. } = counter;
+            counter.step() + limit
+        };
+        [step(), counter.count]
+    } == [11, 4];
+
     a_reference_in_a_field_is_kept(x: [i32; 3], in [[1, 2, 3]]) -> [i32; 4] {
         let mut reader = Reader { rest: &x, taken: 0 };
         let [first, second] = reader.first_two();

@@ -19,6 +19,8 @@ pub(super) enum Role {
     Value,
     /// Some parts are copied or moved.
     Parts,
+    /// A pattern binds a part to a variable of this type, and so moves the part unless that is `Copy` or a reference.
+    Bound(TypeVar),
     /// Looked at where it lies.
     Viewed,
     Borrowed,
@@ -97,6 +99,13 @@ pub(super) fn captured_places<'e>(body: &Body, closure: &'e Closure, depth: usiz
             place.uses.push(usage);
         }
     }
+    // Rust moves a place that is both borrowed as a whole and moved from. Otherwise it captures the parts one by one.
+    for place in &mut places {
+        let is_borrowed = |usage: &Use| !usage.is_of_field && matches!(usage.role, Role::Borrowed | Role::Receiver(_));
+        if !place.uses.iter().any(is_borrowed) {
+            place.uses.retain(|usage| !matches!(usage.role, Role::Bound(_)));
+        }
+    }
     places
 }
 
@@ -118,7 +127,20 @@ impl<'e> Finder<'_, 'e> {
                     self.visit(part, Role::Parts);
                 }
             }),
-            _ => expr.children().into_iter().for_each(|child| self.visit(child, self.role(expr, child))),
+            _ => expr.children().into_iter().for_each(|child| self.visit_child(expr, child)),
+        }
+    }
+
+    fn visit_child(&mut self, parent: &'e Expr, child: &'e Expr) {
+        let patterns = patterns_matching(parent, child);
+        if patterns.is_empty() {
+            return self.visit(child, self.role(parent, child));
+        }
+        self.visit(child, matched(&patterns));
+        if FieldPath::of(child).is_some() {
+            for variable in patterns.iter().flat_map(|pattern| &pattern.bindings) {
+                self.visit(child, Role::Bound(self.body.variables[variable.0].type_var));
+            }
         }
     }
 
@@ -142,19 +164,22 @@ impl<'e> Finder<'_, 'e> {
                 (Callee::Path(_), _) => Role::Value,
             },
             Kind::Construct(construct) if construct.rest.as_ref().is_some_and(is) => Role::Parts,
-            Kind::Let(pattern, _) => matched(&[pattern]),
-            Kind::Match(scrutinee, arms) if is(scrutinee) => {
-                matched(&Vec::from_iter(arms.iter().map(|arm| &arm.pattern)))
-            }
-            Kind::Block(_, block) => {
-                let bound = block.statements.iter().find_map(|statement| match statement {
-                    Statement::Let { pattern, value: Some(value), .. } if is(value) => Some(matched(&[pattern])),
-                    _ => None,
-                });
-                bound.unwrap_or(Role::Value)
-            }
             _ => Role::Value,
         }
+    }
+}
+
+/// The patterns of `parent` that `child` is matched against.
+fn patterns_matching<'e>(parent: &'e Expr, child: &Expr) -> Vec<&'e Pattern> {
+    let is = |expr: &Expr| std::ptr::eq(expr, child);
+    match &parent.kind {
+        Kind::Let(pattern, _) => vec![pattern],
+        Kind::Match(scrutinee, arms) if is(scrutinee) => arms.iter().map(|arm| &arm.pattern).collect(),
+        Kind::Block(_, block) => Vec::from_iter(block.statements.iter().find_map(|statement| match statement {
+            Statement::Let { pattern, value: Some(value), .. } if is(value) => Some(pattern),
+            _ => None,
+        })),
+        _ => Vec::new(),
     }
 }
 

@@ -176,6 +176,10 @@ impl Lowerer<'_> {
         let direct = match usage.role {
             Role::Value => taken,
             Role::Parts | Role::Viewed => quote!(#rt::Viewed(#type_var)),
+            Role::Bound(variable) => {
+                let variable = self.type_var(variable, span);
+                quote!(#rt::OfField((&#rt::Taken(#variable)).copied_or_moved()))
+            }
             Role::Borrowed => quote!(#rt::Borrowed(#type_var)),
             Role::Entered => quote!(#rt::Entered),
             Role::Receiver(callee) => {
