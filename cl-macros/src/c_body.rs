@@ -110,7 +110,7 @@ impl Reader {
             pieces.push(match (sigil, bracket) {
                 ("@", None | Some('{')) => Piece::support(inside),
                 ("@", _) => {
-                    let (rt, twin) = (runtime(Span::call_site()), twin::path(&syn::parse2(code)?, 0));
+                    let (rt, twin) = (runtime(Span::call_site()), twin::path(&syn::parse2(code)?, 0, false));
                     quote!(P::Function({ use #rt::methods::*; #rt::function_of(&#twin) })).into()
                 }
                 (_, Some('{')) => quote!(P::Number((#code) as i128)).into(),

@@ -73,6 +73,9 @@ pub fn derive_cl_type(input: TokenStream) -> TokenStream {
 }
 
 /// `cl_fn` for the language's own library: faults are reported at the caller's line, and a body may be C.
+///
+/// `host = path` names the function that Rust calls where a kernel calls this one. `extension` declares the trait that an
+/// impl names, to give twins to a type of the standard library.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn builtin(options: TokenStream, item: TokenStream) -> TokenStream {

@@ -1,7 +1,7 @@
 //! How a call finds the twin of its function: one with the same signature, whose result also names its device code.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{ExprPath, PathArguments};
 
@@ -19,8 +19,9 @@ pub fn name(function: &Ident) -> Ident {
     format_ident!("{}_marked_with_cl_fn", function.unraw(), span = function.span())
 }
 
-/// An expression for the twin of the function at `path`, which is called with `arity` arguments.
-pub fn path(path: &ExprPath, arity: usize) -> TokenStream {
+/// An expression for the twin of the function at `path`, which is called with `arity` arguments. Unless it
+/// `is_checked` against [`called`], the companion's type parameter is left at its default.
+pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
     let (owner, function, span) = (owner(path), last_name(&path.path), last_name(&path.path).span());
     let rt = runtime(span);
     if ["Default", "From", "Into"].contains(&owner.as_str()) && path.qself.is_none() {
@@ -33,15 +34,25 @@ pub fn path(path: &ExprPath, arity: usize) -> TokenStream {
         return twin.into_token_stream();
     }
     let fallback = match STANDARD.iter().any(|(module, name)| *module == owner && function == name) {
-        true => quote_spanned!(span=> = #rt::standard::#function),
+        true => quote_spanned!(span=> <Called = ()> = #rt::standard::#function<Called>),
         false => {
             let arguments = Vec::from_iter((0..arity).map(|at| format_ident!("A{at}")));
             quote_spanned!(span=> <#(#arguments),*> = #rt::Unmarked<(#(#arguments,)*)>)
         }
     };
-    let (import, callee) = companion(path, "in_kernels");
-    let alias = alias(span);
-    quote_spanned!(span=> ({ type #alias #fallback; { #import #callee } }))
+    let (import, alias, generics) = (import(path, &alias(span)), alias(span), generics(path));
+    let companion = if is_checked { quote!(#alias) } else { quote_spanned!(span=> <#alias>) };
+    quote_spanned!(span=> ({ type #alias #fallback; { #import #companion::in_kernels #generics } }))
+}
+
+/// An expression for the free function that Rust finds at `path`, with its generic arguments left to inference.
+///
+/// The companion of a function that cannot be named in a witness has a variant `ClCalled`, which is found instead.
+pub fn called(path: &ExprPath) -> TokenStream {
+    let span = last_name(&path.path).span();
+    let (rt, companion, called) = (runtime(span), Ident::new("ClCompanion", span), Ident::new("ClCalled", span));
+    let imports = [import(path, &companion), import(path, &called)];
+    quote_spanned!(span=> { use #rt::NoCompanion as #companion; { #(#imports)* { use #companion::*; #called } } })
 }
 
 /// The type or module before the function's name, if any.
@@ -54,14 +65,22 @@ pub fn is_free_function(path: &ExprPath) -> bool {
     path.qself.is_none() && !owner.starts_with(char::is_uppercase) && PRIMITIVES.split(' ').all(|name| name != owner)
 }
 
-/// A marked free function has a struct of the same name, which any import of it brings along. Returns that import,
-/// and the path of the struct's `member`.
+/// A marked free function has an enum of the same name, which any import of it brings along. Returns that import,
+/// and the path of the enum's `member`.
 pub fn companion(path: &ExprPath, member: &str) -> (TokenStream, TokenStream) {
-    let (mut plain, span) = (path.path.clone(), last_name(&path.path).span());
-    let last = plain.segments.last_mut().expect("a path has a segment");
-    let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-    let (alias, member) = (alias(span), Ident::new(member, span));
-    (quote_spanned!(span=> use #plain as #alias;), quote_spanned!(span=> #alias::#member #generics))
+    let span = last_name(&path.path).span();
+    let (alias, member, generics) = (alias(span), Ident::new(member, span), generics(path));
+    (import(path, &alias), quote_spanned!(span=> #alias::#member #generics))
+}
+
+fn import(path: &ExprPath, alias: &Ident) -> TokenStream {
+    let mut plain = path.path.clone();
+    plain.segments.last_mut().expect("a path has a segment").arguments = PathArguments::None;
+    quote_spanned!(alias.span()=> use #plain as #alias;)
+}
+
+fn generics(path: &ExprPath) -> &PathArguments {
+    &path.path.segments.last().expect("a path has a segment").arguments
 }
 
 fn alias(span: Span) -> Ident {

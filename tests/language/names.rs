@@ -94,3 +94,85 @@ fn a_race_is_found_through_a_helper_with_a_name_of_the_library() {
     let error = racing.launch(&q, &mut q.zeros(1).unwrap()).unwrap_err();
     assert!(error.to_string().contains("`cells[0]`"), "{error}");
 }
+
+mod marked {
+    use cl_runtime::prelude::*;
+
+    #[cl_fn]
+    pub fn double<T: Num>(x: T) -> T {
+        x + x
+    }
+
+    #[cl_fn]
+    pub fn triple(x: u32) -> u32 {
+        3 * x
+    }
+
+    pub mod cmp {
+        #[cl_runtime::cl_fn]
+        pub fn max(a: u32, b: u32) -> u32 {
+            a | b
+        }
+    }
+}
+use marked::{triple as renamed, *};
+
+/// Hides the one in `marked`.
+#[cl_fn]
+fn triple(x: u32) -> u32 {
+    333 * x
+}
+
+/// # Safety
+///
+/// `values` must not be empty.
+#[cl_fn]
+unsafe fn head<const SCALE: u32>(values: &[u32], change: impl Fn(u32) -> u32) -> u32 {
+    // SAFETY: the caller's promise.
+    SCALE * change(unsafe { *values.get_unchecked(0) })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ClType)]
+struct Corner(u32, u32);
+
+#[cl_fn]
+impl Corner {
+    fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0), self.1.max(other.1))
+    }
+}
+
+#[cl_fn]
+trait Backwards {
+    fn reverse(&mut self);
+}
+
+#[cl_fn]
+impl Backwards for [u32; 2] {
+    fn reverse(&mut self) {
+        *self = [!self[0], !self[1]];
+    }
+}
+
+cases! {
+    marked_functions_hide_others(x: u32, in [1]) -> [u32; 7] {
+        let passed = Some(x).map(triple).map(double).unwrap();
+        // SAFETY: the array has an element.
+        let first = unsafe { head::<5>(&[x], renamed) };
+        [double(x), triple(x), renamed(x), cmp::max(x, 4), std::cmp::max(x, 4), passed, first]
+    } == [2, 333, 3, 5, 4, 666, 15];
+
+    marked_methods_hide_others(x: u32, in [1]) -> [u32; 4] {
+        let (corner, mut pair, mut longer) = (Corner(x, 9), [x, 2], [x, 2, 3]);
+        pair.reverse();
+        longer.reverse();
+        [corner.max(Corner(5, 0)).1, corner.min(Corner(0, 7)).1, pair[0], longer[0]]
+    } == [9, 7, !1, 3];
+
+    a_standard_macro_may_have_any_path(x: u32, in [1, 2]) -> u32 {
+        use std as standard;
+        standard::assert_eq!(x, 1);
+        core::assert_ne!(x, 0);
+        x
+    } == 1;
+}

@@ -1,4 +1,4 @@
-//! Host code may reuse a name that kernels know. `tests/ui/calls/hidden_function.rs` has the calls that are refused.
+//! Host code may reuse a name that kernels know. `tests/ui/names` has the calls that are refused.
 
 #![forbid(unsafe_code)]
 

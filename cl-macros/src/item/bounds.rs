@@ -46,7 +46,7 @@ pub fn counterpart(standard: &Path) -> Option<Counterpart> {
     })
 }
 
-fn is_iterator(path: &Path) -> bool {
+pub fn is_iterator(path: &Path) -> bool {
     ["Iterator", "IntoIterator", "DoubleEndedIterator", "ExactSizeIterator"].iter().any(|name| last_name(path) == name)
 }
 

@@ -45,6 +45,7 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
         unsafe impl #parameters #rt::ClType for #ty #arguments #bounds {
             const TYPE: &'static #rt::Type = &#description;
         }
+        impl #parameters #rt::UserType for #ty #arguments #bounds {}
         #castable
         #refusals
         #comparisons

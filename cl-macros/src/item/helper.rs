@@ -2,9 +2,10 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{FnArg, ImplItem, ImplItemFn, Item, ItemFn, ItemImpl, ItemTrait, Signature, TraitItem, Type, parse_quote};
+use syn::{FnArg, ImplItem, ImplItemFn, Item, ItemImpl, ItemTrait, Signature, TraitItem, Type, parse_quote};
 
 use super::bounds::{add_counterparts, device_generics};
+use super::companion::companion;
 use super::signature::{Function, Owner, TRAIT_SELF, twin_attributes, twin_signature};
 use super::standard_traits;
 use crate::definition::Role;
@@ -29,8 +30,12 @@ impl Origin {
 pub fn helper(options: TokenStream, item: Item, origin: Origin) -> TokenStream {
     let mut errors = Errors::default();
     let is_extension = origin == Origin::Builtin && options.to_string() == "extension";
+    let on_host = match &item {
+        Item::Fn(function) if origin == Origin::User => Some(function.sig.ident.to_token_stream()),
+        _ => syn::parse2::<syn::MetaNameValue>(options.clone()).ok().map(|host| host.value.into_token_stream()),
+    };
     let inline = match &item {
-        _ if options.is_empty() || is_extension => None,
+        _ if options.is_empty() || origin == Origin::Builtin => None,
         Item::Fn(_) => errors.keep(Inline::parse(options)),
         _ => errors.keep(Err(Inline::misplaced(options))),
     };
@@ -41,7 +46,8 @@ pub fn helper(options: TokenStream, item: Item, origin: Origin) -> TokenStream {
     }
     let expansion = match (&item, plain) {
         (Item::Fn(function), plain) => {
-            let companion = free_function(function, &inline.as_ref().map_or(origin.role(), Role::Inline), &mut errors);
+            let companion =
+                companion(function, on_host, &inline.as_ref().map_or(origin.role(), Role::Inline), &mut errors);
             let marker = inline.as_ref().map(Inline::lint_marker);
             if origin == Origin::User { quote!(#plain #marker #companion) } else { companion }
         }
@@ -59,30 +65,7 @@ pub fn helper(options: TokenStream, item: Item, origin: Origin) -> TokenStream {
     errors.with(expansion)
 }
 
-fn free_function(item: &ItemFn, role: &Role, errors: &mut Errors) -> TokenStream {
-    let ItemFn { attrs, vis, sig, block, .. } = item;
-    if let Some(receiver) = sig.receiver() {
-        errors.at(receiver, "put `#[cl_fn]` on the whole `impl`, not on a method");
-        return TokenStream::new();
-    }
-    let (name, attributes) = (&sig.ident, twin_attributes(attrs));
-    let signature = twin_signature(&format_ident!("in_kernels"), sig, None);
-    let body = Function { attributes: attrs, signature: sig, block, owner: None }.twin_body(role, errors);
-    let suspendable = takes_group(sig).is_some().then(|| {
-        let function =
-            host::suspendable(&format_ident!("on_host"), sig, block, host::Caller::Helper, errors.any(), errors);
-        quote!(#attributes #vis #function)
-    });
-    quote! {
-        #attributes #vis struct #name {}
-        #attributes impl #name {
-            #vis #signature #body
-            #suspendable
-        }
-    }
-}
-
-fn takes_group(signature: &Signature) -> Option<&Type> {
+pub(super) fn takes_group(signature: &Signature) -> Option<&Type> {
     signature.inputs.iter().find_map(|input| match input {
         FnArg::Typed(typed) if is_group(&typed.ty) => Some(&*typed.ty),
         _ => None,
@@ -113,8 +96,19 @@ fn twin_body(function: &Function, origin: Origin, errors: &mut Errors) -> TokenS
 }
 
 pub(super) fn method_twin(method: &ImplItemFn, owner: &Owner, origin: Origin, errors: &mut Errors) -> TokenStream {
+    twin_tagged(method, owner, origin, quote!(()), errors)
+}
+
+/// `tag` is the last type argument of the twin's result.
+fn twin_tagged(
+    method: &ImplItemFn,
+    owner: &Owner,
+    origin: Origin,
+    tag: TokenStream,
+    errors: &mut Errors,
+) -> TokenStream {
     let ImplItemFn { attrs, vis, sig, block, .. } = method;
-    let (attributes, signature) = (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, None));
+    let (attributes, signature) = (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, None, tag));
     let body = twin_body(&Function { attributes: attrs, signature: sig, block, owner: Some(owner) }, origin, errors);
     quote!(#attributes #vis #signature #body)
 }
@@ -174,7 +168,8 @@ fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, e
         let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = item else { continue };
         // The bound keeps the trait usable as `dyn` on the host.
         let bound = (origin == Origin::User).then(|| quote!(Self: Sized + #rt::ClType));
-        let (attributes, signature) = (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, bound));
+        let (attributes, signature) =
+            (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, bound, quote!(())));
         let body = default.as_ref().map_or_else(
             || quote!(;),
             |block| {
@@ -188,13 +183,15 @@ fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, e
 
 /// Gives twins to a type of the standard library, by declaring the trait that the impl names.
 fn extension(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
+    let rt = runtime(Span::call_site());
     let owner = Owner { implements: None, ..owner_of(block) };
     let (name, ty, generics) =
         (block.trait_.as_ref().map(|(path, _)| path), &block.self_ty, device_generics(&block.generics));
     let twins = Vec::from_iter(methods(block).map(|method| {
         let signature = method.sig.to_token_stream();
         let spelled = owner.spell_out(signature);
-        method_twin(&ImplItemFn { sig: parse_quote!(#spelled), ..method.clone() }, &owner, Origin::Builtin, errors)
+        let method = ImplItemFn { sig: parse_quote!(#spelled), ..method.clone() };
+        twin_tagged(&method, &owner, Origin::Builtin, quote!(#rt::Standard), errors)
     }));
     let unsized_self = matches!(**ty, Type::Slice(_));
     let (sized, (parameters, arguments, bounds)) =

@@ -3,6 +3,7 @@
 mod bounds;
 mod call_site;
 mod closure_parameters;
+mod companion;
 mod declaration;
 mod derive;
 mod derived_traits;

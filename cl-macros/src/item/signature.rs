@@ -168,12 +168,17 @@ impl Function<'_> {
     }
 }
 
-fn argument(position: usize) -> Ident {
+pub fn argument(position: usize) -> Ident {
     hidden(&format!("argument{position}"))
 }
 
-/// `extra_bound` joins the `where` clause.
-pub fn twin_signature(name: &Ident, signature: &Signature, extra_bound: Option<TokenStream>) -> TokenStream {
+/// `extra_bound` joins the `where` clause. `origin` is the last type argument of the runtime's `Call`.
+pub fn twin_signature(
+    name: &Ident,
+    signature: &Signature,
+    extra_bound: Option<TokenStream>,
+    origin: TokenStream,
+) -> TokenStream {
     let (rt, mut generics) = (runtime(Span::call_site()), device_generics(&signature.generics));
     generics
         .make_where_clause()
@@ -194,7 +199,7 @@ pub fn twin_signature(name: &Ident, signature: &Signature, extra_bound: Option<T
         ReturnType::Default => quote!(()),
     };
     let bounds = &generics.where_clause;
-    quote!(fn #name #generics(#(#inputs),*) -> #rt::Call<#result, impl #rt::Callee> #bounds)
+    quote!(fn #name #generics(#(#inputs),*) -> #rt::Call<#result, impl #rt::Callee, #origin> #bounds)
 }
 
 /// What a twin has before its visibility.

@@ -44,6 +44,8 @@ pub struct Needs {
     pub names: TypeVarNames,
     /// Statements for its end, where all types are known.
     pub closing: Vec<TokenStream>,
+    /// Whether to prove that each name means what the template takes it for. The library's own names do.
+    pub checks_names: bool,
     /// Whether several calls of one function share a pointer to it. A generic helper needs that, since it is no static.
     shares_callees: bool,
 }
@@ -91,13 +93,14 @@ pub fn lower(body: &Body, names: &mut Names, entry: &Entry, shares_callees: bool
 }
 
 fn lower_in(frame: Frame, needs: Needs, body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
+    let is_library = matches!(entry, Entry::Helper { form: Form::WithSite, .. });
     let mut lowerer = Lowerer {
         body,
         names,
-        needs,
+        needs: Needs { checks_names: !is_library, ..needs },
         frame,
         is_kernel: matches!(entry, Entry::Kernel { .. }),
-        is_library: matches!(entry, Entry::Helper { form: Form::WithSite, .. }),
+        is_library,
         depth: 0,
         copies: 0,
         described: HashSet::new(),

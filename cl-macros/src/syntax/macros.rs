@@ -4,9 +4,9 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Expr as Syn, Lit, Macro, Pat, Token, parse_quote_spanned};
+use syn::{Expr as Syn, Item, Lit, Macro, Pat, Token, parse_quote_spanned};
 
-use super::tree::{Expr, Kind};
+use super::tree::{Expr, Kind, MacroUse};
 use super::{Parser, bare, last_name};
 
 impl Parser<'_> {
@@ -15,7 +15,24 @@ impl Parser<'_> {
         let outer = std::mem::replace(&mut self.in_macro, true);
         let kind = self.expand(call, &last_name(&call.path).to_string());
         self.in_macro = outer;
+        if !matches!(kind, Ok(Kind::Constant(_))) {
+            self.note_macro(&call.path);
+        }
         self.errors.keep(kind).unwrap_or(Kind::Tuple(Vec::new()))
+    }
+
+    /// Has the witness check that this is the standard library's macro, unless the path says so.
+    fn note_macro(&mut self, path: &syn::Path) {
+        let imports = self.items.iter().map(|items| items.iter().filter(|item| matches!(item, Item::Use(_))));
+        let imports = Vec::from_iter(imports.map(|uses| Vec::from_iter(uses.cloned())).filter(|uses| !uses.is_empty()));
+        let text = path.to_token_stream().to_string();
+        let is_repeat = |known: &MacroUse| {
+            known.imports.is_empty() && imports.is_empty() && known.path.to_token_stream().to_string() == text
+        };
+        let is_standard = ["core", "std"].iter().any(|name| path.segments[0].ident == name);
+        if !is_standard && !self.macros.iter().any(is_repeat) {
+            self.macros.push(MacroUse { path: path.clone(), imports });
+        }
     }
 
     fn expand(&mut self, call: &Macro, name: &str) -> syn::Result<Kind> {
@@ -47,7 +64,7 @@ impl Parser<'_> {
             }
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let (assert, arguments) = (syn::Ident::new(&name["debug_".len()..], span), &call.tokens);
-                self.kind(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { #assert!(#arguments) }))
+                self.kind(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { ::core::#assert!(#arguments) }))
             }
             "matches" => {
                 let (value, arm) = call.parse_body_with(matches_arguments)?;
@@ -74,7 +91,7 @@ impl Parser<'_> {
         let (option, value) = (&call.receiver, crate::hidden("value"));
         Some(self.kind(&parse_quote_spanned!(call.method.span()=> match #option.by_value() {
             ::core::option::Option::Some(#value) => #value,
-            ::core::option::Option::None => panic!(#text),
+            ::core::option::Option::None => ::core::panic!(#text),
         })))
     }
 }

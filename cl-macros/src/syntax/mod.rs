@@ -22,7 +22,7 @@ pub use call::is_collective_method;
 pub use operator::{Operator, classify};
 pub use outside::{OuterPlace, parse_closure};
 pub use scope::same_binding;
-use tree::{Body, Constant, Expr, Function, Kind, Target, TypeVar, Variable, VariableId};
+use tree::{Body, Constant, Expr, Function, Kind, MacroUse, Target, TypeVar, Variable, VariableId};
 
 use crate::c_name::Names;
 use crate::errors::Errors;
@@ -36,6 +36,7 @@ struct Parser<'a> {
     constants: Vec<Constant>,
     type_vars: Vec<Span>,
     annotated: Vec<(TypeVar, Type)>,
+    macros: Vec<MacroUse>,
     in_scope: Vec<VariableId>,
     items: Vec<Vec<Item>>,
     /// What a `break` can leave, innermost last, with its label and whether it is a loop.
@@ -91,6 +92,7 @@ impl<'a> Parser<'a> {
             constants: Vec::new(),
             type_vars: Vec::new(),
             annotated: Vec::new(),
+            macros: Vec::new(),
             in_scope: Vec::new(),
             items: Vec::new(),
             targets: Vec::new(),
@@ -105,8 +107,8 @@ impl<'a> Parser<'a> {
     }
 
     fn body(self, function: Function) -> Body {
-        let Self { variables, constants, type_vars, annotated, .. } = self;
-        Body { function, variables, constants, type_vars, annotated }
+        let Self { variables, constants, type_vars, annotated, macros, .. } = self;
+        Body { function, variables, constants, type_vars, annotated, macros }
     }
 
     fn type_var(&mut self, span: Span) -> TypeVar {

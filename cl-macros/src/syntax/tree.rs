@@ -25,6 +25,14 @@ pub struct Body {
     pub type_vars: Vec<Span>,
     /// Type variables whose types are written out.
     pub annotated: Vec<(TypeVar, Type)>,
+    pub macros: Vec<MacroUse>,
+}
+
+/// A macro that has been taken for the standard library's of the same name.
+pub struct MacroUse {
+    pub path: syn::Path,
+    /// The body's own `use` items in scope there, outermost block first.
+    pub imports: Vec<Vec<Item>>,
 }
 
 /// A function or a closure.

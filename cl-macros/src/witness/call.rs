@@ -12,6 +12,7 @@ impl Witness<'_> {
     pub(super) fn call(&mut self, call: &Call) -> TokenStream {
         let (span, rt) = (call.site, runtime(call.site));
         let (mut arguments, mut bodies) = (Vec::new(), Vec::new());
+        let probe = self.probe(call);
         for argument in &call.arguments {
             arguments.push(match &argument.kind {
                 Kind::Closure(closure) => {
@@ -23,18 +24,20 @@ impl Witness<'_> {
                 _ => self.expr(argument),
             });
         }
-        let mut record = |twin_call| {
-            let type_var = self.type_var(call.type_var);
-            quote_spanned!(span=> #twin_call.record(#type_var))
-        };
         let result = match (&call.callee, &arguments[..]) {
             (Callee::Path(path), _) => {
-                let twin = twin::path(path, arguments.len());
-                record(quote_spanned!(span=> #twin(#(#arguments),*)))
+                let twin_call = self.twin_call(path, &arguments, span);
+                let callee = self.type_var(call.type_var);
+                quote_spanned!(span=> #twin_call.record(#callee))
             }
             (Callee::Method(name, generics), [receiver, rest @ ..]) => {
                 let name = twin::name(name);
-                record(quote_spanned!(span=> #receiver.#name #generics(#(#rest),*)))
+                let mut twin_call = quote_spanned!(span=> #receiver.#name #generics(#(#rest),*));
+                if let Some(probe) = probe {
+                    twin_call = probe.around(&twin_call);
+                }
+                let callee = self.type_var(call.type_var);
+                quote_spanned!(span=> #twin_call.record(#callee))
             }
             (Callee::Value, [closure, rest @ ..]) => quote_spanned!(span=> #closure(#(#rest),*)),
             _ => unreachable!("the parser lists the receiver"),

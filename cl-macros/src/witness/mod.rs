@@ -5,6 +5,7 @@
 
 mod call;
 mod control;
+mod identity;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +15,7 @@ use syn::Type;
 
 use crate::lower::Needs;
 use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, TypeVar};
-use crate::{hidden, runtime, twin, type_vars};
+use crate::{hidden, runtime, type_vars};
 
 struct Witness<'a> {
     body: &'a Body,
@@ -43,11 +44,13 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
         let unplaced = Vec::from_iter(witness.annotations.keys().copied());
         unplaced.into_iter().map(|type_var| witness.annotation(type_var)).chain([function]).collect()
     });
-    let (rt, Needs { names, closing, .. }) = (runtime(Span::call_site()), needs);
+    let (rt, Needs { names, closing, checks_names, .. }) = (runtime(Span::call_site()), needs);
     let (openings, padding) = (names.tuples().map(type_vars::open), names.padding());
+    let macros = body.macros.iter().filter(|_| *checks_names).map(identity::standard_macro);
     quote!(if false {
         use #rt::methods::*;
         loop {}
+        #(#macros)*
         #function
         #(#openings)*
         #padding
@@ -213,7 +216,7 @@ impl Witness<'_> {
             }
             Kind::Call(call) => self.call(call),
             Kind::FunctionValue(path) => {
-                let twin = twin::path(path, 0);
+                let twin = self.passed_twin(path);
                 quote_spanned!(span=> #rt::function_value(#twin))
             }
             Kind::Closure(closure) => {

@@ -10,7 +10,7 @@ pub fn blank<T>() -> T {
     "return blank.value;"
 }
 
-#[builtin]
+#[builtin(host = std::array::from_fn)]
 pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(make: F) -> [T; N] {
     let mut array = blank::<[T; N]>();
     for at in 0..N {

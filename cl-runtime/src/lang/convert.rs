@@ -8,7 +8,7 @@ use cl_macros::builtin;
 use super::operators::builtin_function;
 use super::{Cast, ClType, Num, Scalar, mirror};
 use crate::compiler::ir::Function;
-use crate::compiler::witness::{Call, Callee};
+use crate::compiler::witness::{Call, Callee, Standard};
 
 #[builtin]
 #[diagnostic::on_unimplemented(
@@ -112,7 +112,7 @@ impl<T: Num> ClonesByCopying<T> for Range<T> {}
 
 /// Found wherever Rust finds `clone`. If only `Copy` types had it, a reference to any other would itself be copied.
 pub trait CloneMethod: ClType + Clone {
-    fn clone_marked_with_cl_fn<Why>(&self) -> Call<Self, Copying<Self>>
+    fn clone_marked_with_cl_fn<Why>(&self) -> Call<Self, Copying<Self>, Standard>
     where
         Self: ClonesByCopying<Why>,
     {
@@ -133,19 +133,19 @@ fn copy<T>(original: &T) -> T {
     *original
 }
 
-#[builtin]
+#[builtin(host = std::mem::replace)]
 pub fn replace<T>(place: &mut T, value: T) -> T {
     let old = *place;
     *place = value;
     old
 }
 
-#[builtin]
+#[builtin(host = std::mem::swap)]
 pub fn swap<T>(a: &mut T, b: &mut T) {
     *b = replace(a, *b);
 }
 
-#[builtin]
-pub fn take<T: mirror::Default>(place: &mut T) -> T {
+#[builtin(host = std::mem::take)]
+pub fn take<T: std::default::Default>(place: &mut T) -> T {
     replace(place, T::default())
 }

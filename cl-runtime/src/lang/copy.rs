@@ -25,7 +25,7 @@ pub fn copy_async<T: Element, const N: usize>(to: &mut [T], to_index: usize, fro
     zeroed.fill(T::zeroed());
 }
 
-#[builtin]
+#[builtin(host = copy_async)]
 pub fn copy_async<T: Element, const N: usize>(to: &mut [T], to_index: usize, from: &[T], from_index: usize) {
     let available = from.len().saturating_sub(from_index).min(N);
     let (len, fits) = (to.len(), to_index < to.len().saturating_add(1).saturating_sub(N));

@@ -95,5 +95,5 @@ pub mod methods {
     pub use super::option::{BoolMethods as _, OptionMethods as _, OptionMutMethods as _, OptionRefMethods as _};
     pub use super::range::{RangeInclusiveMethods as _, RangeMethods as _};
     pub use super::slice::{Position as _, SliceMethods as _};
-    pub use crate::compiler::witness::{TakenByCopy as _, TakenByMove as _};
+    pub use crate::compiler::witness::{OnArray as _, OnUserType as _, TakenByCopy as _, TakenByMove as _};
 }

@@ -83,7 +83,7 @@ pub(super) use c_operator;
 /// The code of a free function of the library.
 macro_rules! builtin_function {
     ($($path:ident)::+ $(<$($generic:tt),*>)?) => {
-        $crate::compiler::witness::function_of(&$($path)::+::in_kernels $(::<$($generic),*>)?)
+        $crate::compiler::witness::function_of(&<$($path)::+>::in_kernels $(::<$($generic),*>)?)
     };
 }
 pub(super) use builtin_function;

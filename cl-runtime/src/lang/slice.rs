@@ -24,13 +24,13 @@ const fn size_as_on_host<T: Element>() -> usize {
     size_of::<T>()
 }
 
-#[builtin]
+#[builtin(host = as_bytes)]
 #[c(Reinterpret)]
 pub fn as_bytes<T: Element>(slice: &[T]) -> &[u8] {
     "return @WITH_LEN(slice, slice.len * ${size_as_on_host::<T>()});"
 }
 
-#[builtin]
+#[builtin(host = as_bytes_mut)]
 #[c(Reinterpret)]
 pub fn as_bytes_mut<T: Element>(slice: &mut [T]) -> &mut [u8] {
     "return @WITH_LEN(slice, slice.len * ${size_as_on_host::<T>()});"

@@ -21,13 +21,13 @@ pub fn global_size(dimension: usize) -> usize {
     host::position(|position| position.grid, dimension).unwrap_or(1)
 }
 
-#[builtin]
+#[builtin(host = global_id)]
 #[c(Id(Id::Global))]
 pub fn global_id(dimension: usize) -> usize {
     "return dimension < 3 ? get_global_id(dimension) : 0;"
 }
 
-#[builtin]
+#[builtin(host = global_size)]
 #[c(Id(Id::GridSize))]
 pub fn global_size(dimension: usize) -> usize {
     "return dimension == 0 ? cl->launch.x : dimension == 1 ? cl->launch.y : dimension == 2 ? cl->launch.z : 1;"

@@ -20,10 +20,10 @@ impl<D: Definition> Callee for D {
     const FUNCTION: &'static Function = &Function::new(D::PARTS).with_flow(D::FLOW); // A cycle here is recursion: use a loop.
 }
 
-/// What a twin returns where its function returns `R`.
-pub struct Call<R, C>(PhantomData<(R, C)>);
+/// What a twin returns where its function returns `R`. `Origin` tells the checks in `identity` whose twin it is.
+pub struct Call<R, C, Origin = ()>(PhantomData<(R, C, Origin)>);
 
-impl<R, C> Call<R, C> {
+impl<R, C, Origin> Call<R, C, Origin> {
     pub(crate) const NAMED: Self = Self(PhantomData);
 
     /// A method, so that the type expected of the result is not forced on `R`, which may still be coerced to it.
@@ -32,7 +32,7 @@ impl<R, C> Call<R, C> {
     }
 }
 
-pub fn call<R, C>(_: C) -> Call<R, C> {
+pub fn call<R, C, Origin>(_: C) -> Call<R, C, Origin> {
     Call::NAMED
 }
 
@@ -42,6 +42,7 @@ pub fn call<R, C>(_: C) -> Call<R, C> {
 )]
 pub trait Twin<Arguments> {
     type Callee: Callee;
+    type Origin;
     /// The function where a closure is expected.
     type Value: ?Sized;
 }
@@ -50,7 +51,7 @@ pub const fn function_of<Arguments, F: Twin<Arguments>>(_: &F) -> &'static Funct
     F::Callee::FUNCTION
 }
 
-/// Is found in place of the struct that a marked function has.
+/// Is found in place of the enum that a marked function has.
 pub struct Unmarked<Arguments>(PhantomData<Arguments>);
 
 #[diagnostic::on_unimplemented(
@@ -82,7 +83,7 @@ macro_rules! unmarked {
     (@one $($argument:ident)*) => {
         impl<$($argument),*> Unmarked<($($argument,)*)> {
             #[allow(clippy::too_many_arguments)]
-            pub fn in_kernels<Result>($(_: $argument),*) -> Call<Result, ()>
+            pub fn in_kernels<Result, Called>($(_: $argument),*) -> Call<Result, (), (Called, ())>
             where
                 (Result,): Marked,
             {

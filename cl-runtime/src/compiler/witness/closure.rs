@@ -67,12 +67,13 @@ macro_rules! closures {
             diverge()
         }
 
-        impl<T, X, $($parameter,)* R> Twin<($($parameter,)*)> for T
+        impl<T, X, Origin, $($parameter,)* R> Twin<($($parameter,)*)> for T
         where
-            T: FnOnce($($parameter),*) -> Call<R, X>,
+            T: FnOnce($($parameter),*) -> Call<R, X, Origin>,
             X: Callee,
         {
             type Callee = X;
+            type Origin = Origin;
             type Value = dyn $closure<Named<X>, $($parameter,)* R>;
         }
     )*};

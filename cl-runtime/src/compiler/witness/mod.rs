@@ -4,6 +4,7 @@ mod call_site;
 mod callee;
 mod capture;
 mod closure;
+mod identity;
 mod table;
 mod type_var;
 
@@ -11,5 +12,6 @@ pub use call_site::*;
 pub use callee::{Call, Callee, Definition, MarkedImpl, Twin, Unmarked, call, function_of};
 pub use capture::*;
 pub use closure::*;
+pub use identity::*;
 pub use table::*;
 pub use type_var::*;

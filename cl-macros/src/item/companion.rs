@@ -1,0 +1,104 @@
+//! A marked free function's companion: an enum of the same name, which holds its twin.
+//!
+//! Any import of the function brings the enum along. But an unmarked function of that name can hide the function and
+//! not the enum, so the twin takes the type of what Rust really calls as `ClCalled`, and compares the two.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::visit::{self, Visit};
+use syn::{FnArg, ItemFn, Signature};
+
+use super::bounds::{generic_names, is_iterator};
+use super::helper::takes_group;
+use super::signature::{Function, argument, has_impl_trait, twin_attributes, twin_signature};
+use crate::definition::Role;
+use crate::errors::Errors;
+use crate::{hidden, host, runtime};
+
+/// `on_host` is the path of the function that Rust calls, if there is one.
+pub fn companion(item: &ItemFn, on_host: Option<TokenStream>, role: &Role, errors: &mut Errors) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block, .. } = item;
+    if let Some(receiver) = sig.receiver() {
+        errors.at(receiver, "put `#[cl_fn]` on the whole `impl`, not on a method");
+        return TokenStream::new();
+    }
+    let (rt, name, attributes) = (runtime(Span::call_site()), &sig.ident, twin_attributes(attrs));
+    let body = Function { attributes: attrs, signature: sig, block, owner: None }.twin_body(role, errors);
+    let signature = |origin| twin_signature(&format_ident!("in_kernels"), sig, None, origin);
+    let twin = match on_host.filter(|_| !errors.any() && fits_witness(sig)) {
+        Some(on_host) => {
+            let signature = signature(quote!((ClCalled, impl ::core::marker::Sized)));
+            let (marked, instance) = (hidden("marked"), instance(&on_host, sig));
+            quote! {
+                #attributes #vis enum #name<ClCalled = ()> { Never(::core::marker::PhantomData<ClCalled>) }
+                #attributes impl<ClCalled> #name<ClCalled> {
+                    #vis #signature { let #marked = #instance; #rt::identified(#body, #marked) }
+                }
+            }
+        }
+        // The variant takes the function's place in the check; see `twin::called`.
+        None => {
+            let signature = signature(quote!((Self, ())));
+            quote! {
+                #attributes #vis enum #name { ClCalled }
+                #attributes impl #name { #vis #signature { #rt::unidentified(#body) } }
+            }
+        }
+    };
+    let suspendable = takes_group(sig).is_some().then(|| {
+        let function =
+            host::suspendable(&format_ident!("on_host"), sig, block, host::Caller::Helper, errors.any(), errors);
+        quote!(#attributes impl #name { #attributes #vis #function })
+    });
+    quote!(#twin #suspendable)
+}
+
+/// An expression for the function with the generic arguments of its twin.
+fn instance(path: &TokenStream, signature: &Signature) -> TokenStream {
+    let generics = generic_names(&signature.generics);
+    let named = quote!(#path::<#(#generics),*>);
+    if !signature.inputs.iter().any(|input| matches!(input, FnArg::Typed(typed) if has_impl_trait(&typed.ty))) {
+        return named;
+    }
+    // Only a call can give the type of an `impl Trait`.
+    let (function, safety, arguments) =
+        (hidden("function"), &signature.safety, (0..signature.inputs.len()).map(argument));
+    quote!({
+        let #function = #named;
+        if false {
+            #safety { #function(#(#arguments),*) };
+            loop {}
+        }
+        #function
+    })
+}
+
+/// Whether the types in a witness meet the function's own bounds, which its twin's bounds may replace. The iterators
+/// there are not the standard library's, and the closures take references of one lifetime only.
+fn fits_witness(signature: &Signature) -> bool {
+    #[derive(Default)]
+    struct Finder {
+        in_bound: bool,
+        found: bool,
+    }
+    impl Visit<'_> for Finder {
+        fn visit_type_param_bound(&mut self, bound: &syn::TypeParamBound) {
+            self.found |= matches!(bound, syn::TypeParamBound::Trait(bound) if is_iterator(&bound.path));
+            let outer = std::mem::replace(&mut self.in_bound, true);
+            visit::visit_type_param_bound(self, bound);
+            self.in_bound = outer;
+        }
+
+        fn visit_type_reference(&mut self, reference: &syn::TypeReference) {
+            self.found |= self.in_bound;
+            visit::visit_type_reference(self, reference);
+        }
+
+        fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {
+            self.found |= self.in_bound && lifetime.ident != "static";
+        }
+    }
+    let mut finder = Finder::default();
+    finder.visit_signature(signature);
+    !finder.found
+}

@@ -1,0 +1,26 @@
+use cl_runtime::prelude::*;
+
+macro_rules! matches {
+    ($value:expr, $pattern:pat) => { $value > 0 };
+}
+
+macro_rules! panic {
+    ($text:literal) => { () };
+}
+
+mod lenient {
+    macro_rules! ignore {
+        ($condition:expr) => { _ = $condition };
+    }
+    pub(crate) use ignore as assert;
+}
+
+#[cl_kernel]
+fn kernel(x: &mut u32) {
+    lenient::assert!(*x > 1);
+    if matches!(*x, 0) {
+        panic!("zero");
+    }
+}
+
+fn main() {}
