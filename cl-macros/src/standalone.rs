@@ -25,9 +25,10 @@ impl Standalone {
         matches!(&self.output, ReturnType::Type(_, ty) if !matches!(bare_type(ty), Type::Tuple(unit) if unit.elems.is_empty()))
     }
 
-    /// Whether it can have several instances. Lifetimes make none.
+    /// Whether it can have several instances, or under a `where` clause none. Lifetimes make no difference.
     pub fn is_generic(&self) -> bool {
         self.generics.params.len() > self.generics.lifetimes().count()
+            || self.generics.where_clause.as_ref().is_some_and(|clause| !clause.predicates.is_empty())
     }
 
     /// The type name that follows the function's in C.

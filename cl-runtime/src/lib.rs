@@ -75,9 +75,9 @@ pub mod __private {
     pub use crate::compiler::witness::*;
     pub use crate::host::{Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, barrier, races};
     pub use crate::lang::{
-        CastEntry, Castable, Equality, Operands, Operator, OperatorEntry, Order, OrderMethods, RangeInclusive,
-        TotalOrder, assert_shared, constraint, counted, dereferenced, indexed, methods, mirror, op, printed, rounded,
-        size_without_drop, standard,
+        CastEntry, Castable, CmpMethod, Equality, Operands, Operator, OperatorEntry, Order, OrderMethods,
+        RangeInclusive, TotalOrder, assert_shared, constraint, counted, dereferenced, indexed, methods, mirror, op,
+        printed, rounded, size_without_drop, standard,
     };
     pub use crate::runtime::launch::{Argument, IntoGrid, Launch, Shape, linked_late};
     pub use crate::runtime::memory::{on_host, on_host_mut};

@@ -1,6 +1,8 @@
 //! rustc's time is linear in the number of helpers. The kernel here has 4^18 or more paths through its calls, so this
 //! file would never compile if rustc followed them all.
 
+#![allow(dead_code, reason = "the kernel is compiled and never run")]
+
 use cl_runtime::prelude::*;
 
 /// Both helpers of a level call both of the level below.

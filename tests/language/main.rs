@@ -11,6 +11,7 @@ mod closures;
 mod complex;
 mod control;
 mod crates;
+mod derives;
 mod floats;
 mod halves;
 mod integers;

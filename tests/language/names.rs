@@ -156,10 +156,10 @@ impl Backwards for [u32; 2] {
 
 cases! {
     marked_functions_hide_others(x: u32, in [1]) -> [u32; 7] {
-        let passed = Some(x).map(triple).map(double).unwrap();
+        let passed = Some(x).map(self::triple).map(double).unwrap();
         // SAFETY: the array has an element.
         let first = unsafe { head::<5>(&[x], renamed) };
-        [double(x), triple(x), renamed(x), cmp::max(x, 4), std::cmp::max(x, 4), passed, first]
+        [double(x), self::triple(x), renamed(x), cmp::max(x, 4), std::cmp::max(x, 4), passed, first]
     } == [2, 333, 3, 5, 4, 666, 15];
 
     marked_methods_hide_others(x: u32, in [1]) -> [u32; 4] {

@@ -5,6 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, parse_quote};
 
+use super::surroundings::Surroundings;
 use super::{derived_traits, unmarked};
 use crate::errors::Errors;
 use crate::{c_name, runtime};
@@ -36,14 +37,17 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
             quote!(*#rt::Type::UNIT)
         }
     };
-    let comparisons = derived_traits::implement(input, &mut errors);
-    let refusals = unmarked::refusing_twins(ty);
+    let surroundings = Surroundings::read(input);
+    let comparisons = derived_traits::implement(input, &surroundings, &mut errors);
+    let clone_check = derived_traits::clone_check(input, &surroundings);
+    let refusals = surroundings.impls.as_deref().map(unmarked::refusing_twins);
     // `#![forbid(unsafe_code)]` does not look at the tokens of another crate's macro.
     errors.with(quote! {
         #[automatically_derived]
         #[allow(trivial_numeric_casts, clippy::all, clippy::pedantic)]
         unsafe impl #parameters #rt::ClType for #ty #arguments #bounds {
             const TYPE: &'static #rt::Type = &#description;
+            const CLONE_IS_A_COPY: () = #clone_check;
         }
         impl #parameters #rt::UserType for #ty #arguments #bounds {}
         #castable

@@ -1,14 +1,17 @@
-//! Device code for the `PartialEq`, `PartialOrd`, `Ord` and `Default` that a type derives.
+//! Device code for the `PartialEq`, `PartialOrd`, `Ord` and `Default` that a type derives, and the check of its `Clone`.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, Ident, ItemImpl, parse_quote};
+use syn::{Data, DeriveInput, Fields, Ident, ItemImpl, Type, parse_quote};
 
 use super::derive::discriminants;
-use super::helper::Origin;
+use super::helper::{Origin, methods};
 use super::standard_traits;
+use super::surroundings::Surroundings;
 use crate::errors::Errors;
+use crate::runtime;
+use crate::syntax::last_name;
 
 /// A struct, or one variant of an enum.
 struct Shape<'a> {
@@ -17,7 +20,7 @@ struct Shape<'a> {
     is_default: bool,
 }
 
-pub fn implement(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
+pub fn implement(input: &DeriveInput, surroundings: &Surroundings, errors: &mut Errors) -> TokenStream {
     let shapes = match &input.data {
         Data::Struct(data) => vec![Shape { path: quote!(Self), fields: &data.fields, is_default: true }],
         Data::Enum(data) if !data.variants.is_empty() => Vec::from_iter(data.variants.iter().map(|variant| {
@@ -27,53 +30,69 @@ pub fn implement(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         })),
         _ => return TokenStream::new(),
     };
-    let derives = derives(input);
-    let wanted = ["PartialEq", "PartialOrd", "Ord", "Default"]
-        .into_iter()
-        .filter(|name| derives.iter().any(|derived| derived == name));
-    let impls = wanted.filter_map(|name| {
+    let impls = ["PartialEq", "PartialOrd", "Ord", "Default"].into_iter().filter_map(|name| {
+        let (mut conditions, mut generics) = (vec![surroundings.derives(name)?], input.generics.clone());
         let method = match name {
             "PartialEq" => equality(&shapes),
-            "PartialOrd" => order(input, &shapes),
-            "Ord" => derives.iter().any(|derived| derived == "PartialOrd").then(TokenStream::new)?,
+            "PartialOrd" => order(input, &shapes, false),
+            "Ord" => {
+                conditions.push(surroundings.derives("PartialOrd")?);
+                // A field's `Ord` may be for the host only. With `for`, a bound that does not hold is no error.
+                let rt = runtime(Span::call_site());
+                let bounds = field_types(input)
+                    .into_iter()
+                    .map(|ty| -> syn::WherePredicate { parse_quote!(for<'cl> #ty: #rt::TotalOrder) });
+                generics.make_where_clause().predicates.extend(bounds);
+                order(input, &shapes, true)
+            }
             _ => default(shapes.iter().find(|shape| shape.is_default)?),
         };
-        let (name, ty, mut generics) = (format_ident!("{name}"), &input.ident, input.generics.clone());
+        let (name, ty) = (format_ident!("{name}"), &input.ident);
         generics.type_params_mut().for_each(|generic| generic.bounds.push(parse_quote!(#name)));
         let (parameters, arguments, bounds) = generics.split_for_impl();
-        let block: ItemImpl = parse_quote!(impl #parameters #name for #ty #arguments #bounds { #method });
+        let block: ItemImpl =
+            parse_quote!(#[cfg(all(#(#conditions),*))] impl #parameters #name for #ty #arguments #bounds { #method });
         standard_traits::implement(&block, Origin::User, errors)
     });
     impls.collect()
 }
 
-/// The names in the type's `#[derive]`s. A derive is not shown its own list or those above it, so they are read from
-/// the source file. One that is missed gives a compile error where a kernel needs it.
-fn derives(input: &DeriveInput) -> Vec<String> {
-    let (own, name) = (Span::call_site().unwrap(), input.ident.span().unwrap());
-    let source = own.local_file().and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
-    // In `macro_rules!` the name may come from elsewhere; then the rest of the list's own line has to do.
-    let last_line = if name.local_file() == own.local_file() && (own.line()..own.line() + 50).contains(&name.line()) {
-        name
-    } else {
-        own
+/// A constant expression that fails unless the type's `clone` copies, which is what a device does for it.
+pub fn clone_check(input: &DeriveInput, surroundings: &Surroundings) -> TokenStream {
+    let is_copying = |block: &ItemImpl| {
+        block.trait_.as_ref().is_some_and(|(path, _)| last_name(path) == "Clone")
+            && methods(block).any(|method| method.sig.ident == "clone" && is_star_self(&method.block))
     };
-    let code = source.lines().take(last_line.line()).map(|line| line.split("//").next().unwrap_or_default());
-    let code = Vec::from_iter(code);
-    let (before, after) = code.split_at((own.line() - 1).min(code.len()));
-    let [before, after] = [before, after].map(|lines| lines.concat().replace("/*", ";").replace("*/", ";"));
-    let attributes = [before.rsplit([';', '{', '}']).next(), after.split([';', '{']).next()];
-    let mut text: String = attributes.into_iter().flatten().collect();
-    text.extend(
-        input
-            .attrs
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("derive"))
-            .map(|derive| quote!(#derive).to_string()),
-    );
-    text.retain(|letter| !letter.is_whitespace());
-    let lists = text.split("#[derive(").skip(1).filter_map(|list| list.split(')').next());
-    lists.flat_map(|list| list.split(',')).filter_map(|path| path.rsplit(':').next()).map(str::to_owned).collect()
+    match &surroundings.impls {
+        Some(impls) if impls.iter().any(is_copying) => quote!(()),
+        Some(_) if !surroundings.mention("Clone") => {
+            let message = format!(
+                "a kernel cannot run the hand-written `clone` of `{}`: derive `Clone`, or copy the value with `*`",
+                input.ident
+            );
+            quote_spanned!(input.ident.span()=> ::core::panic!(#message))
+        }
+        // The derived `clone` of such a type copies it whole. Any other clones each field.
+        _ if surroundings.derives("Copy").is_some() && input.generics.type_params().next().is_none() => quote!(()),
+        _ => {
+            let (rt, fields) = (runtime(Span::call_site()), field_types(input));
+            quote!({ #(let () = <#fields as #rt::ClType>::CLONE_IS_A_COPY;)* })
+        }
+    }
+}
+
+fn is_star_self(block: &syn::Block) -> bool {
+    let statements = &block.stmts;
+    quote!(#(#statements)*).to_string().replace(' ', "") == "*self"
+}
+
+fn field_types(input: &DeriveInput) -> Vec<&Type> {
+    let fields = match &input.data {
+        Data::Struct(data) => Vec::from_iter(&data.fields),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    fields.into_iter().map(|field| &field.ty).collect()
 }
 
 impl Shape<'_> {
@@ -101,25 +120,35 @@ fn equality(shapes: &[Shape]) -> TokenStream {
     quote!(fn eq(&self, other: &Self) -> bool { match (self, other) { #(#arms)* #different } })
 }
 
-fn order(input: &DeriveInput, shapes: &[Shape]) -> TokenStream {
-    let equal = quote!(::core::option::Option::Some(::core::cmp::Ordering::Equal));
+/// `cmp` if the order `is_total`, else `partial_cmp`.
+fn order(input: &DeriveInput, shapes: &[Shape], is_total: bool) -> TokenStream {
+    let (ordering, equal) = (quote!(::core::cmp::Ordering), quote!(::core::cmp::Ordering::Equal));
+    let (owner, name, result, equal) = match is_total {
+        true => ("CmpMethod", "cmp", ordering, equal),
+        false => {
+            let option = quote!(::core::option::Option);
+            ("OrderMethods", "partial_cmp", quote!(#option<#ordering>), quote!(#option::Some(#equal)))
+        }
+    };
     let arms = shapes.iter().map(|shape| {
         let (pattern, pairs) = shape.pairs();
         let steps = pairs.iter().map(|(left, right)| {
-            // By the trait's name, since the field's type may have a `partial_cmp` of its own.
-            let rt = crate::runtime(left.span());
-            quote_spanned!(left.span()=> match #rt::OrderMethods::partial_cmp(#left, #right) { #equal => {} decided => return decided })
+            // By the trait's name, since the field's type may have a method of this name.
+            let (rt, [owner, name]) = (runtime(left.span()), [owner, name].map(|word| Ident::new(word, left.span())));
+            quote_spanned!(left.span()=> match #rt::#owner::#name(#left, #right) { #equal => {} decided => return decided })
         });
         quote!(#pattern => { #(#steps)* #equal })
     });
+    let arms = Vec::from_iter(arms);
+    let name = format_ident!("{name}");
     let different = if let Data::Enum(data) = &input.data {
         let (paths, discriminants) = (shapes.iter().map(|shape| &shape.path), discriminants(input, data));
         let ranks = quote!(#(#paths { .. } => const { #discriminants },)*);
-        Some(quote!(_ => (match self { #ranks }).partial_cmp(&match other { #ranks })))
+        Some(quote!(_ => (match self { #ranks }).#name(&match other { #ranks })))
     } else {
         None
     };
-    quote!(fn partial_cmp(&self, other: &Self) -> ::core::option::Option<::core::cmp::Ordering> { match (self, other) { #(#arms)* #different } })
+    quote!(fn #name(&self, other: &Self) -> #result { match (self, other) { #(#arms)* #different } })
 }
 
 fn default(shape: &Shape) -> TokenStream {

@@ -12,6 +12,7 @@ mod kernel;
 mod kernel_options;
 mod signature;
 mod standard_traits;
+mod surroundings;
 mod unmarked;
 
 pub use call_site::call_site;

@@ -150,11 +150,13 @@ impl<T: TotalOrder + ?Sized> TotalOrder for &T {
     const CMP: &'static Function = T::CMP;
 }
 
-impl<T: TotalOrder> TotalOrder for [T] {}
+impl<T: TotalOrder> TotalOrder for [T] {
+    const CMP: &'static Function = builtin_function!(slice_total_cmp<T>);
+}
 
-impl<T: TotalOrder> TotalOrder for Option<T> where T: PartialOrd {}
-
-impl<T: TotalOrder, const N: usize> TotalOrder for [T; N] {}
+impl<T: TotalOrder, const N: usize> TotalOrder for [T; N] {
+    const CMP: &'static Function = builtin_function!(slice_total_cmp<T>);
+}
 
 #[builtin]
 fn slice_eq<L: Equality<R>, R>(a: &[L], b: &[R]) -> bool {
@@ -178,6 +180,17 @@ fn slice_cmp<T: Order>(a: &[T], b: &[T]) -> Option<Ordering> {
         }
     }
     a.len().partial_cmp(&b.len())
+}
+
+#[builtin]
+fn slice_total_cmp<T: TotalOrder>(a: &[T], b: &[T]) -> Ordering {
+    for at in 0..a.len().min(b.len()) {
+        match CmpMethod::cmp(&a[at], &b[at]) {
+            Ordering::Equal => {}
+            decided => return decided,
+        }
+    }
+    a.len().cmp(&b.len())
 }
 
 macro_rules! slice_equality {
@@ -218,6 +231,16 @@ impl<T: PartialOrd> PartialOrd for Option<T> {
 }
 
 #[builtin]
+impl<T: TotalOrder + PartialOrd> Ord for Option<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Some(left), Some(right)) => CmpMethod::cmp(left, right),
+            _ => self.is_some().cmp(&other.is_some()),
+        }
+    }
+}
+
+#[builtin]
 impl PartialEq for Ordering {
     fn eq(&self, other: &Self) -> bool {
         *self as i8 == *other as i8
@@ -244,7 +267,16 @@ macro_rules! tuples {
             }
         }
 
-        impl<$($part: TotalOrder + PartialOrd),*> TotalOrder for ($($part,)*) {}
+        #[builtin]
+        impl<$($part: TotalOrder + PartialOrd),*> Ord for ($($part,)*) {
+            fn cmp(&self, other: &Self) -> Ordering {
+                $(match CmpMethod::cmp(&self.$position, &other.$position) {
+                    Ordering::Equal => {}
+                    decided => return decided,
+                })*
+                Ordering::Equal
+            }
+        }
     )*};
 }
 tuples!(() (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4) (A 0 B 1 C 2 D 3 E 4 F 5));

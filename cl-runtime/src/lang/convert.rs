@@ -98,7 +98,7 @@ macro_rules! tuples {
 }
 tuples!(() (A) (A B) (A B C) (A B C D));
 
-/// A hand-written `clone` may do anything, but that of a `Copy` type must copy. `Why` keeps the impls apart.
+/// The `clone` of any other type may do anything. `Why` keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "a kernel can clone only what is `Copy`: derive that for `{Self}`, or build the new value from its fields"
 )]
@@ -125,7 +125,10 @@ impl<T: ClType + Clone> CloneMethod for T {}
 pub struct Copying<T>(PhantomData<T>);
 
 impl<T: ClType> Callee for Copying<T> {
-    const FUNCTION: &'static Function = builtin_function!(copy<T>);
+    const FUNCTION: &'static Function = {
+        let () = T::CLONE_IS_A_COPY;
+        builtin_function!(copy<T>)
+    };
 }
 
 #[builtin]

@@ -43,7 +43,7 @@ mod work_item;
 pub use atomic::Atomic;
 pub use cast::{Cast, Castable};
 pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
-pub use compare::{Equality, Order, OrderMethods, TotalOrder};
+pub use compare::{CmpMethod, Equality, Order, OrderMethods, TotalOrder};
 pub use copy::copy_async;
 pub use entries::{CastEntry, Operands, OperatorEntry};
 pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};

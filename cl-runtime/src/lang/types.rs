@@ -39,6 +39,7 @@ unsafe impl<T: ClType> ClType for [T] {
 // SAFETY: as for `[T]`.
 unsafe impl<T: ClType, const N: usize> ClType for [T; N] {
     const TYPE: &'static Type = &Type::array(T::TYPE, N);
+    const CLONE_IS_A_COPY: () = T::CLONE_IS_A_COPY;
 }
 
 // SAFETY: it has no size.
@@ -58,6 +59,7 @@ unsafe impl<T: ClType> ClType for Option<T> {
             ]
         },
     );
+    const CLONE_IS_A_COPY: () = T::CLONE_IS_A_COPY;
 }
 
 // SAFETY: it is an `i8` with these values.
@@ -87,6 +89,7 @@ macro_rules! tuples {
                 size_of::<Self>(),
                 const { &[$(Field { name: concat!("_", $position), ty: $part::TYPE, offset: offset_of!(Self, $position) }),*] },
             );
+            const CLONE_IS_A_COPY: () = { $(let () = $part::CLONE_IS_A_COPY;)* };
         }
     };
 }

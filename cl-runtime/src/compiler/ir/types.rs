@@ -19,6 +19,9 @@ pub unsafe trait ClType {
     const TYPE: &'static Type;
     #[doc(hidden)]
     const REFERENCE: &'static Type = &Type::reference(Self::TYPE, false);
+    /// Fails to evaluate if the type's `clone` may do more than copy.
+    #[doc(hidden)]
+    const CLONE_IS_A_COPY: () = ();
 }
 
 #[derive(Clone, Copy)]
