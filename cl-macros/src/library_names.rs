@@ -25,13 +25,13 @@ pub fn is_slice_method(name: &str) -> bool {
     SLICE_METHODS.split(' ').any(|known| name == known)
 }
 
-/// The path of the derivable trait that has this method.
-pub fn standard_trait(name: &str, arguments: usize) -> Option<TokenStream> {
+/// The name and path of the derivable trait that has this method.
+pub fn standard_trait(name: &str, arguments: usize) -> Option<(&'static str, TokenStream)> {
     Some(match (name, arguments) {
-        ("clone", 0) => quote!(::core::clone::Clone),
-        ("eq" | "ne", 1) => quote!(::core::cmp::PartialEq),
-        ("partial_cmp" | "lt" | "le" | "gt" | "ge", 1) => quote!(::core::cmp::PartialOrd),
-        ("cmp" | "min" | "max", 1) | ("clamp", 2) => quote!(::core::cmp::Ord),
+        ("clone", 0) => ("Clone", quote!(::core::clone::Clone)),
+        ("eq" | "ne", 1) => ("PartialEq", quote!(::core::cmp::PartialEq)),
+        ("partial_cmp" | "lt" | "le" | "gt" | "ge", 1) => ("PartialOrd", quote!(::core::cmp::PartialOrd)),
+        ("cmp" | "min" | "max", 1) | ("clamp", 2) => ("Ord", quote!(::core::cmp::Ord)),
         _ => return None,
     })
 }

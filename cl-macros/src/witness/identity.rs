@@ -16,8 +16,8 @@ pub(super) struct Probe {
     method: Ident,
     arguments: usize,
     receiver: TokenStream,
-    /// `None` for a method of slices.
-    of_trait: Option<TokenStream>,
+    /// The trait's name and path, or `None` for a method of slices.
+    of_trait: Option<(&'static str, TokenStream)>,
 }
 
 impl Witness<'_> {
@@ -29,7 +29,7 @@ impl Witness<'_> {
         let twin = twin::path(path, arguments.len(), self.checks(path));
         let check = self.checks(path).then(|| twin::called(path)).map(|called| {
             let span = last_name(&path.path).span();
-            quote_spanned!(span=> .calling(#called))
+            quote_spanned!(span=> .calling(#called).proved())
         });
         quote_spanned!(span=> #twin(#(#arguments),*) #check)
     }
@@ -41,7 +41,7 @@ impl Witness<'_> {
         }
         let span = last_name(&path.path).span();
         let (rt, called) = (runtime(span), twin::called(path));
-        quote_spanned!(span=> #rt::passing(#twin, #called))
+        quote_spanned!(span=> #rt::passing(#twin, #called).proved())
     }
 
     /// This must precede the receiver's own tokens, which then tie its type.
@@ -71,14 +71,14 @@ impl Probe {
         let call = quote_spanned!(span=> #result.on(#receiver));
         let check = match &self.of_trait {
             // Only a lint can tell whether rustc chose a trait's method or an inherent one of the same signature.
-            Some(path) => {
+            Some((name, path)) => {
                 let path = crate::respan(path.clone(), span);
-                let argument = match path.to_string().contains("Partial") {
+                let argument = match name.starts_with("Partial") {
                     true => quote_spanned!(span=> #call.right_side()),
                     false => quote_spanned!(span=> #rt::diverge()),
                 };
                 let reason = format!(
-                    "Rust calls an unmarked `{method}` here and not the standard trait's, so a device cannot run it: \
+                    "Rust calls an unmarked `{method}` here and not `{name}::{method}`, so a device cannot run it: \
                      put `#[cl_fn]` on its `impl`, or name the trait"
                 );
                 let arguments = (0..self.arguments).map(|_| &argument);
@@ -90,10 +90,10 @@ impl Probe {
             }
             // This method is the last that rustc tries on the array, before it goes on to the slice.
             None => quote_spanned! {span=>
-                trait ClSliceMethod {
+                trait SliceMethodThatADeviceWouldRun {
                     fn #method(&mut self) -> #rt::NoOtherMethodOfThisName { loop {} }
                 }
-                impl<T> ClSliceMethod for T {}
+                impl<T> SliceMethodThatADeviceWouldRun for T {}
                 let #rt::NoOtherMethodOfThisName = #call.array_receiver().#method();
             },
         };

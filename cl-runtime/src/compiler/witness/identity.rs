@@ -34,23 +34,34 @@ pub fn unidentified<R, C, Called>(_: Call<R, C>) -> Call<R, C, (Called, ())> {
     Call::NAMED
 }
 
-impl<R, C, Called, Proof> Call<R, C, (Called, Proof)> {
-    /// Takes what the call's path means as a value.
-    pub fn calling(self, _: Called) -> Self
+/// A value that a witness may use once `Proof` holds.
+///
+/// That takes a second call. In one call, rustc would infer the called function from the proof, and then report
+/// mismatched types instead of our message.
+pub struct Unproved<T, Proof>(PhantomData<(T, Proof)>);
+
+impl<T, Proof> Unproved<T, Proof> {
+    pub fn proved(self) -> T
     where
         Proof: IsMarkedFunction,
     {
-        self
+        diverge()
+    }
+}
+
+impl<R, C, Called, Proof> Call<R, C, (Called, Proof)> {
+    /// Takes what the call's path means as a value.
+    pub fn calling(self, _: Called) -> Unproved<Self, Proof> {
+        diverge()
     }
 }
 
 /// [`Call::calling`], for a function that is passed as a value.
-pub fn passing<Arguments, F, Called, Proof>(twin: F, _: Called) -> F
+pub fn passing<Arguments, F, Called, Proof>(_: F, _: Called) -> Unproved<F, Proof>
 where
     F: Twin<Arguments, Origin = (Called, Proof)>,
-    Proof: IsMarkedFunction,
 {
-    twin
+    diverge()
 }
 
 /// Is imported in place of the enum that a marked function has.
