@@ -50,7 +50,8 @@ cases! {
     } == [102, 103, 104, 200, 301, 400, 500];
 }
 
-#[derive(Clone, Copy, ClType)]
+#[derive(Clone, Copy, ClType, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 struct Element {
     protons: u32,
 }
@@ -59,6 +60,10 @@ struct Element {
 impl Element {
     fn atomic_mass(self, neutrons: u32) -> u32 {
         self.protons + neutrons
+    }
+
+    fn len(self) -> u32 {
+        self.protons
     }
 }
 
@@ -93,6 +98,17 @@ fn a_race_is_found_through_a_helper_with_a_name_of_the_library() {
     let q = Queue::host_checked();
     let error = racing.launch(&q, &mut q.zeros(1).unwrap()).unwrap_err();
     assert!(error.to_string().contains("`cells[0]`"), "{error}");
+}
+
+#[test]
+fn a_race_is_found_through_a_method_with_a_name_of_the_library() {
+    #[cl_kernel(grid = 2)]
+    fn racing(elements: &mut [Element]) {
+        elements[global_id(0)].protons = elements[0].len();
+    }
+    let q = Queue::host_checked();
+    let error = racing.launch(&q, &mut q.zeros(2).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("`elements[0]"), "{error}");
 }
 
 mod marked {

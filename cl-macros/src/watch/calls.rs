@@ -12,7 +12,7 @@ use crate::library_names::is_atomic;
 use crate::syntax::{bare, last_name};
 use crate::{hidden, twin};
 
-/// Methods that do not read their receiver, if it is in shared memory. The atomic ones report themselves.
+/// Methods of the standard library that do not read their receiver, and may borrow from it if it is a temporary.
 const QUIET: &str = "len is_empty iter iter_mut get get_mut get_unchecked get_unchecked_mut first last chunks chunks_exact \
     chunks_mut chunks_exact_mut windows split_at split_at_mut unwrap is_some is_none";
 const SLICE_WRITERS: &str = "fill reverse copy_from_slice swap";
@@ -73,12 +73,15 @@ impl Watcher {
                 self.visit_expr_mut(argument)
             }
         }
-        let may_read = !among(&name, QUIET) && !is_atomic(&name.to_string(), call.args.len());
+        // An atomic operation reports itself.
+        let may_read = !is_atomic(&name.to_string(), call.args.len());
         match (root, source) {
             (_, Some(source)) if among(&source, ADAPTORS) || among(&name, "copied cloned") => {
                 self.consumer(call, &source)
             }
-            (Root::Result, _) if may_read && !is_projection(&call.receiver) => *expr = self.on_result(call),
+            (Root::Result, _) if may_read && !among(&name, QUIET) && !is_projection(&call.receiver) => {
+                *expr = self.on_result(call)
+            }
             (Root::Variable, _) if name == "contains" || among(&name, SLICE_WRITERS) => *expr = self.slice_method(call),
             (Root::Owned, _) if name == "copy_from_slice" => {
                 for source in &mut call.args {
