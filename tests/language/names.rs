@@ -172,7 +172,7 @@ impl Backwards for [u32; 2] {
 
 cases! {
     marked_functions_hide_others(x: u32, in [1]) -> [u32; 7] {
-        let passed = Some(x).map(self::triple).map(double).unwrap();
+        let passed = x.checked_add(0).map(self::triple).map(double).unwrap();
         // SAFETY: the array has an element.
         let first = unsafe { head::<5>(&[x], renamed) };
         [double(x), self::triple(x), renamed(x), cmp::max(x, 4), std::cmp::max(x, 4), passed, first]
@@ -191,4 +191,18 @@ cases! {
         core::assert_ne!(x, 0);
         x
     } == 1;
+}
+
+#[test]
+fn a_variable_may_have_the_name_of_a_macro() {
+    #[cl_kernel]
+    fn apply(x: &mut u32, change: impl Fn(u32) -> u32) {
+        *x = change(*x);
+    }
+    let matches = 10;
+    for q in crate::common::queues() {
+        let mut x = q.upload(&[1, 2]).unwrap();
+        apply.launch(&q, &mut x, cl_closure!(|x| if matches!(x, 1) { matches } else { x })).unwrap();
+        assert_eq!(q.read(&x).unwrap(), [10, 2]);
+    }
 }

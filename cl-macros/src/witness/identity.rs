@@ -9,6 +9,7 @@ use super::Witness;
 use crate::library_names::{is_slice_method, standard_trait};
 use crate::syntax::last_name;
 use crate::syntax::tree::{Call, Callee, Kind, MacroUse};
+use crate::type_vars::blamed;
 use crate::{hidden, runtime, twin};
 
 /// Repeats a call of one of the standard library's methods under its real name, to see that nothing hides it.
@@ -110,6 +111,8 @@ pub(super) fn standard_macro(MacroUse { path, imports }: &MacroUse) -> TokenStre
         quote_spanned!(name.span()=> { let _: #rt::Never = #path!(""); })
     } else {
         let import = path.get_ident().is_none().then(|| quote!(use #path;));
+        // The macro's own hygiene hides local variables, which rustc forbids an import to name.
+        let name = Ident::new(&name.to_string(), blamed(name.span()));
         quote_spanned!(name.span()=> { #import { use #rt::standard_macros::*; use #name as _; } })
     };
     imports.iter().rfold(check, |inner, imports| quote!({ #(#imports)* #inner }))

@@ -9,10 +9,10 @@ macro_rules! panic {
 }
 
 mod lenient {
-    macro_rules! ignore {
+    macro_rules! evaluate {
         ($condition:expr) => { _ = $condition };
     }
-    pub(crate) use ignore as assert;
+    pub(crate) use evaluate as assert;
 }
 
 #[cl_kernel]

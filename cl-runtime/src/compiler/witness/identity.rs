@@ -21,8 +21,9 @@ impl<F> Unpin for Same<F, F> {}
 )]
 pub trait IsMarkedFunction {}
 
+/// The tuple keeps rustc from suggesting a borrow, since every reference is `Unpin`.
 #[diagnostic::do_not_recommend]
-impl<T: Unpin> IsMarkedFunction for T {}
+impl<T: Unpin> IsMarkedFunction for (T,) {}
 
 /// What the twin of the free function `Marked` returns.
 pub fn identified<R, C, Called, Marked>(_: Call<R, C>, _: Marked) -> Call<R, C, (Called, Same<Called, Marked>)> {
@@ -43,7 +44,7 @@ pub struct Unproved<T, Proof>(PhantomData<(T, Proof)>);
 impl<T, Proof> Unproved<T, Proof> {
     pub fn proved(self) -> T
     where
-        Proof: IsMarkedFunction,
+        (Proof,): IsMarkedFunction,
     {
         diverge()
     }
