@@ -22,7 +22,7 @@ pub use bounds::{Guard, Inputs, Verdict};
 pub use ssa::Input;
 
 use bounds::{Prover, Question};
-use ssa::{Instruction, Kernel, any, rewrite};
+use ssa::{Instruction, Kernel, Kind, any};
 
 use super::emit::{FaultTable, Program};
 use super::ir::{Message, Needs};
@@ -108,13 +108,22 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
     kernel = passes::dispatch(to_values(kernel, target, trace))?;
     kernel = to_values(trace.after("with arrays lowered", passes::lower_arrays(kernel)), target, trace);
 
-    let findings = prover.analyse(&kernel, Question::Checks);
-    kernel = trace.after("without proved checks", rewrite(passes::remove_checks(kernel, &findings), &mut ()));
-    kernel = with_faults_handled(to_values(kernel, target, trace), program, target);
+    kernel = without_needless_checks(kernel, &mut prover, target, trace);
+    let (versioned, has_changed) = passes::version_loops(kernel);
+    kernel = if has_changed { without_needless_checks(versioned, &mut prover, target, trace) } else { versioned };
+    let (speculated, has_changed) = if knob('s') { (kernel, false) } else { passes::speculate(kernel, &mut prover) };
+    kernel = if has_changed { to_values(speculated, target, trace) } else { speculated };
+    kernel = with_faults_handled(kernel, &mut prover, program, target);
     kernel = trace.after("with faults handled", passes::trim_zeroing(kernel, program.fixed_group));
 
     let findings = prover.analyse(&kernel, Question::Widths);
-    kernel = trace.after("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
+    kernel = trace.after(
+        "narrowed",
+        passes::widen_accesses(
+            if knob('n') && !kernel.defers_faults { kernel } else { passes::narrow(kernel, &findings) },
+            target,
+        ),
+    );
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));
     let optimised = print::print(&kernel, program, target, &Vec::from_iter(outlined), overhangs)?;
@@ -144,15 +153,36 @@ fn to_values(mut kernel: Kernel, target: &Target, trace: &mut Trace) -> Kernel {
     kernel
 }
 
+fn without_needless_checks(kernel: Kernel, prover: &mut Prover, target: &Target, trace: &mut Trace) -> Kernel {
+    if !any(&kernel.code.body, &|inner| inner.may_fault() || matches!(inner.kind, Kind::If)) {
+        return kernel;
+    }
+    let findings = prover.analyse(&kernel, Question::Checks);
+    to_values(trace.after("without proved checks", passes::remove_checks(kernel, &findings)), target, trace)
+}
+
+pub fn knob(letter: char) -> bool {
+    std::env::var("CL_X").is_ok_and(|knobs| knobs.contains(letter))
+} // TEMP
+
 /// Decides what a failed check does, and which votes are still needed.
-fn with_faults_handled(kernel: Kernel, program: &Program, target: &Target) -> Kernel {
+fn with_faults_handled(kernel: Kernel, prover: &mut Prover, program: &Program, target: &Target) -> Kernel {
     let may_fault = |kernel: &Kernel| any(&kernel.code.body, &Instruction::may_fault);
     // Tensor cores need every work-item of a warp.
     let can_end_alone = target.barriers_skip_the_ended && !program.needs.any_of(Needs::MATRICES)
         || !any(&kernel.code.body, &Instruction::is_collective);
+    let mut with_limits = |kernel: Kernel| {
+        let is_limited = |inner: &Instruction| kernel.defers_faults || any(&inner.body, &Instruction::is_collective);
+        if !may_fault(&kernel)
+            || !any(&kernel.code.body, &|inner| matches!(inner.kind, Kind::Loop(..)) && is_limited(inner))
+        {
+            return kernel;
+        }
+        let findings = prover.analyse(&kernel, Question::Passes);
+        passes::limit_loops(kernel, &findings)
+    };
     if can_end_alone || !passes::may_fault_without_needless_votes(&kernel) {
-        let kernel = passes::remove_votes(kernel);
-        return if may_fault(&kernel) { passes::limit_loops(kernel) } else { kernel };
+        return with_limits(passes::remove_votes(kernel));
     }
-    passes::remove_votes(passes::limit_loops(passes::defer_faults(kernel)))
+    passes::remove_votes(with_limits(passes::defer_faults(kernel)))
 }

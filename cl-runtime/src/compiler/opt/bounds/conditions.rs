@@ -45,6 +45,11 @@ impl Context<'_, '_> {
         let is_of_integers = a != Value::NONE && self.code[a].ty.is_integer();
         match (op, holds) {
             _ if depth == 0 => {}
+            (Op::Result, _) => {
+                if let Some(value) = self.enter_only_case(condition, |bits| bits == u64::from(holds), depth) {
+                    self.assume_within(value, holds, depth - 1);
+                }
+            }
             (Op::Not, _) => self.assume_within(a, !holds, depth),
             (Op::Voted, _) if holds || !self.kernel.defers_faults => self.assume_within(a, holds, depth),
             (Op::And, true) | (Op::Or, false) => {
@@ -57,6 +62,10 @@ impl Context<'_, '_> {
                 self.assume(fact);
             }
             (Op::Eq, _) => {
+                if let Some(wanted) = self.code.bits(b) {
+                    self.enter_only_case(a, |bits| (bits == wanted) == holds, depth);
+                    holds.then(|| self.assume_remainder(a, self.code[b].ty.number(wanted)));
+                }
                 for (a, b) in [(a, b), (b, a)] {
                     let at_least = self.order(a, b, false);
                     // Two numbers that differ are apart by 1 or more, once it is known which is the greater.
@@ -76,6 +85,38 @@ impl Context<'_, '_> {
             }
             _ => {}
         }
+    }
+
+    /// If only one jump to a block can have given its `result`, assumes what held at that jump, and returns its value.
+    fn enter_only_case(&mut self, result: Value, is_possible: impl Fn(u64) -> bool, depth: u32) -> Option<Value> {
+        let mut cases =
+            self.known[result.index()].cases.iter().filter(|case| self.code.bits(case.value).is_none_or(&is_possible));
+        let only = cases.next().filter(|_| cases.next().is_none())?.clone();
+        only.conditions.iter().for_each(|(condition, holds)| self.assume_within(*condition, *holds, depth / 2));
+        Some(only.value)
+    }
+
+    /// Where `x % d` is `rest`, the ends of the range of `x` move in to the nearest such numbers.
+    fn assume_remainder(&mut self, remainder: Value, rest: i128) -> Option<()> {
+        let Def { op, operands: [dividend, second, _], .. } = self.code[remainder];
+        let divisor = match op {
+            Op::Rem => self.known[second.index()].term?,
+            Op::And => Term::constant(self.code.number(second).filter(|mask| *mask > 0 && mask & (mask + 1) == 0)? + 1),
+            _ => return None,
+        };
+        let ((low, high), form) = (self.range(dividend), self.exact(dividend));
+        let terms = &mut self.prover.terms;
+        let (below, given) = (terms.sub(Term::constant(rest), low), terms.both(low, divisor.plus(-1)));
+        let [least, most] = [below, high.plus(-rest)].map(|distance| {
+            let steps = terms.quotient(distance, divisor);
+            terms.mul(steps, divisor)
+        });
+        let given = self.both(given, form.given);
+        for (bound, sign) in [(least.plus(-rest), 1), (most.plus(rest), -1)] {
+            let fact = self.combine(&Polynomial::constant(bound).into(), Term::constant(sign), &form, 0);
+            self.assume(Form { given, ..fact });
+        }
+        Some(())
     }
 
     /// An unsigned difference that is at most `limit` has not wrapped, since it would then be far greater.

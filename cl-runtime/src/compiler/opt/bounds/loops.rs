@@ -81,14 +81,21 @@ fn guess(code: &Code, repeat: &Instruction, parameter: Value, next: Option<Value
 
 impl Context<'_, '_> {
     /// Assumes the invariants of the parameters for which `matters` holds.
-    pub fn enter_loop(&mut self, repeat: &Instruction, guesses: &mut Guesses, matters: impl Fn(Value) -> bool) {
+    ///
+    /// Returns a parameter that moves one way, and the least that each pass moves it by.
+    pub fn enter_loop(
+        &mut self,
+        repeat: &Instruction,
+        guesses: &mut Guesses,
+        matters: impl Fn(Value) -> bool,
+    ) -> Option<(Value, Term)> {
         let (code, latch) = (self.code, repeat.only_latch());
         let is_tested = |parameter| first_test(repeat).is_some_and(|test| mentions(code, test, parameter, TEST_DEPTH));
         let parameters = repeat.results.iter().copied().enumerate();
         let (tested, others): (Vec<_>, Vec<_>) = parameters
             .filter(|(_, parameter)| code[*parameter].ty.is_integer() && matters(*parameter))
             .partition(|(_, parameter)| is_tested(*parameter));
-        let mut passes = None;
+        let (mut passes, mut counter) = (None, None);
         for (at, parameter) in tested.into_iter().chain(others) {
             let (first, next) = (repeat.operands[at], latch.map(|latch| latch.operands[at]));
             let stride = next.and_then(|next| self.stride(repeat, parameter, next));
@@ -105,6 +112,12 @@ impl Context<'_, '_> {
             let (start, (low, high), own) =
                 (self.exact(first), self.range(first), Form::from(Polynomial::atom(parameter)));
             let (grown, fallen) = (self.difference(&own, &start), self.difference(&start, &own));
+            if let Some(stride) = stride.as_ref().filter(|stride| stride.given == Term::TRUE && counter.is_none()) {
+                let (least, most) = self.interval(&stride.polynomial);
+                let step = if invariants.never_falls { least } else { self.prover.terms.neg(most) };
+                let is_bounded = least == most && invariants.never_falls != invariants.never_grows;
+                counter = is_bounded.then_some((parameter, step));
+            }
             match stride.and_then(|stride| stride.polynomial.as_term()?.as_constant()) {
                 Some(1) if invariants.never_falls && passes.is_none() => passes = Some(grown.clone()),
                 Some(-1) if invariants.never_grows && passes.is_none() => passes = Some(fallen.clone()),
@@ -128,6 +141,7 @@ impl Context<'_, '_> {
             let ceiling = self.prover.terms.max(ceiling, high);
             self.narrow(parameter, Term::TRUE, None, Some(ceiling));
         }
+        counter
     }
 
     fn probe_limit(&self, parameter: Value) -> i128 {

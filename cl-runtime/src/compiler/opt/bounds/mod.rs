@@ -68,7 +68,7 @@ impl Fit {
 pub struct Findings {
     /// Conditions that always have one value.
     pub decided: FxHashMap<Value, bool>,
-    /// Checks that cannot fail and branches that are never taken; or accesses that stay inside their object.
+    /// Checks that cannot fail and branches that are never taken; accesses that stay inside their object; or short loops.
     pub needless: FxHashSet<usize>,
     /// The references in calls that stay inside their object, by their positions among the operands.
     pub valid_references: FxHashSet<(usize, usize)>,
@@ -88,9 +88,13 @@ impl Findings {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Question {
+pub enum Question<'q> {
     /// Which checks cannot fail.
     Checks,
+    /// Which loads in the loops with these keys stay inside their objects, whatever the checks in those loops say.
+    Speculation(&'q FxHashSet<usize>),
+    /// Which loops are short.
+    Passes,
     /// Which integers fit 32 bits, and after `defer` which accesses are safe whatever has failed.
     Widths,
 }
@@ -119,6 +123,13 @@ impl<'a> Prover<'a> {
         let is_flat = self.terms.sub(Term::ONE, longer);
         self.required.extend(self.terms.holds(is_flat).then_some(is_flat));
         self.terms.holds(is_flat)
+    }
+
+    /// Whether a length is so much or more, which the guard then requires.
+    pub fn is_at_least(&mut self, len: Input, least: usize) -> bool {
+        let condition = self.input(len, Ty::U64).plus(-(least as i128));
+        self.required.extend(self.terms.holds(condition).then_some(condition));
+        self.terms.holds(condition)
     }
 
     pub fn into_guard(self) -> Guard {

@@ -232,6 +232,10 @@ impl Context<'_, '_> {
         };
         let (low, high) = self.atom_interval(atom);
         cases.into_iter().try_fold(Term::TRUE, |all, Case { value, conditions }| {
+            // Nothing looks at such a value, unless a work-item has gone on after a fault.
+            if self.code[value].op == Op::Undefined && !self.kernel.defers_faults {
+                return Some(all);
+            }
             let before = self.log.len();
             if !conditions.is_empty() {
                 self.enter_arm(&conditions, value);

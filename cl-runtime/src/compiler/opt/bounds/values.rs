@@ -227,6 +227,42 @@ impl Context<'_, '_> {
         }
     }
 
+    /// In a kernel that sees its group, a global id is the group's id times its size, plus the local id.
+    pub fn relate_ids(&mut self) {
+        for along in (0..3).filter(|_| self.prover.takes_group).collect::<Vec<_>>() {
+            let find = |id| {
+                (0..)
+                    .map(Value)
+                    .zip(&self.code.defs)
+                    .find(|(_, def)| def.op == Op::Id(id, along))
+                    .map(|(value, _)| value)
+            };
+            let (Some(global), Some(local), group) = (find(Id::Global), find(Id::Local), find(Id::Group)) else {
+                continue;
+            };
+            let [size, groups] = [Id::Local, Id::Group].map(|id| self.id_count(id, along));
+            let start = self.difference(&Polynomial::atom(global).into(), &Polynomial::atom(local).into());
+            let [least, most] = match group {
+                Some(group) => [Polynomial::atom(group), Polynomial::atom(group)],
+                None => [Polynomial::default(), Polynomial::constant(groups.plus(-1))],
+            };
+            let [least, most] = [least, most].map(|group| Form::from(group.scaled(&mut self.prover.terms, size)));
+            let facts = [self.difference(&start, &least), self.difference(&most, &start)];
+            self.known[global.index()].facts.extend(facts);
+        }
+    }
+
+    /// The greatest number that is known to divide both the form and `number`.
+    fn common_divisor(form: &Form, number: i128) -> i128 {
+        form.polynomial.0.iter().fold(number, |divisor, (_, coefficient)| {
+            let (mut a, mut b) = (divisor, coefficient.as_constant().map_or(1, i128::abs));
+            while b != 0 {
+                (a, b) = (b, a % b);
+            }
+            a
+        })
+    }
+
     fn id_count(&mut self, id: Id, along: u8) -> Term {
         let mut input = |input| self.prover.input(input, Ty::U64);
         let (grid, size, groups) =
@@ -261,6 +297,10 @@ impl Context<'_, '_> {
                 [left, right].iter().for_each(|operand| self.note_order(operand, &result, Term::TRUE));
             }
             Op::And => {
+                if let Some(mask @ 1..) = self.code.number(b) {
+                    let zero_bits = Self::common_divisor(&left, 1 << 62) - 1;
+                    self.narrow(value, left.given, None, Some(Term::constant(mask & !zero_bits)));
+                }
                 for (operand, low, high) in [(left, a_low, a_high), (right, b_low, b_high)] {
                     self.narrow(value, low, Some(Term::ZERO), Some(high));
                     self.note_order(&result, &operand, low);
@@ -279,6 +319,14 @@ impl Context<'_, '_> {
                 let (least, high) = (terms.sub(Term::ONE, b_high), terms.max(a_high, Term::ZERO));
                 let (low, high) = (terms.choose(a_low, Term::ZERO, least), terms.min(high, b_high.plus(-1)));
                 self.narrow(value, b_low, Some(low), Some(high));
+                if let Some(divisor @ 1..) = self.code.number(b) {
+                    self.narrow(
+                        value,
+                        left.given,
+                        None,
+                        Some(Term::constant(divisor - Self::common_divisor(&left, divisor))),
+                    );
+                }
                 self.note_order(&result, &left, neither_negative);
                 self.note_order(&result, &Form { polynomial: right.polynomial.plus(-1), ..right }, b_low);
             }

@@ -16,13 +16,17 @@ use crate::compiler::opt::ssa::{
 const CHECK_STEPS: u32 = 96;
 const WIDTH_STEPS: u32 = 8;
 /// How many of the conditions before a jump are kept with its values.
-const CASE_CONDITIONS: usize = 6;
+const CASE_CONDITIONS: usize = 8;
+/// A loop of so many passes may run to its end after a fault. It takes no longer than it would have without.
+const SHORT_LOOP: i128 = 1 << 18;
 /// The rounds in which guesses about loops may fail.
 const ROUNDS: usize = 6;
 
 struct Walk<'w, 'p> {
     context: Context<'w, 'p>,
-    question: Question,
+    question: Question<'w>,
+    /// Whether a check gives a fact, as it does unless the work-item goes on after it.
+    trusts_checks: bool,
     /// By value, whether it goes into an address, a check or a branch. The others are data, and nothing is asked of them.
     matters: &'w [bool],
     guesses: &'w mut Guesses,
@@ -31,6 +35,8 @@ struct Walk<'w, 'p> {
     targets: FxHashMap<Label, (&'w Instruction, usize)>,
     /// What the branches and checks so far say. With each target is how many there were before it.
     conditions: Vec<(Value, bool)>,
+    /// By block, the last of those conditions at each jump to it.
+    arrivals: FxHashMap<Label, Vec<Vec<(Value, bool)>>>,
     /// By a block's result or a loop's parameter, the values that it has been given, and what holds of each.
     merged: FxHashMap<Value, Vec<(Value, Merged)>>,
     /// The intervals of the parameters of loops that have ended, over all their passes.
@@ -54,8 +60,9 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
         let known = vec![Knowledge::default(); code.defs.len()];
         let context =
             Context { prover, kernel, code, known, log: Vec::new(), path: Term::TRUE, assumptions: 0, steps: 0 };
-        let (targets, conditions, merged, concluded, findings) = Default::default();
+        let (targets, conditions, arrivals, merged, concluded, findings) = Default::default();
         let mut walk = Walk {
+            trusts_checks: !kernel.defers_faults,
             context,
             question,
             matters: &matters,
@@ -63,6 +70,7 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
             findings,
             targets,
             conditions,
+            arrivals,
             merged,
             concluded,
         };
@@ -71,6 +79,7 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
             .zip(&code.defs)
             .filter(|(_, def)| def.op.is_everywhere())
             .for_each(|(value, _)| walk.value(value));
+        walk.context.relate_ids();
         walk.region(&code.body);
         let findings = walk.findings;
         if !guesses.revise() {
@@ -85,7 +94,7 @@ fn what_matters(kernel: &Kernel, question: Question) -> Vec<bool> {
     let mut roots = Vec::new();
     visit(&code.body, &mut |instruction| match instruction.kind {
         Kind::Check(_) | Kind::If => roots.push(instruction.operands[0]),
-        _ if question == Question::Widths => {
+        _ if matches!(question, Question::Widths | Question::Speculation(_)) => {
             roots.extend(instruction.addresses().iter().map(|at| instruction.operands[at + 1]))
         }
         _ => {}
@@ -255,7 +264,7 @@ impl<'w> Walk<'w, '_> {
         match instruction.kind {
             Kind::Check(_) => {
                 self.ask_whether_needless(instruction, true);
-                if !self.context.kernel.defers_faults {
+                if self.trusts_checks {
                     self.assume(operands[0], true);
                 }
             }
@@ -274,16 +283,34 @@ impl<'w> Walk<'w, '_> {
                 self.targets.insert(label, (instruction, self.conditions.len()));
                 self.region(body);
                 results.iter().for_each(|result| self.conclude(*result, true));
+                // What held at a block's only jump holds after it.
+                if let Some([only]) = self.arrivals.remove(&label).as_deref() {
+                    only.iter().for_each(|(condition, holds)| self.assume(*condition, *holds));
+                }
             }
             Kind::Loop(label, _) => {
                 self.targets.insert(label, (instruction, self.conditions.len()));
                 results.iter().zip(operands).for_each(|(parameter, first)| self.merge(*parameter, *first));
-                self.context.enter_loop(instruction, self.guesses, |parameter| self.matters[parameter.index()]);
+                let counter =
+                    self.context.enter_loop(instruction, self.guesses, |parameter| self.matters[parameter.index()]);
+                let is_speculated =
+                    matches!(self.question, Question::Speculation(loops) if loops.contains(&instruction.key()));
+                let trusts_checks = self.trusts_checks;
+                self.trusts_checks &= !is_speculated;
                 self.region(body);
+                self.trusts_checks = trusts_checks;
                 results.iter().for_each(|parameter| self.conclude(*parameter, false));
+                if self.question == Question::Passes
+                    && counter.is_some_and(|(counter, step)| self.is_short(counter, step))
+                {
+                    self.findings.needless.insert(instruction.key());
+                }
             }
             Kind::Jump(label) => {
                 let (target, earlier) = self.targets[&label];
+                let recent = earlier.max(self.conditions.len().saturating_sub(CASE_CONDITIONS));
+                let conditions = self.conditions[recent..].to_vec();
+                self.arrivals.entry(label).or_default().push(conditions.clone());
                 for (at, (result, value)) in target.results.iter().zip(operands).enumerate() {
                     self.merge(*result, *value);
                     if let Some(first) = target.operands.get(at) {
@@ -291,13 +318,12 @@ impl<'w> Walk<'w, '_> {
                             self.context.check_invariants(self.guesses, *result, *first, *value, CHECK_STEPS);
                         self.context.prover.required.push(required);
                     } else if self.matters[result.index()] {
-                        let recent = earlier.max(self.conditions.len().saturating_sub(CASE_CONDITIONS));
-                        let case = Case { value: *value, conditions: self.conditions[recent..].to_vec() };
+                        let case = Case { value: *value, conditions: conditions.clone() };
                         self.context.known[result.index()].cases.push(case);
                     }
                 }
             }
-            Kind::Call(ref call) if self.context.kernel.defers_faults => {
+            Kind::Call(ref call) if self.question == Question::Widths && self.context.kernel.defers_faults => {
                 // A reference to a number may stand for those after it too.
                 for (&at, target) in call.references.iter().zip(&call.targets).filter(|(_, ty)| is_aggregate(ty)) {
                     if self.is_inside(operands[at], operands[at + 1], alignment(target), size(target)) {
@@ -309,6 +335,8 @@ impl<'w> Walk<'w, '_> {
             Kind::Load(_) | Kind::Store(_) | Kind::Atomic(_) => {
                 if self.question == Question::Widths {
                     self.access(instruction);
+                } else if matches!(self.question, Question::Speculation(_)) && !self.trusts_checks {
+                    self.ask_whether_inside(instruction);
                 }
                 if matches!(instruction.kind, Kind::Load(_)) && self.matters[results[0].index()] {
                     self.context.define_load(instruction);
@@ -387,11 +415,27 @@ impl<'w> Walk<'w, '_> {
         if self.accept(fits) {
             self.findings.narrow_offsets.insert(access.key());
         }
-        if self.context.kernel.defers_faults
-            && self.is_inside(access.operands[0], access.operands[1], ty.bytes.into(), ty.size())
-        {
+        if self.context.kernel.defers_faults {
+            self.ask_whether_inside(access);
+        }
+    }
+
+    fn ask_whether_inside(&mut self, access: &Instruction) {
+        let (Some(ty), [base, offset, ..]) = (self.context.code.accessed(access), &access.operands[..]) else { return };
+        if self.is_inside(*base, *offset, ty.bytes.into(), ty.size()) {
             self.findings.needless.insert(access.key());
         }
+    }
+
+    /// Whether a loop makes few passes, each of which moves `counter` by `step`.
+    fn is_short(&mut self, counter: Value, step: Term) -> bool {
+        let (Some(&(low, high)), terms) = (self.concluded.get(&counter), &mut self.context.prover.terms) else {
+            return false;
+        };
+        let (distance, most) = (terms.sub(high, low), terms.mul(step, Term::constant(SHORT_LOOP)));
+        let room = terms.sub(most, distance);
+        let condition = terms.both(room, step.plus(-1));
+        self.context.holds(condition) && self.accept(condition)
     }
 
     /// Whether so many bytes at an address lie inside its object. The offset counts in `unit`.

@@ -12,7 +12,7 @@ use super::footprint::Footprint;
 use crate::compiler::ir::Type;
 use crate::compiler::opt::ssa::{
     Access, Address, Base, Builder, Copier, Instruction, Kernel, Kind, Liveness, Object, Origin, Pass, Statement, Ty,
-    alignment, rewrite, size, visit,
+    alignment, element_wise, rewrite, size, visit,
 };
 
 /// Every base must be a constant.
@@ -174,7 +174,8 @@ impl Pass for Moves {
 /// Copies an array element by element, or zeroes it if there is nothing to copy `from`.
 fn copy(new: &mut Builder, array: &'static Type, to: Address, from: Option<Address>) {
     let (element, unit) = (array.element(), alignment(array));
-    new.repeat(array.fixed_len().unwrap_or(0), |new, index| {
+    let len = array.fixed_len().unwrap_or(0);
+    new.repeat(len, element_wise(array), |new, index| {
         for leaf in new.kernel.shapes.leaves(element).iter() {
             let mut inside = |array| {
                 let element = new.indexed(array, index, size(element) / unit);

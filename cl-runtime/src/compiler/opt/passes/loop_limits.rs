@@ -1,20 +1,18 @@
 //! Stops loops after a fault. Rust would have ended there, so a loop must not run on for ever.
 //!
 //! A loop that the group goes through together ends the kernel for all of it at once, within some thousand passes. Any
-//! other loop needs a test only where a work-item goes on after its fault.
+//! other loop needs a test only where a work-item goes on after its fault. Neither does if it is proved to be short.
 
 use rustc_hash::FxHashSet;
 
 use super::defer::leave_with_zeros;
-use super::simulation::passes;
+use crate::compiler::opt::bounds::Findings;
 use crate::compiler::opt::ssa::{
     Copier, Instruction, Kernel, Kind, Label, Liveness, Pass, Ty, Value, any, rewrite_with, visit,
 };
 
-/// A loop that makes at most so many passes, whatever it computes, is left alone.
-const SHORT: usize = 4096;
-
-struct Limits {
+struct Limits<'f> {
+    findings: &'f Findings,
     /// The block around the whole kernel.
     end: Label,
     /// The old loops that get a count of their passes, with that count in the pass being copied.
@@ -23,11 +21,11 @@ struct Limits {
     abandoned: Vec<(Label, Option<Label>)>,
 }
 
-pub fn limit_loops(mut kernel: Kernel) -> Kernel {
+pub fn limit_loops(mut kernel: Kernel, findings: &Findings) -> Kernel {
     let code = std::mem::take(&mut kernel.code);
     rewrite_with(kernel, &code, &Liveness::of(&code), |copier| {
         let end = copier.new.open_block();
-        copier.copy_region(&mut Limits { end, counted: Vec::new(), abandoned: Vec::new() }, &copier.old.body);
+        copier.copy_region(&mut Limits { findings, end, counted: Vec::new(), abandoned: Vec::new() }, &copier.old.body);
         copier.new.jump(end, &[]);
         copier.new.close_block();
     })
@@ -44,10 +42,10 @@ fn exit_of(copier: &Copier, repeat: &Instruction, own: Label) -> Option<Label> {
     exits.into_iter().max_by_key(|label| label.0)
 }
 
-impl Pass for Limits {
+impl Pass for Limits<'_> {
     fn instruction<'a>(&mut self, copier: &mut Copier<'a>, old: &'a Instruction) {
         if let Kind::Loop(label, _) = old.kind
-            && passes(copier.old, old, SHORT, &|_| None).is_none()
+            && !self.findings.needless.contains(&old.key())
         {
             if any(&old.body, &Instruction::is_collective) {
                 self.counted.push((label, copier.new.integer(Ty::U32, -1)));

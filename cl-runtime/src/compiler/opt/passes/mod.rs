@@ -1,6 +1,7 @@
 //! The passes, one in each file. [`optimise`](super::optimise) gives their order.
 
 mod arrays;
+mod counted;
 mod defer;
 mod dispatch;
 mod footprint;
@@ -9,8 +10,10 @@ mod narrow;
 mod promote;
 mod remove_checks;
 mod simulation;
+mod speculation;
 mod threading;
 mod unroll;
+mod versioning;
 mod votes;
 mod widen_accesses;
 mod zeroing;
@@ -22,8 +25,10 @@ pub use loop_limits::limit_loops;
 pub use narrow::narrow;
 pub use promote::promote;
 pub use remove_checks::remove_checks;
+pub use speculation::speculate;
 pub use threading::thread_jumps;
 pub use unroll::unroll;
+pub use versioning::version_loops;
 pub use votes::{may_fault_without_needless_votes, remove_votes};
 pub use widen_accesses::widen_accesses;
 pub use zeroing::trim_zeroing;

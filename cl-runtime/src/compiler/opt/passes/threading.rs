@@ -1,10 +1,11 @@
 //! Straightens the control flow that iterators leave behind, so that their loops are counted loops.
 //!
 //! - *Jump threading.* Where `next` returns `None` and the caller then leaves its loop, the first jump goes straight there.
+//!   So does a jump to a block that another jump follows.
 //! - *Flattening.* A `filter` looks for its next item in a loop of its own, inside the caller's. The two become one loop
 //!   with a branch.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::simulation::Simulation;
 use crate::compiler::opt::ssa::{
@@ -15,6 +16,7 @@ use crate::compiler::opt::ssa::{
 struct Threading {
     /// By jump, its new target and the old values to pass.
     redirected: FxHashMap<usize, (Label, Vec<Value>)>,
+    loops: FxHashSet<Label>,
     /// The loops that take in another, and those that are taken in.
     outer_loops: Vec<Label>,
     inner_loops: Vec<Label>,
@@ -60,20 +62,31 @@ impl Threading {
         for (at, instruction) in
             region.iter().enumerate().filter_map(|(at, statement)| Some((at, statement.instruction()?)))
         {
+            self.loops.extend(if let Kind::Loop(label, _) = instruction.kind { Some(label) } else { None });
             self.find_threads(code, &instruction.body);
             self.find_thread(code, instruction, &region[at + 1..]);
         }
     }
 
     fn find_thread(&mut self, code: &Code, block: &Instruction, rest: &[Statement]) -> Option<()> {
-        let (Kind::Block(label), Some(last_result)) = (&block.kind, block.results.last()) else { return None };
-        let branch = rest.iter().find_map(Statement::instruction).filter(|branch| matches!(branch.kind, Kind::If))?;
-        let onward = branch.body[0].instruction()?;
-        let is_at_hand = |value: &Value| value <= last_result || code[*value].op.is_everywhere();
-        let (Kind::Jump(target), true) = (&onward.kind, onward.operands.iter().all(is_at_hand)) else { return None };
+        let Kind::Block(label) = &block.kind else { return None };
+        let next = rest.iter().find_map(Statement::instruction)?;
+        let (condition, onward) = match next.kind {
+            Kind::If => (Some(next.operands[0]), next.body[0].instruction()?),
+            _ => (None, next),
+        };
+        let is_computed_after =
+            |value: &Value| rest.iter().any(|statement| matches!(statement, Statement::Let(late) if late == value));
+        let (Kind::Jump(target), false) = (&onward.kind, onward.operands.iter().any(is_computed_after)) else {
+            return None;
+        };
+        // A loop keeps its one latch.
+        if self.loops.contains(target) {
+            return None;
+        }
         for jump in jumps_to(&block.body, *label) {
             let passed = |value| code.bits(jump.operands[block.results.iter().position(|result| *result == value)?]);
-            if Simulation::new(code, &passed).bits(branch.operands[0]) == Some(1) {
+            if condition.is_none_or(|condition| Simulation::new(code, &passed).bits(condition) == Some(1)) {
                 self.redirected
                     .insert(jump.key(), (*target, replaced(&onward.operands, &block.results, &jump.operands)));
             }

@@ -33,10 +33,14 @@ struct Unrolling<'t> {
     has_changed: bool,
 }
 
-/// Also says whether any loop was unrolled.
+/// Also says whether any loop was unrolled, or the copy has come out shorter.
 pub fn unroll(kernel: Kernel, target: &Target) -> (Kernel, bool) {
-    let mut pass = Unrolling { target, statements: count(&kernel.code.body), is_in_loop: false, has_changed: false };
-    (rewrite(kernel, &mut pass), pass.has_changed)
+    let statements = count(&kernel.code.body);
+    let mut pass = Unrolling { target, statements, is_in_loop: false, has_changed: false };
+    let kernel = rewrite(kernel, &mut pass);
+    let has_loops = any(&kernel.code.body, &|inner| matches!(inner.kind, Kind::Loop(..)));
+    let has_changed = pass.has_changed || has_loops && count(&kernel.code.body) < statements;
+    (kernel, has_changed)
 }
 
 /// The statements of a region once its loops are unrolled, and whether all of them can be.
@@ -96,6 +100,7 @@ fn depends_on(
 
 impl Unrolling<'_> {
     fn wanted_passes(&mut self, copier: &Copier, repeat: &Instruction, hint: Option<Unroll>) -> Option<usize> {
+        let hint = if crate::compiler::opt::knob('u') && hint == Some(Unroll::Fully) { return None } else { hint }; // TEMP
         let first_inside = *repeat.results.first()?;
         let outer = |value| copier.new.kernel.code.bits(copier.copied(value).filter(|_| value < first_inside)?);
         let passes =
@@ -136,7 +141,7 @@ impl Pass for Unrolling<'_> {
             }
         }
         let was_in_loop = std::mem::replace(&mut self.is_in_loop, true);
-        copier.copy_loop(self, old, values);
+        copier.copy_loop(self, old, values, hint);
         self.is_in_loop = was_in_loop;
     }
 }

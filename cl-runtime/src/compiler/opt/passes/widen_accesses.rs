@@ -91,7 +91,7 @@ pub fn widen_accesses(mut kernel: Kernel, target: &Target) -> Kernel {
         start_bytes,
         is_gpu: !target.is_cpu,
     };
-    if pass.is_gpu && start_bytes >= VECTOR_BYTES {
+    if !crate::compiler::opt::knob('w') && pass.is_gpu && start_bytes >= VECTOR_BYTES {
         pass.find_bundles(&kernel, &liveness, &code.body);
     }
     rewrite_with(kernel, &code, &liveness, |copier| copier.copy_region(&mut pass, &copier.old.body))

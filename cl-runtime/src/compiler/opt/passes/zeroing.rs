@@ -1,62 +1,75 @@
 //! Local memory starts as zeros. This drops the zeroing where no work-item can see it, and the barriers that it needed.
 //!
 //! The usual kernel fills a tile by its local ids, meets at a barrier, and only then reads. With a group of a fixed size,
-//! such an index is simply worked out for every work-item. A read is safe if all that it can reach has been written.
+//! such indices and conditions are simply worked out for every work-item. A read is safe if all that it can reach has
+//! been written before the last barrier.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::simulation::Simulation;
 use crate::compiler::ir::Id;
 use crate::compiler::opt::ssa::{
-    Code, Copier, Instruction, Kernel, Kind, Op, Pass, Statement, Value, any, evaluate, rewrite, size, visit,
+    Code, Copier, Instruction, Kernel, Kind, Label, Op, Pass, Statement, Value, any, rewrite, size, visit,
 };
 
-/// The most accesses whose index is worked out, for one object.
-const MAX_ACCESSES: usize = 64;
+/// The most indices and conditions that are worked out, for one object.
+const MAX_VALUES: usize = 48;
+
+/// By rank, whether a work-item is there.
+type Items = Vec<bool>;
+
+#[derive(Clone)]
+struct Bytes {
+    /// By byte, whether it is written before the last barrier, and whether at all.
+    settled: Vec<bool>,
+    written: Vec<bool>,
+}
 
 struct Coverage<'k> {
     code: &'k Code,
     group: [usize; 3],
     object: usize,
-    /// By byte, whether it is written before the last barrier, and whether at all.
-    settled: Vec<bool>,
-    written: Vec<bool>,
-    accesses: usize,
+    bytes: Bytes,
+    values: usize,
+    /// By block, the work-items that may have jumped to it.
+    arrivals: FxHashMap<Label, Items>,
+    /// The blocks that a work-item may or may not have jumped to, by a condition that cannot be worked out.
+    uncertain: FxHashSet<Label>,
+    /// A work-item that has faulted writes nothing more, and the others would read what an earlier kernel left there.
+    may_have_faulted: bool,
 }
 
 impl Coverage<'_> {
-    /// The value in the work-item at `ids`, if nothing else goes into it.
-    fn bits(&self, value: Value, ids: [usize; 3], known: &mut FxHashMap<Value, u64>) -> Option<u64> {
-        let def = &self.code[value];
-        match (def.op, known.get(&value)) {
-            (_, Some(bits)) => return Some(*bits),
-            (Op::Constant(bits), _) => return Some(bits),
-            (Op::Id(Id::Local, along), _) => return Some(ids[usize::from(along)] as u64),
-            _ => {}
-        }
-        let mut operands = [0; 3];
-        for (bits, operand) in operands.iter_mut().zip(def.operands()) {
-            *bits = self.bits(*operand, ids, known)?;
-        }
-        let bits = evaluate(def.op, def.ty, self.code[*def.operands().first()?].ty, operands)?;
-        known.insert(value, bits);
-        Some(bits)
+    /// The value in each work-item, if only its local ids go into that.
+    fn in_each_item(&mut self, value: Value) -> Option<Vec<u64>> {
+        let [width, height, depth] = self.group;
+        let in_item = |rank: usize| {
+            let ids = [rank % width, rank / width % height, rank / width / height];
+            let id = |value| {
+                if let Op::Id(Id::Local, along) = self.code[value].op {
+                    Some(ids[usize::from(along)] as u64)
+                } else {
+                    None
+                }
+            };
+            Simulation::new(self.code, &id).bits(value)
+        };
+        let values = (0..width * height * depth)
+            .map(|rank| in_item(rank).filter(|_| self.values < MAX_VALUES))
+            .collect::<Option<_>>()?;
+        self.values += 1;
+        Some(values)
     }
 
-    /// The bytes that the whole group accesses by this instruction.
-    fn bytes(&mut self, access: &Instruction) -> Option<Vec<usize>> {
-        self.accesses += 1;
-        let ty = self.code.accessed(access).filter(|_| self.accesses <= MAX_ACCESSES)?;
-        let (start, [width, height, depth]) = (self.code.base(access.operands[0])?.byte(), self.group);
-        let (mut bytes, mut known) = (Vec::new(), FxHashMap::default());
-        for rank in 0..width * height * depth {
-            known.clear();
-            let offset = self.bits(
-                access.operands[1],
-                [rank % width, rank / width % height, rank / width / height],
-                &mut known,
-            )?;
+    /// The bytes that these work-items access by this instruction.
+    fn accessed(&mut self, access: &Instruction, items: &Items) -> Option<Vec<usize>> {
+        let (ty, start) = (self.code.accessed(access)?, self.code.base(access.operands[0])?.byte());
+        let mut bytes = Vec::new();
+        for (offset, _) in
+            self.in_each_item(access.operands[1])?.into_iter().zip(items).filter(|(_, is_there)| **is_there)
+        {
             let first = usize::try_from(offset).ok()?.checked_mul(ty.bytes.into())?.checked_add(start)?;
-            bytes.extend(first..first.checked_add(ty.size()).filter(|end| *end <= self.written.len())?);
+            bytes.extend(first..first.checked_add(ty.size()).filter(|end| *end <= self.bytes.written.len())?);
         }
         Some(bytes)
     }
@@ -67,39 +80,91 @@ impl Coverage<'_> {
     }
 
     /// Whether no read in the region can see a zero.
-    fn hides_zeros(&mut self, region: &[Statement]) -> bool {
-        let before = (self.settled.clone(), self.written.clone());
+    ///
+    /// After an unknown condition, `items` are those that may be there. Their stores count until the ways join again:
+    /// if a barrier comes before that, then the whole group has come this way.
+    fn hides_zeros(&mut self, region: &[Statement], mut items: Items) -> bool {
         for instruction in region.iter().filter_map(Statement::instruction) {
-            if self.settled.iter().all(|is_settled| *is_settled) {
-                break;
-            }
-            let is_accessed = self.accesses_object(instruction);
-            match instruction.kind {
-                // All of the group reaches a barrier, so all of it has run what comes before in the same region.
-                Kind::Barrier => self.settled.clone_from(&self.written),
-                Kind::Store(_) if is_accessed => {
-                    self.bytes(instruction).into_iter().flatten().for_each(|byte| self.written[byte] = true);
+            self.may_have_faulted |= instruction.may_fault();
+            let is_hidden = match instruction.kind {
+                _ if self.bytes.settled.iter().all(|is_settled| *is_settled) && self.arrivals.is_empty() => break,
+                Kind::Barrier => {
+                    self.bytes.settled.clone_from(&self.bytes.written);
+                    true
                 }
-                Kind::Store(_) | Kind::ClearLocal | Kind::Pin => {}
-                _ if is_accessed => {
-                    if !self.bytes(instruction).is_some_and(|bytes| bytes.iter().all(|byte| self.settled[*byte])) {
-                        return false;
+                Kind::Store(_) if self.accesses_object(instruction) && !self.may_have_faulted => {
+                    self.accessed(instruction, &items)
+                        .into_iter()
+                        .flatten()
+                        .for_each(|byte| self.bytes.written[byte] = true);
+                    true
+                }
+                Kind::Store(_) | Kind::ClearLocal | Kind::Pin => true,
+                Kind::If => self.branch(instruction, &mut items),
+                Kind::Block(label) => {
+                    let before = self.bytes.clone();
+                    self.arrivals.insert(label, vec![false; items.len()]);
+                    let is_hidden = self.hides_zeros(&instruction.body, items);
+                    items = self.arrivals.remove(&label).unwrap_or_default();
+                    if self.uncertain.contains(&label) {
+                        self.bytes = before;
                     }
+                    is_hidden
                 }
-                _ if !any(&instruction.body, &|inner| self.accesses_object(inner)) => {}
-                _ if !self.hides_zeros(&instruction.body) => return false,
-                _ => {}
+                // Later passes only write more. But nothing is certain of which pass leaves the loop.
+                Kind::Loop(..) => {
+                    self.note_uncertain(&instruction.body);
+                    self.hides_zeros(&instruction.body, items.clone())
+                }
+                Kind::Jump(label) => {
+                    self.arrivals
+                        .get_mut(&label)
+                        .into_iter()
+                        .flatten()
+                        .zip(&items)
+                        .for_each(|(any, is_there)| *any |= is_there);
+                    true
+                }
+                _ if !self.accesses_object(instruction) || self.bytes.settled.iter().all(|is_settled| *is_settled) => {
+                    true
+                }
+                _ => self
+                    .accessed(instruction, &items)
+                    .is_some_and(|bytes| bytes.iter().all(|byte| self.bytes.settled[*byte])),
+            };
+            if !is_hidden {
+                return false;
             }
         }
-        (self.settled, self.written) = before;
         true
+    }
+
+    /// Every open block from the outermost one that the region jumps to, inwards.
+    fn note_uncertain(&mut self, region: &[Statement]) {
+        let mut outermost = usize::MAX;
+        visit(region, &mut |inner| match inner.kind {
+            Kind::Jump(label) if self.arrivals.contains_key(&label) => outermost = outermost.min(label.0),
+            _ => {}
+        });
+        self.uncertain.extend(self.arrivals.keys().filter(|label| label.0 >= outermost));
+    }
+
+    fn branch(&mut self, branch: &Instruction, items: &mut Items) -> bool {
+        let Some(holds) = self.in_each_item(branch.operands[0]) else {
+            self.note_uncertain(&branch.body);
+            let before = self.bytes.clone();
+            let is_hidden = self.hides_zeros(&branch.body, items.clone());
+            self.bytes = before;
+            return is_hidden;
+        };
+        let taken = items.iter().zip(&holds).map(|(is_there, holds)| *is_there && *holds == 1).collect();
+        items.iter_mut().zip(&holds).for_each(|(is_there, holds)| *is_there &= *holds == 0);
+        self.hides_zeros(&branch.body, taken)
     }
 }
 
-struct Trimming {
-    /// The instructions to drop.
-    dropped: FxHashSet<usize>,
-}
+/// The instructions to drop.
+struct Trimming(FxHashSet<usize>);
 
 /// `group` is the group's size, where that is a constant.
 pub fn trim_zeroing(kernel: Kernel, group: Option<[usize; 3]>) -> Kernel {
@@ -114,19 +179,13 @@ pub fn trim_zeroing(kernel: Kernel, group: Option<[usize; 3]>) -> Kernel {
     if clears.is_empty() {
         return kernel;
     }
-    // A work-item that faults writes nothing more, and the others would read what an earlier kernel left there.
-    let group = group.filter(|_| !any(&code.body, &Instruction::may_fault));
-    let is_hidden = |object: usize, rest: &[Statement]| {
-        let unwritten = vec![false; size(kernel.objects[object].ty)];
-        let coverage = group.map(|group| Coverage {
-            code,
-            group,
-            object,
-            settled: unwritten.clone(),
-            written: unwritten,
-            accesses: 0,
-        });
-        clears[&object] == 1 && coverage.is_some_and(|mut coverage| coverage.hides_zeros(rest))
+    let is_hidden = |object: usize, (before, rest): (&[Statement], &[Statement])| {
+        let (unwritten, Some(group)) = (vec![false; size(kernel.objects[object].ty)], group) else { return false };
+        let (bytes, may_have_faulted) =
+            (Bytes { settled: unwritten.clone(), written: unwritten }, any(before, &Instruction::may_fault));
+        let (arrivals, uncertain) = Default::default();
+        let mut coverage = Coverage { code, group, object, bytes, values: 0, arrivals, uncertain, may_have_faulted };
+        clears[&object] == 1 && coverage.hides_zeros(rest, vec![true; group.iter().product()])
     };
     let sees_others = |inner: &Instruction| match inner.kind {
         Kind::Check(_) | Kind::Pin => false,
@@ -140,9 +199,9 @@ pub fn trim_zeroing(kernel: Kernel, group: Option<[usize; 3]>) -> Kernel {
         code.body.iter().enumerate().filter_map(|(at, statement)| Some((at, statement.instruction()?)));
     while let Some((_, instruction)) = instructions.next() {
         if let Kind::ClearLocal = instruction.kind
-            && let Some((after, barrier)) = instructions.next()
+            && let Some((at, barrier)) = instructions.next()
         {
-            let is_hidden = is_hidden(object_of(instruction), &code.body[after + 1..]);
+            let is_hidden = is_hidden(object_of(instruction), code.body.split_at(at + 1));
             dropped.extend(is_hidden.then_some(instruction.key()));
             if is_opening {
                 dropped.extend(if is_hidden { Some(barrier.key()) } else { needed_barrier.replace(barrier.key()) });
@@ -151,12 +210,12 @@ pub fn trim_zeroing(kernel: Kernel, group: Option<[usize; 3]>) -> Kernel {
             is_opening &= !sees_others(instruction);
         }
     }
-    rewrite(kernel, &mut Trimming { dropped })
+    rewrite(kernel, &mut Trimming(dropped))
 }
 
 impl Pass for Trimming {
     fn instruction<'a>(&mut self, copier: &mut Copier<'a>, old: &'a Instruction) {
-        if !self.dropped.contains(&old.key()) {
+        if !self.0.contains(&old.key()) {
             copier.copy_instruction(self, old);
         }
     }

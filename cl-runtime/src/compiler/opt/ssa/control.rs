@@ -78,6 +78,12 @@ impl Builder {
         }
     }
 
+    /// `if !condition { jump label }`
+    pub fn jump_unless(&mut self, condition: Value, label: Label) {
+        let fails = self.not(condition);
+        self.jump_if(fails, label, &[]);
+    }
+
     fn push_if(&mut self, condition: Value, body: Vec<Statement>) {
         match (last(&body), body.len()) {
             (Some(Instruction { kind: Kind::Fail(fault), operands, line, .. }), 1) => {
@@ -273,13 +279,13 @@ impl Builder {
     }
 
     /// `for index in 0..len`, where `body` fills in a pass.
-    pub fn repeat(&mut self, len: usize, body: impl FnOnce(&mut Self, Value)) {
+    pub fn repeat(&mut self, len: usize, unroll: Option<Unroll>, body: impl FnOnce(&mut Self, Value)) {
         if self.has_ended {
             return;
         }
         let (first, len) = (self.integer(Ty::U64, 0), self.integer(Ty::U64, len as i128));
         let exit = self.open_block();
-        let (again, parameters) = self.open_loop(&[first], None);
+        let (again, parameters) = self.open_loop(&[first], unroll);
         let is_done = self.at_most(len, parameters[0]);
         self.jump_if(is_done, exit, &[]);
         body(self, parameters[0]);

@@ -3,7 +3,7 @@
 
 use super::liveness::is_removable;
 use super::{Address, Builder, Code, Instruction, Kernel, Kind, Label, Liveness, Site, Statement, Value};
-use crate::compiler::ir::Function;
+use crate::compiler::ir::{Function, Unroll};
 
 /// Each method's default makes a plain copy.
 pub trait Pass: Sized {
@@ -134,9 +134,9 @@ impl<'a> Copier<'a> {
                     self.receive(pass, label, results);
                 }
             }
-            Kind::Loop(label, _) => {
+            Kind::Loop(label, unroll) => {
                 let first = self.enter_loop(old, label);
-                self.copy_loop(pass, old, first);
+                self.copy_loop(pass, old, first, unroll);
             }
             Kind::Jump(label) => self.jump(pass, label, &old.operands),
             _ => {
@@ -198,8 +198,14 @@ impl<'a> Copier<'a> {
     }
 
     /// Follows [`Self::enter_loop`].
-    pub fn copy_loop(&mut self, pass: &mut impl Pass, old: &'a Instruction, mut first: Vec<Value>) {
-        let Kind::Loop(label, unroll) = old.kind else { unreachable!("a loop") };
+    pub fn copy_loop(
+        &mut self,
+        pass: &mut impl Pass,
+        old: &'a Instruction,
+        mut first: Vec<Value>,
+        unroll: Option<Unroll>,
+    ) {
+        let Kind::Loop(label, _) = old.kind else { unreachable!("a loop") };
         if self.liveness.jumps[label.0] == 0 {
             return self.copy_region(pass, &old.body);
         }

@@ -29,7 +29,7 @@ pub use copier::{Copier, Pass, rewrite, rewrite_with};
 pub use evaluate::evaluate;
 pub use liveness::Liveness;
 pub use memory::{Address, Base, Object, Origin, Space};
-pub use shape::{Shapes, alignment, array_of, size};
+pub use shape::{Shapes, alignment, array_of, element_wise, size};
 pub use value::{Arithmetic, Callee, Class, Def, Input, Op, Ty, Value};
 
 use crate::compiler::ir::{AtomicOp, Function, Message, Type, Unroll};

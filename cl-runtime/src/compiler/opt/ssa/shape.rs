@@ -8,10 +8,13 @@ use std::sync::{Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::Ty;
-use crate::compiler::ir::{Kind, Layout, Type};
+use crate::compiler::ir::{Kind, Layout, Type, Unroll};
 
 /// An array with more leaves is copied as a whole.
 const MAX_ARRAY_LEAVES: usize = 16;
+
+/// All registers of a GPU's work-item.
+const REGISTER_BYTES: usize = 1024;
 
 #[derive(Clone)]
 pub struct Leaf {
@@ -38,11 +41,13 @@ pub struct Part {
     pub array: (usize, &'static Type),
 }
 
+type FoundPart = Option<Rc<Part>>;
+
 /// Remembers the answers, by the types' ids.
 #[derive(Default)]
 pub struct Shapes {
     leaves: RefCell<FxHashMap<u64, Rc<[Leaf]>>>,
-    parts: RefCell<FxHashMap<(u64, usize), Option<Rc<Part>>>>,
+    parts: RefCell<FxHashMap<(u64, usize), FoundPart>>,
 }
 
 pub fn size(ty: &Type) -> usize {
@@ -59,6 +64,11 @@ pub fn array_of(element: &'static Type, len: usize) -> &'static Type {
     static MADE: Mutex<BTreeMap<u64, &'static Type>> = Mutex::new(BTreeMap::new());
     let array = Type::array(element, len);
     MADE.lock().unwrap_or_else(PoisonError::into_inner).entry(array.id).or_insert_with(|| Box::leak(Box::new(array)))
+}
+
+/// The hint for a loop that copies or fills the array. One that may be meant for registers must not be indexed by a loop.
+pub fn element_wise(array: &Type) -> Option<Unroll> {
+    (size(array) <= REGISTER_BYTES && array.fixed_len() <= Some(REGISTER_BYTES / 4)).then_some(Unroll::Fully)
 }
 
 /// The members of a struct, a closure or an enum: where each starts, its type and its path.

@@ -100,14 +100,13 @@ impl Translator<'_> {
                 let holds = self.condition(frame, condition)?;
                 self.new.not(holds)
             }
-            Expr::Logic(_, operator, _) => {
-                let (done, decided) = (self.new.open_block(), self.new.open_block());
-                let decisive = operator == Operator::Or;
-                self.jump_if(frame, expr, decisive, decided)?;
-                let (early, late) = (self.new.boolean(decisive), self.new.boolean(!decisive));
+            Expr::Logic(left, operator, right) => {
+                let (left, decisive) = (self.condition(frame, left)?, operator == Operator::Or);
+                let (done, early) = (self.new.open_block(), self.new.boolean(decisive));
+                let is_decided = self.new.equal(left, early);
+                self.new.jump_if(is_decided, done, &[early]);
+                let late = if self.new.has_ended() { early } else { self.condition(frame, right)? };
                 self.new.jump(done, &[late]);
-                self.new.close_block();
-                self.new.jump(done, &[early]);
                 self.new.close_block().map_or(early, |results| results[0])
             }
             Expr::IsVariant(place, variant) => {

@@ -7,7 +7,7 @@ use super::place::Reference;
 use super::{Binding, Frame, Translator};
 use crate::compiler::emit::conversion;
 use crate::compiler::ir::{self, Expr, Function, Header, Loop, Printed, Statement, Type};
-use crate::compiler::opt::ssa::{Arithmetic, Fault, Kind, Label, Op, Origin, Site, Ty, Value};
+use crate::compiler::opt::ssa::{Arithmetic, Fault, Kind, Label, Op, Origin, Site, Ty, Value, element_wise};
 use crate::compiler::opt::{Result, Unsupported};
 
 impl Translator<'_> {
@@ -137,7 +137,7 @@ impl Translator<'_> {
             return Ok(());
         }
         let (first, len) = (self.usize(0), self.usize(len));
-        self.count(first, len, false, None, |this, index, _| {
+        self.count(first, len, false, element_wise(ty), |this, index, _| {
             this.store_element(array, ty, index, &value);
             Ok(())
         })
@@ -193,8 +193,7 @@ impl Translator<'_> {
 
     fn leave_unless_agreed(&mut self, vote: Kind, subject: Value, target: Label) {
         let agreed = self.new.vote(vote, subject);
-        let leaves = self.new.not(agreed);
-        self.new.jump_if(leaves, target, &[]);
+        self.new.jump_unless(agreed, target);
     }
 
     fn branch(
