@@ -199,7 +199,7 @@ fn default_group(grid: [usize; 3], device: &Device) -> [usize; 3] {
     let usual = match grid {
         [_, 1, 1] => [256, 1, 1],
         [_, _, 1] => [32, 8, 1],
-        _ => [16, 4, 4],
+        _ => [32, 4, 2],
     };
     let groups: usize = grid.iter().zip(usual).map(|(side, group)| side.div_ceil(group)).product();
     let leaves_cores_idle = device.kind() == DeviceKind::Cpu && groups < 4 * device.compute_units();

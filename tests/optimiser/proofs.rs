@@ -70,6 +70,9 @@ proved! {
     a_strided_loop(n, x, i, j) needs N * N => (i..n).step_by(5).map(|k| x[k * n + j]).fold(0, u32::max);
     a_reversed_loop(n, x, i, j) needs N * N => (i..n).rev().fold(0, |all, k| all ^ x[j * n + k]);
     a_filtered_loop(n, x, i, j) needs N * N => (0..n).filter(|k| k % 2 != i % 2).map(|k| x[j * n + k]).fold(0, u32::max);
+    a_window(n, x, i, j) needs N + 2 => { let mut all = j as u32; for k in i..=i + 2 { all ^= x[k] } all };
+    a_test_of_a_remainder(n, x, i, j) needs N => if i % 4 == 0 { x[i + 3] } else { j as u32 };
+    conditions_in_a_variable(n, x, i, j) needs N * N => { let is_edge = i == 0 || j == 0; if is_edge { 0 } else { x[j * n + i] ^ x[j * n + i - n - 1] } };
     subslices(n, x, i, j) needs N * N => x[j * n..(j + 1) * n].iter().zip(&x[i..][..n]).fold(0, |all, (a, b)| all ^ a & b);
     a_cursor(n, x, i, j) needs N * N => {
         let (mut at, mut all) = (i, j as u32);
@@ -93,7 +96,7 @@ proved! {
             let middle = (low + high) / 2;
             if x[middle] < (i + j) as u32 { low = middle + 1 } else { high = middle }
         }
-        low as u32
+        u32::from(low < i)
     };
 }
 

@@ -114,7 +114,6 @@ impl<T: Num, const N: usize> Vector<T, N> {
 
     pub fn from_array(lanes: [T; N]) -> Self {
         let mut vector = Self::splat(T::ZERO);
-        #[unroll]
         for lane in 0..N {
             vector[lane] = lanes[lane];
         }
@@ -123,7 +122,6 @@ impl<T: Num, const N: usize> Vector<T, N> {
 
     pub fn to_array(self) -> [T; N] {
         let mut lanes = [T::ZERO; N];
-        #[unroll]
         for lane in 0..N {
             lanes[lane] = self[lane];
         }
@@ -148,7 +146,6 @@ impl<T: Num, const N: usize> Vector<T, N> {
 
     pub fn sum(self) -> T {
         let mut sum = self[0];
-        #[unroll]
         for lane in 1..N {
             sum = lane_add(sum, self[lane]);
         }

@@ -111,19 +111,13 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
     kernel = without_needless_checks(kernel, &mut prover, target, trace);
     let (versioned, has_changed) = passes::version_loops(kernel);
     kernel = if has_changed { without_needless_checks(versioned, &mut prover, target, trace) } else { versioned };
-    let (speculated, has_changed) = if knob('s') { (kernel, false) } else { passes::speculate(kernel, &mut prover) };
+    let (speculated, has_changed) = passes::speculate(kernel, &mut prover);
     kernel = if has_changed { to_values(speculated, target, trace) } else { speculated };
     kernel = with_faults_handled(kernel, &mut prover, program, target);
     kernel = trace.after("with faults handled", passes::trim_zeroing(kernel, program.fixed_group));
 
     let findings = prover.analyse(&kernel, Question::Widths);
-    kernel = trace.after(
-        "narrowed",
-        passes::widen_accesses(
-            if knob('n') && !kernel.defers_faults { kernel } else { passes::narrow(kernel, &findings) },
-            target,
-        ),
-    );
+    kernel = trace.after("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));
     let optimised = print::print(&kernel, program, target, &Vec::from_iter(outlined), overhangs)?;
@@ -161,16 +155,13 @@ fn without_needless_checks(kernel: Kernel, prover: &mut Prover, target: &Target,
     to_values(trace.after("without proved checks", passes::remove_checks(kernel, &findings)), target, trace)
 }
 
-pub fn knob(letter: char) -> bool {
-    std::env::var("CL_X").is_ok_and(|knobs| knobs.contains(letter))
-} // TEMP
-
 /// Decides what a failed check does, and which votes are still needed.
 fn with_faults_handled(kernel: Kernel, prover: &mut Prover, program: &Program, target: &Target) -> Kernel {
     let may_fault = |kernel: &Kernel| any(&kernel.code.body, &Instruction::may_fault);
     // Tensor cores need every work-item of a warp.
-    let can_end_alone = target.barriers_skip_the_ended && !program.needs.any_of(Needs::MATRICES)
-        || !any(&kernel.code.body, &Instruction::is_collective);
+    let uses_tensor_cores = target.barriers_skip_the_ended && program.needs.any_of(Needs::MATRICES);
+    let can_end_alone =
+        target.barriers_skip_the_ended && !uses_tensor_cores || !any(&kernel.code.body, &Instruction::is_collective);
     let mut with_limits = |kernel: Kernel| {
         let is_limited = |inner: &Instruction| kernel.defers_faults || any(&inner.body, &Instruction::is_collective);
         if !may_fault(&kernel)
@@ -179,7 +170,7 @@ fn with_faults_handled(kernel: Kernel, prover: &mut Prover, program: &Program, t
             return kernel;
         }
         let findings = prover.analyse(&kernel, Question::Passes);
-        passes::limit_loops(kernel, &findings)
+        passes::limit_loops(kernel, &findings, !uses_tensor_cores)
     };
     if can_end_alone || !passes::may_fault_without_needless_votes(&kernel) {
         return with_limits(passes::remove_votes(kernel));

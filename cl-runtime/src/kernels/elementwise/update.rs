@@ -49,7 +49,6 @@ macro_rules! updates {
                 let out = &mut out[first..][..(EACH - 1) * STRIDE + 1];
                 $(let $input = &$input[first..][..out.len()];)*
                 let loaded: [_; EACH] = array::from_fn(|k| (out[k * STRIDE], $($input[k * STRIDE],)*));
-                #[unroll]
                 for k in 0..EACH {
                     let (old, $($input,)*) = loaded[k];
                     out[k * STRIDE] = f(old, $($input),*);

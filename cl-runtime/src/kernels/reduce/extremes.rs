@@ -73,7 +73,6 @@ fn value_of<T: Num>(candidate: Candidate) -> T {
 #[cl_fn]
 #[allow(clippy::manual_memcpy)]
 fn copy_bytes(from: &[u8], to: &mut [u8], count: usize) {
-    #[unroll]
     for at in 0..count {
         to[at] = from[at];
     }
@@ -82,7 +81,6 @@ fn copy_bytes(from: &[u8], to: &mut [u8], count: usize) {
 #[cl_fn]
 fn best_in_chunk<T: Num, const GREATEST: bool>(chunk: Chunk<T>) -> Candidate {
     let (mut place, mut best) = (0u32, chunk.x[0]);
-    #[unroll]
     for k in 1..CHUNK {
         if beats::<T, GREATEST>(chunk.x[k], best) {
             (place, best) = (k as u32, chunk.x[k]);

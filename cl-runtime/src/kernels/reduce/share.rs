@@ -25,7 +25,6 @@ pub(super) fn fold_places<P: Element>(
     combine: impl Fn(P, P) -> P,
 ) -> P {
     let mut terms = [identity; CHUNK];
-    #[unroll]
     for k in 0..CHUNK {
         if (k as u32) < count {
             terms[k] = term(k);
@@ -102,7 +101,6 @@ impl Share {
     fn take<T: Element>(&mut self, x: &[T], y: &[T], count: u32) -> Chunk<T> {
         let (xs, ys) = ([element(x, self.at); CHUNK], [element(y, self.at); CHUNK]);
         let mut chunk = Chunk { x: xs, y: ys, count, first: self.first, step: self.step };
-        #[unroll]
         for k in 1..CHUNK {
             self.at = self.at.wrapping_add(self.apart);
             // With unconditional loads here, as for short runs, NVIDIA's compiler no longer unrolls the loop over chunks.

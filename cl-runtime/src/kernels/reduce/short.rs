@@ -28,7 +28,6 @@ pub(super) fn reduce_short<T: Element, P: Element, O: Element>(
         load(x, y, run * gap, apart, len)
     });
     let results = chunks.map(|chunk| finish(combine(identity, summarise(chunk))));
-    #[unroll]
     for turn in 0..TURNS {
         if first + turn * GROUP < count {
             out[first + turn * GROUP] = results[turn];
@@ -41,7 +40,6 @@ pub(super) fn reduce_short<T: Element, P: Element, O: Element>(
 fn load<T: Element>(x: &[T], y: &[T], start: usize, apart: usize, count: u32) -> Chunk<T> {
     let (xs, ys) = ([x[start]; CHUNK], [y[start]; CHUNK]);
     let mut chunk = Chunk { x: xs, y: ys, count: count.min(CHUNK as u32 - 1), first: 0, step: 1 };
-    #[unroll]
     for k in 1..CHUNK - 1 {
         // Past `count` it loads the first again: a load that may keep the first's value has to wait for it.
         let at = start + if (k as u32) < count { k * apart } else { 0 };

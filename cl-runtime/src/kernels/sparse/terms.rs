@@ -39,13 +39,11 @@ pub(super) fn strided_dot<T: Float, const BATCH: usize>(
     let (mut sum, mut first) = (T::ZERO, start);
     while first < end {
         let (mut cols, mut factors) = ([0u32; BATCH], [T::ZERO; BATCH]);
-        #[unroll]
         for i in 0..BATCH {
             let entry = (first + i as u32 * step).min(end - 1);
             cols[i] = read(col_idx, entry);
             factors[i] = read(values, entry);
         }
-        #[unroll]
         for i in 0..BATCH {
             let term = factors[i] * read(x, cols[i]);
             sum += if first + i as u32 * step < end { term } else { T::ZERO };
@@ -75,7 +73,6 @@ pub(super) fn group_sum<T: Float>(g: Group, share: T) -> T {
     g.barrier();
     let mut sums = Vector::<T, 4>::splat(T::ZERO);
     if item == 0 {
-        #[unroll]
         for i in 0..GROUP / 4 {
             sums += Vector::<T, 4>::load(shares, 4 * i);
         }

@@ -10,6 +10,8 @@ pub struct Counted {
     pub start: Value,
     pub end: Value,
     pub is_inclusive: bool,
+    /// The key of the branch that leaves it.
+    pub test: usize,
 }
 
 impl Counted {
@@ -18,9 +20,11 @@ impl Counted {
         let is_in_the_way = |inner: &Instruction| matches!(inner.kind, Kind::Loop(..)) || inner.is_collective();
         let has_check = || any(&repeat.body, &|inner| matches!(inner.kind, Kind::Check(_)));
         let is_plain = matches!(repeat.kind, Kind::Loop(_, None)) && !any(&repeat.body, &is_in_the_way);
-        if !is_plain || !has_check() || count(&repeat.body) > MAX_STATEMENTS {
-            return None;
-        }
+        Self::of(code, repeat).filter(|_| is_plain && has_check() && count(&repeat.body) <= MAX_STATEMENTS)
+    }
+
+    pub fn of(code: &Code, repeat: &Instruction) -> Option<Self> {
+        matches!(repeat.kind, Kind::Loop(..)).then_some(())?;
         let test = repeat.body.iter().find_map(Statement::instruction).filter(|test| matches!(test.kind, Kind::If))?;
         let leaves = &code[test.operands[0]];
         let is_inclusive = leaves.op != Op::Not;
@@ -33,6 +37,7 @@ impl Counted {
             start: repeat.operands[at],
             end,
             is_inclusive,
+            test: test.key(),
         })
     }
 

@@ -13,6 +13,8 @@ use crate::compiler::opt::ssa::{
 
 struct Limits<'f> {
     findings: &'f Findings,
+    /// False with tensor cores, whose loops have no room for the test.
+    stops_groups: bool,
     /// The block around the whole kernel.
     end: Label,
     /// The old loops that get a count of their passes, with that count in the pass being copied.
@@ -21,11 +23,14 @@ struct Limits<'f> {
     abandoned: Vec<(Label, Option<Label>)>,
 }
 
-pub fn limit_loops(mut kernel: Kernel, findings: &Findings) -> Kernel {
+pub fn limit_loops(mut kernel: Kernel, findings: &Findings, stops_groups: bool) -> Kernel {
     let code = std::mem::take(&mut kernel.code);
     rewrite_with(kernel, &code, &Liveness::of(&code), |copier| {
         let end = copier.new.open_block();
-        copier.copy_region(&mut Limits { findings, end, counted: Vec::new(), abandoned: Vec::new() }, &copier.old.body);
+        copier.copy_region(
+            &mut Limits { findings, stops_groups, end, counted: Vec::new(), abandoned: Vec::new() },
+            &copier.old.body,
+        );
         copier.new.jump(end, &[]);
         copier.new.close_block();
     })
@@ -48,7 +53,7 @@ impl Pass for Limits<'_> {
             && !self.findings.needless.contains(&old.key())
         {
             if any(&old.body, &Instruction::is_collective) {
-                self.counted.push((label, copier.new.integer(Ty::U32, -1)));
+                self.counted.extend(self.stops_groups.then(|| (label, copier.new.integer(Ty::U32, -1))));
             } else if copier.new.kernel.defers_faults {
                 self.abandoned.push((label, exit_of(copier, old, label)));
             }

@@ -9,11 +9,13 @@ pub struct Simulation<'a> {
     /// The bits of the values that are given.
     outer: &'a dyn Fn(Value) -> Option<u64>,
     known: FxHashMap<Value, Option<u64>>,
+    /// Whether a choice between constants counts as the greater, like the length of `i..i + 4`, which is 4 or 0.
+    guesses: bool,
 }
 
 impl<'a> Simulation<'a> {
     pub fn new(code: &'a Code, outer: &'a dyn Fn(Value) -> Option<u64>) -> Self {
-        Self { code, outer, known: FxHashMap::default() }
+        Self { code, outer, known: FxHashMap::default(), guesses: false }
     }
 
     pub fn bits(&mut self, value: Value) -> Option<u64> {
@@ -22,7 +24,11 @@ impl<'a> Simulation<'a> {
         }
         let def = &self.code[value];
         let bits = self.code.bits(value).or_else(|| (self.outer)(value)).or_else(|| {
-            let first = self.bits(*def.operands().first()?)?;
+            let first = self.bits(*def.operands().first()?);
+            if let (None, Op::Select, true) = (first, def.op, self.guesses) {
+                return Some(self.code.bits(def.operands[1])?.max(self.code.bits(def.operands[2])?));
+            }
+            let first = first?;
             let mut operands = [first, 0, 0];
             match def.op {
                 Op::Voted => return Some(first),
@@ -39,12 +45,12 @@ impl<'a> Simulation<'a> {
     }
 }
 
-/// The most passes that a loop can make, if that is at most `limit`.
+/// The most passes that a loop seems to make, if that is at most `limit`.
 pub fn passes(code: &Code, repeat: &Instruction, limit: usize, outer: &dyn Fn(Value) -> Option<u64>) -> Option<usize> {
     let latch = repeat.only_latch()?;
     let branches = repeat.body.iter().filter_map(Statement::instruction).filter(|inner| matches!(inner.kind, Kind::If));
     let mut exits = Vec::from_iter(branches.map(|branch| branch.operands[0]));
-    let mut simulation = Simulation::new(code, outer);
+    let mut simulation = Simulation { guesses: true, ..Simulation::new(code, outer) };
     let mut values = &repeat.operands;
     for pass in 0..=limit {
         let bits = Vec::from_iter(values.iter().map(|value| simulation.bits(*value)));

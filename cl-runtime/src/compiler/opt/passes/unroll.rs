@@ -3,24 +3,26 @@
 //! A driver unrolls too, but later. Done here, it lets a private array become values, a table's entries become
 //! constants, and the bounds see each pass for itself. On a CPU it also lets the driver vectorise across work-items,
 //! which it does only for a kernel without loops.
+//!
+//! A loop with an `#[unroll]` hint is left to the driver, with a pragma. The driver then simplifies the loop before it
+//! unrolls it, which is what GEMM and GEMV are tuned to.
 
 use rustc_hash::FxHashMap;
 
+use super::counted::Counted;
 use super::simulation::passes;
-use crate::compiler::ir::Unroll;
 use crate::compiler::opt::Target;
 use crate::compiler::opt::ssa::{
     Code, Copier, Instruction, Kernel, Kind, Op, Pass, Space, Statement, Value, any, count, rewrite, visit,
 };
 
-/// The most passes under `#[unroll]`, and without it.
-const HINTED_PASSES: usize = 4096;
+/// The most passes that are unrolled.
 const PASSES: usize = 128;
 /// The most statements that a loop may become: any loop, one that indexes a private array, and one on a CPU.
 const SMALL: usize = 160;
 const INDEXING: usize = 4096;
 const ON_CPU: usize = 2048;
-/// A kernel with more statements grows only where it asks to.
+/// A kernel with more statements grows no further.
 const KERNEL: usize = 16_000;
 /// The guess at a loop's passes, where they are unknown.
 const UNKNOWN_PASSES: usize = 2;
@@ -31,12 +33,14 @@ struct Unrolling<'t> {
     /// Whether a loop that stays holds what is being copied.
     is_in_loop: bool,
     has_changed: bool,
+    /// The test of a window's loop, and whether it leaves the loop in the pass that is about to be copied.
+    decided: Vec<(usize, bool)>,
 }
 
 /// Also says whether any loop was unrolled, or the copy has come out shorter.
 pub fn unroll(kernel: Kernel, target: &Target) -> (Kernel, bool) {
     let statements = count(&kernel.code.body);
-    let mut pass = Unrolling { target, statements, is_in_loop: false, has_changed: false };
+    let mut pass = Unrolling { target, statements, is_in_loop: false, has_changed: false, decided: Vec::new() };
     let kernel = rewrite(kernel, &mut pass);
     let has_loops = any(&kernel.code.body, &|inner| matches!(inner.kind, Kind::Loop(..)));
     let has_changed = pass.has_changed || has_loops && count(&kernel.code.body) < statements;
@@ -50,7 +54,7 @@ fn unrolled_size(code: &Code, region: &[Statement], outer: &dyn Fn(Value) -> Opt
         let (inner_size, is_inner_flat) = unrolled_size(code, &inner.body, outer);
         let passes = if let Kind::Loop(..) = inner.kind { passes(code, inner, PASSES, outer) } else { Some(1) };
         size = size.saturating_add(inner_size.saturating_mul(passes.unwrap_or(UNKNOWN_PASSES)));
-        is_flat &= is_inner_flat && passes.is_some();
+        is_flat &= is_inner_flat && passes.is_some() && !matches!(inner.kind, Kind::Loop(_, Some(_)));
     }
     (size, is_flat)
 }
@@ -98,30 +102,25 @@ fn depends_on(
     answer
 }
 
+/// For a loop such as `for j in i - 1..=i + 1`: the key of its test, and its passes if it makes any.
+fn window(code: &Code, repeat: &Instruction) -> Option<(usize, usize)> {
+    let Counted { start, end, is_inclusive, test, .. } = Counted::of(code, repeat)?;
+    let ((from, first), (to, last)) = (code.with_addend(start), code.with_addend(end));
+    let passes = usize::try_from(last - first + i128::from(is_inclusive)).ok()?;
+    (from == to && (1..=PASSES).contains(&passes) && code[start].ty.bytes > 1).then_some((test, passes))
+}
+
 impl Unrolling<'_> {
-    fn wanted_passes(&mut self, copier: &Copier, repeat: &Instruction, hint: Option<Unroll>) -> Option<usize> {
-        let hint = if crate::compiler::opt::knob('u') && hint == Some(Unroll::Fully) { return None } else { hint }; // TEMP
+    fn wanted_passes(&mut self, copier: &Copier, repeat: &Instruction) -> Option<usize> {
         let first_inside = *repeat.results.first()?;
         let outer = |value| copier.new.kernel.code.bits(copier.copied(value).filter(|_| value < first_inside)?);
-        let passes =
-            passes(copier.old, repeat, if hint == Some(Unroll::Fully) { HINTED_PASSES } else { PASSES }, &outer)?;
+        let passes = passes(copier.old, repeat, PASSES, &outer).or_else(|| Some(window(copier.old, repeat)?.1))?;
         let (size, is_flat) = unrolled_size(copier.old, &repeat.body, &outer);
         let size = size.saturating_mul(passes);
         let frees_cpu = self.target.is_cpu && !self.is_in_loop && !any(&repeat.body, &Instruction::is_collective);
-        let is_wanted = match hint {
-            _ if passes <= 1 => true,
-            Some(Unroll::Fully) => true,
-            Some(Unroll::By(by)) => by as usize >= passes,
-            None if self.statements > KERNEL => false,
-            None if is_flat && size <= if frees_cpu { ON_CPU } else { SMALL } => true,
-            None => size <= INDEXING && indexes_by_counter(copier, repeat),
-        };
-        if hint == Some(Unroll::Fully) && passes > 1 && std::env::var_os("CL_HINTS").is_some() {
-            let needless = passes <= PASSES
-                && self.statements <= KERNEL
-                && (is_flat && size <= SMALL || size <= INDEXING && indexes_by_counter(copier, repeat));
-            eprintln!("HINT {} {}:{}", needless, repeat.line.function.template().file, repeat.line.line);
-        } // TEMP
+        let is_small = is_flat && size <= if frees_cpu { ON_CPU } else { SMALL };
+        let pays = || is_small || size <= INDEXING && indexes_by_counter(copier, repeat);
+        let is_wanted = passes <= 1 || self.statements <= KERNEL && pays();
         self.statements += if is_wanted { passes * count(&repeat.body) } else { 0 };
         is_wanted.then_some(passes)
     }
@@ -129,11 +128,16 @@ impl Unrolling<'_> {
 
 impl Pass for Unrolling<'_> {
     fn instruction<'a>(&mut self, copier: &mut Copier<'a>, old: &'a Instruction) {
+        if let Some((_, leaves)) = self.decided.pop_if(|(test, _)| *test == old.key()) {
+            return copier.copy_region(self, if leaves { &old.body } else { &[] });
+        }
         let Kind::Loop(label, hint) = old.kind else { return copier.copy_instruction(self, old) };
         let mut values = copier.enter_loop(old, label);
-        if let Some(passes) = self.wanted_passes(copier, old, hint) {
+        if let Some(passes) = hint.is_none().then(|| self.wanted_passes(copier, old)).flatten() {
             // The last copy holds only the test that ends the loop.
-            for _ in 0..=passes {
+            let window = window(copier.old, old).filter(|(_, width)| *width == passes);
+            for pass in 0..=passes {
+                self.decided.extend(window.filter(|_| pass > 0).map(|(test, _)| (test, pass == passes)));
                 match copier.copy_pass(self, old, values) {
                     Some(next) => values = next,
                     None => return self.has_changed = true,

@@ -12,6 +12,8 @@ use crate::compiler::opt::ssa::{
 };
 
 const VECTOR_BYTES: usize = 16;
+/// The greatest constant that moves from an index into its base.
+const MAX_DISTANCE: i128 = 1 << 20;
 
 /// By value, how many of its lowest bits are zero. A loop's parameter starts with all, and loses what its values lack.
 fn zero_bits(code: &Code, liveness: &Liveness) -> Vec<u32> {
@@ -54,6 +56,20 @@ fn zero_bits(code: &Code, liveness: &Liveness) -> Vec<u32> {
     }
 }
 
+/// The address of an access whose offset is `root + addend`. A GPU's instruction has room for a constant distance, but
+/// NVIDIA's compiler uses that only if the constant is added to the pointer, and not to a 32-bit index.
+fn displaced(copier: &mut Copier, access: &Instruction, root: Value, addend: i128) -> Address {
+    let (base, offset) = (copier.get(access.operands[0]), &copier.old[access.operands[1]]);
+    let is_exact = offset.op == Op::Exact(Arithmetic::Add);
+    if is_exact && (0..MAX_DISTANCE).contains(&addend) {
+        let unit = copier.old.accessed(access).map_or(1, |ty| ty.bytes);
+        let bytes = copier.new.constant(Ty::BASE, addend as u64 * u64::from(unit));
+        return Address { base: copier.new.binary(Op::Add, base, bytes), offset: root };
+    }
+    let addend = copier.new.integer(offset.ty, addend);
+    Address { base, offset: copier.new.binary(if is_exact { offset.op } else { Op::Add }, root, addend) }
+}
+
 /// Accesses that become one.
 struct Bundle<'a> {
     /// In the order of their addresses.
@@ -91,7 +107,7 @@ pub fn widen_accesses(mut kernel: Kernel, target: &Target) -> Kernel {
         start_bytes,
         is_gpu: !target.is_cpu,
     };
-    if !crate::compiler::opt::knob('w') && pass.is_gpu && start_bytes >= VECTOR_BYTES {
+    if pass.is_gpu && start_bytes >= VECTOR_BYTES {
         pass.find_bundles(&kernel, &liveness, &code.body);
     }
     rewrite_with(kernel, &code, &liveness, |copier| copier.copy_region(&mut pass, &copier.old.body))
@@ -168,13 +184,7 @@ impl<'a> Widening<'a> {
         let (first, root) = (members[0], copier.get(*root));
         let lane = copier.old.accessed(first).expect("a load or a store");
         let ty = Ty { lanes: members.len() as u8, ..lane };
-        let add = if copier.old[first.operands[1]].op == Op::Exact(Arithmetic::Add) {
-            Op::Exact(Arithmetic::Add)
-        } else {
-            Op::Add
-        };
-        let addend = copier.new.integer(copier.new.ty(root), *addend);
-        let at = Address { base: copier.get(first.operands[0]), offset: copier.new.binary(add, root, addend) };
+        let at = displaced(copier, first, root, *addend);
         if let Kind::Load(_) = first.kind {
             let vector = copier.new.load(ty, at, Access::PLAIN);
             for (position, member) in (0..).zip(members) {
@@ -209,15 +219,21 @@ impl Pass for Widening<'_> {
             return;
         }
         let kind = match old.kind {
-            Kind::Load(access) if !access.is_aligned => {
-                Kind::Load(Access { is_aligned: self.is_aligned(copier, old), ..access })
+            Kind::Load(access) => {
+                Kind::Load(Access { is_aligned: access.is_aligned || self.is_aligned(copier, old), ..access })
             }
-            Kind::Store(access) if !access.is_aligned => {
-                Kind::Store(Access { is_aligned: self.is_aligned(copier, old), ..access })
+            Kind::Store(access) => {
+                Kind::Store(Access { is_aligned: access.is_aligned || self.is_aligned(copier, old), ..access })
             }
             _ => return copier.copy_instruction(self, old),
         };
-        let operands = copier.get_all(&old.operands);
+        let mut operands = copier.get_all(&old.operands);
+        if self.is_gpu {
+            let (root, addend) = self.code.with_addend(old.operands[1]);
+            let root = copier.get(root);
+            let at = displaced(copier, old, root, addend);
+            (operands[0], operands[1]) = (at.base, at.offset);
+        }
         let results = copier.emit_like(old, kind, &operands);
         copier.set_results(old, &results);
     }

@@ -332,7 +332,7 @@ impl<'a> Printer<'a, '_> {
                 arguments.insert(operands.len() - 2, Expression::primary(self.fault(*fault)));
                 let snippet = match instruction.kind {
                     Kind::Fail(_) => support::FAIL,
-                    _ if self.kernel.defers_faults || crate::compiler::opt::knob('e') => support::CHECK_AND_GO_ON,
+                    _ if self.kernel.defers_faults => support::CHECK_AND_GO_ON,
                     _ => support::CHECK_OR_FAIL,
                 };
                 format!("{};", Expression::call(self.support_with_state(snippet), &arguments))

@@ -50,20 +50,27 @@ impl Printer<'_, '_> {
         format!("{}{}*", qualifier(object.space()), stored_type(ty))
     }
 
-    /// A pointer to lanes, and the index of the first lane that is accessed.
-    fn lanes(&mut self, access: &Instruction, lane: Ty) -> (Expression, Expression) {
+    /// A pointer to the object's lanes, the access's offset, and how many lanes its base lies into the object.
+    fn lanes(&mut self, access: &Instruction, lane: Ty) -> (Expression, Expression, Option<Expression>) {
         let ((base, object), offset) = (self.base(access.operands[0]), access.operands[1]);
         let start = self.start_of(base);
         let pointer =
             if self.flat_type(&object) == Some(lane) { start } else { start.cast(&Self::pointer_type(&object, lane)) };
-        let index = match (self.kernel.code.number(offset), base.byte() / lane.size()) {
-            (Some(offset), field) => {
-                Expression::primary((offset as u64).wrapping_add(field as u64).min(i64::MAX as u64).to_string())
-            }
-            (None, 0) => self.expression(offset),
-            (None, field) => self.expression(offset).infix("+", &Expression::primary(field.to_string())),
-        };
-        (pointer, index)
+        let number = |number: u64| Expression::primary(number.min(i64::MAX as u64).to_string());
+        match (self.kernel.code.number(offset), (base.byte() / lane.size()) as u64) {
+            (Some(offset), field) => (pointer, number((offset as u64).wrapping_add(field)), None),
+            (None, field) => (pointer, self.expression(offset), (field > 0).then(|| number(field))),
+        }
+    }
+
+    /// A pointer to the first lane that is accessed.
+    fn first_lane(&mut self, access: &Instruction, ty: Ty) -> Expression {
+        let (pointer, mut offset, field) = self.lanes(access, ty.lane());
+        let is_local = self.base(access.operands[0]).1.space() == Space::Local;
+        if is_local && field.is_some() && !self.target.is_cpu && self.kernel.code[access.operands[1]].ty == Ty::I32 {
+            offset = Expression::call(self.support(support::OPAQUE), &[offset]);
+        }
+        field.iter().fold(pointer.infix("+", &offset), |pointer, field| pointer.infix("+", field))
     }
 
     /// What an aligned access reads or writes.
@@ -77,20 +84,21 @@ impl Printer<'_, '_> {
                 .map_or_else(|| self.expression(index).to_string(), |index| index.to_string());
             return Expression::primary(format!("{}[{index}]{path}", self.start_of(base)));
         }
-        let (pointer, index) = self.lanes(access, ty.lane());
-        if ty.lanes == 1 {
-            return Expression::primary(format!("{}[{index}]", pointer.within(Level::Primary)));
+        if ty.lanes > 1 {
+            let moved = Self::pointer_type(&object, if moves_as_words(&object, ty) { WORDS } else { ty });
+            return Expression::new(Level::Unary, format!("*{}", self.first_lane(access, ty).cast(&moved)));
         }
-        let moved = if moves_as_words(&object, ty) { WORDS } else { ty };
-        Expression::new(
-            Level::Unary,
-            format!("*{}", pointer.infix("+", &index).cast(&Self::pointer_type(&object, moved))),
-        )
+        let (pointer, index) = match self.lanes(access, ty) {
+            (pointer, offset, Some(field)) => (pointer.infix("+", &offset), field),
+            (pointer, offset, None) => (pointer, offset),
+        };
+        Expression::primary(format!("{}[{index}]", pointer.within(Level::Primary)))
     }
 
     /// A GPU moves a vector in one instruction only if it is aligned. `None` where a test for that would gain nothing.
     fn alignment_test(&mut self, access: &Instruction, ty: Ty) -> Option<Expression> {
-        let (object, (_, index)) = (self.base(access.operands[0]).1, self.lanes(access, ty.lane()));
+        let (object, (_, offset, field)) = (self.base(access.operands[0]).1, self.lanes(access, ty.lane()));
+        let index = field.map_or(offset.clone(), |field| offset.infix("+", &field));
         let number = |number: usize| Expression::primary(number.to_string());
         let index = match (object.origin, self.target.starts) {
             _ if self.target.is_cpu || matches!(object.space(), Space::Private | Space::Constant) => return None,
@@ -126,11 +134,8 @@ impl Printer<'_, '_> {
         let value = if *is_aligned {
             aligned(self)
         } else {
-            let (pointer, index) = self.lanes(load, ty.lane());
-            let anywhere = Expression::call(
-                &format!("vload{}", ty.lanes),
-                &[Expression::primary("0"), pointer.infix("+", &index)],
-            );
+            let anywhere =
+                Expression::call(&format!("vload{}", ty.lanes), &[Expression::primary("0"), self.first_lane(load, ty)]);
             self.alignment_test(load, ty).map_or(anywhere.clone(), |test| test.choice(&aligned(self), &anywhere))
         };
         if !is_guarded {
@@ -153,8 +158,7 @@ impl Printer<'_, '_> {
         let statement = if is_aligned {
             aligned(self)
         } else {
-            let (pointer, index) = self.lanes(store, ty.lane());
-            let anywhere = format!("vstore{}({value}, 0, {});", ty.lanes, pointer.infix("+", &index));
+            let anywhere = format!("vstore{}({value}, 0, {});", ty.lanes, self.first_lane(store, ty));
             self.alignment_test(store, ty)
                 .map_or(anywhere.clone(), |test| format!("if ({test}) {} else {anywhere}", aligned(self)))
         };

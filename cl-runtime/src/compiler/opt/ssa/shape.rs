@@ -15,6 +15,7 @@ const MAX_ARRAY_LEAVES: usize = 16;
 
 /// All registers of a GPU's work-item.
 const REGISTER_BYTES: usize = 1024;
+const REGISTER_LENS: std::ops::RangeInclusive<usize> = 65..=256;
 
 #[derive(Clone)]
 pub struct Leaf {
@@ -66,9 +67,10 @@ pub fn array_of(element: &'static Type, len: usize) -> &'static Type {
     MADE.lock().unwrap_or_else(PoisonError::into_inner).entry(array.id).or_insert_with(|| Box::leak(Box::new(array)))
 }
 
-/// The hint for a loop that copies or fills the array. One that may be meant for registers must not be indexed by a loop.
+/// The hint for a loop that copies or fills the array. The pass `unroll` takes a short one. A longer one can still be
+/// meant for registers, as the sums of tensor cores are, and then no loop may index it.
 pub fn element_wise(array: &Type) -> Option<Unroll> {
-    (size(array) <= REGISTER_BYTES && array.fixed_len() <= Some(REGISTER_BYTES / 4)).then_some(Unroll::Fully)
+    (size(array) <= REGISTER_BYTES && REGISTER_LENS.contains(&array.fixed_len()?)).then_some(Unroll::Fully)
 }
 
 /// The members of a struct, a closure or an enum: where each starts, its type and its path.

@@ -47,12 +47,10 @@ pub(super) fn apply_table<T: Float, L: Layer>(
     if col + len <= spatial {
         let scaling = Scaling::<T>::unpack(table[channel]);
         let (a, b) = (L::part_of(a, first, col, len), L::part_of(b, first, col, len));
-        #[unroll]
         for i in 0..HELD {
             values[i] = L::output(scaling.of_term(L::Statistic::term(values[i], scaling.center)), a, b, i * STRIDE);
         }
     } else {
-        #[unroll]
         for i in 0..HELD {
             let (at, scaling) = (first + i * STRIDE, Scaling::<T>::unpack(table[channel]));
             let scaled = scaling.of_term(L::Statistic::term(values[i], scaling.center));
@@ -67,7 +65,6 @@ pub(super) fn apply_table<T: Float, L: Layer>(
         }
     }
     let mut is_finite = true;
-    #[unroll]
     for i in 0..HELD {
         is_finite &= values[i].is_finite();
         if i * STRIDE < len {

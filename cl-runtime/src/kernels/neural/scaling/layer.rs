@@ -109,7 +109,6 @@ impl Layer for LayerNorm {
 #[cl_fn]
 pub fn gather<T: Float, L: Layer, const N: usize>(x: &[T], a: &[T], first: usize, stride: usize) -> [T; N] {
     let (mut values, mut at) = ([T::ZERO; N], first);
-    #[unroll]
     for i in 0..N {
         values[i] = L::input(x, a, at);
         at += stride;

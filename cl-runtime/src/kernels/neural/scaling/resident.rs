@@ -51,7 +51,6 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     weight: T,
     eps: T,
 ) {
-    let posts = g.local::<[[[T; 2]; LANES]; 2]>();
     let team = 1 << team_bits;
     let start = ((global_id(0) >> team_bits) * usize::from(cols)).min(y.len());
     let row_len = if start < y.len() { u32::from(cols) } else { 0 };
@@ -63,6 +62,8 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     let inputs = [x, a, b];
     let a = L::part_of(a, at, col as usize, len);
     let mut values = gather::<T, L, HELD>(&x[at..][..len], a, 0, ABREAST);
+    // After the loads, so that its barrier does not come between them.
+    let posts = g.local::<[[[T; 2]; LANES]; 2]>();
 
     let own = center_of::<T, L::Statistic, HELD>(&values, count, pivot, weight);
     let mut center = across_lanes::<T, L::Statistic, true>(g, [own; 2], team);

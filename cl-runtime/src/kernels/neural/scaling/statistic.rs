@@ -185,7 +185,6 @@ pub fn is_past(i: usize, count: u32) -> bool {
 pub fn center_of<T: Float, S: Statistic, const N: usize>(values: &[T; N], count: u32, pivot: T, weight: T) -> T {
     let mut center = S::no_center::<T>();
     // With a branch here, a compiler moves the later loads behind it, and each burst then waits for memory in turn.
-    #[unroll]
     for i in 0..N {
         if (i as u32) < count {
             center = S::include(center, values[i] - pivot, weight);
@@ -198,7 +197,6 @@ pub fn center_of<T: Float, S: Statistic, const N: usize>(values: &[T; N], count:
 #[cl_fn]
 pub fn sum_terms<T: Float, S: Statistic, const N: usize>(values: &mut [T; N], count: u32, center: T) -> (T, T) {
     let (mut sum, mut squares) = (T::ZERO, T::ZERO);
-    #[unroll]
     for i in 0..N {
         if is_past(i, count) {
             break;

@@ -140,14 +140,12 @@ pub(super) fn join_summaries<T: Float, S: Range>(
     let (start, first) = (global_id(0) / remaining * each, global_id(0) % remaining);
     let own = &summaries[start..][..each];
     let mut parts = [nothing::<T, S>().pack(); FAN_IN];
-    #[unroll]
     for i in 0..FAN_IN {
         if let Some(&part) = own.get(first + i * remaining) {
             parts[i] = part;
         }
     }
     let (mut summary, mut has_ranks) = (nothing::<T, S>(), false);
-    #[unroll]
     for i in 0..FAN_IN {
         has_ranks |= is_marked(parts[i]);
         let part = Summary::<T>::unpack(parts[i]);

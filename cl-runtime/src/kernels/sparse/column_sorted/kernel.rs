@@ -23,7 +23,6 @@ struct Batch<T: Float> {
 fn load<T: Float>(bases: &[u32], places: &[u32], values: &[T], batch: u32, item: usize) -> Batch<T> {
     let mut loaded = Batch { bases: [0; BATCH], places: [0; BATCH], values: [T::ZERO; BATCH] };
     let first = batch as usize * (BATCH * STEP) + item;
-    #[unroll]
     for i in 0..BATCH {
         loaded.bases[i] = element(bases, batch as usize * BATCH + i);
         loaded.places[i] = element(places, first + i * STEP);
@@ -55,20 +54,17 @@ pub(super) fn spmv_column_sorted<T: Float>(
         let (current, mut factors) = (next, [T::ZERO; BATCH]);
         // The branch also keeps a compiler from moving the loads past the barriers, where nothing would hide their wait.
         if batch < block.end_batch {
-            #[unroll]
             for i in 0..BATCH {
                 factors[i] = read(x, current.bases[i] + Place(current.places[i]).offset());
             }
             next = load(bases, places, values, (batch + 1).min(block.end_batch - 1), item);
         }
-        #[unroll]
         for i in 0..BATCH {
             if slots[i] < SLOTS as u32 {
                 sums[slots[i] as usize] += terms[i];
             }
             g.barrier();
         }
-        #[unroll]
         for i in 0..BATCH {
             slots[i] = Place(current.places[i]).slot();
             terms[i] = current.values[i] * factors[i];
@@ -78,11 +74,9 @@ pub(super) fn spmv_column_sorted<T: Float>(
     let mut first = block.first_output + item as u32;
     while first < block.end_output {
         let mut own = [0u64; OUTPUTS];
-        #[unroll]
         for i in 0..OUTPUTS {
             own[i] = read(outputs, (first + (i * STEP) as u32).min(block.end_output - 1));
         }
-        #[unroll]
         for i in 0..OUTPUTS {
             if first + ((i * STEP) as u32) < block.end_output {
                 let (output, mut sum) = (Output::from_bits(own[i]), T::ZERO);

@@ -36,7 +36,6 @@ pub(super) fn spmv_tile_per_group<T: Float>(
         let first = tile.start + item as u32;
         scratch[item] = strided_dot::<T, RUN>(col_idx, values, x, first, tile.end, GROUP as u32);
     } else if tile.start < tile.end {
-        #[unroll]
         for i in 0..RUN / QUAD as usize {
             let place = item + i * GROUP;
             // Loading the last quad again is cheaper than a branch, and no row reads those places.
@@ -78,7 +77,6 @@ fn sum_of_range<T: Float>(scratch: &Scratch<T>, start: u32, end: u32) -> T {
     let runs_start = end.min(start.div_ceil(STEP) * STEP);
     let runs_end = runs_start.max(end / STEP * STEP);
     let mut sum = T::ZERO;
-    #[unroll]
     for i in 0..STEP - 1 {
         if start + i < runs_start {
             sum += read(scratch, start + i);
@@ -87,7 +85,6 @@ fn sum_of_range<T: Float>(scratch: &Scratch<T>, start: u32, end: u32) -> T {
     for run in runs_start / STEP..runs_end / STEP {
         sum += read(scratch, TILE as u32 + run);
     }
-    #[unroll]
     for i in 0..STEP - 1 {
         if runs_end + i < end {
             sum += read(scratch, runs_end + i);

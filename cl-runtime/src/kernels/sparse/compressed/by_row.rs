@@ -80,7 +80,6 @@ pub(super) fn spmv_vectorized_lanes<T: Float, const LANES: usize>(
         let mut quad = start / QUAD + lane;
         while QUAD * quad < end {
             let terms = quad_terms(col_idx, values, x, QUAD * quad);
-            #[unroll]
             for i in 0..QUAD {
                 let entry = QUAD * quad + i;
                 share += if start <= entry && entry < end { terms[i as usize] } else { T::ZERO };
@@ -93,7 +92,6 @@ pub(super) fn spmv_vectorized_lanes<T: Float, const LANES: usize>(
     g.barrier();
     if item < GROUP / LANES && first_row + item < y.len() {
         let mut sum = T::ZERO;
-        #[unroll]
         for i in 0..LANES {
             sum += shares[item * LANES + i];
         }

@@ -44,7 +44,6 @@ fn row_sum<T: Float, const WORDS: u32>(
     let (mut sum, mut col) = (T::ZERO, 0u32);
     while first < slice.first_step + u32::from(slice.steps) {
         let (mut present, mut cols, mut factors) = ([false; BATCH], [0u32; BATCH], [T::ZERO; BATCH]);
-        #[unroll]
         for i in 0..BATCH {
             let step = Step::from_bits(read(steps, first + i as u32));
             let (before, count) = ((step.rows & (own_bit - 1)).count_ones(), step.rows.count_ones());
@@ -62,7 +61,6 @@ fn row_sum<T: Float, const WORDS: u32>(
             col = if WORDS > 0 && step.continues { col + 1 } else { step.column(row - lane, offset) };
             cols[i] = col;
         }
-        #[unroll]
         for i in 0..BATCH {
             let term = factors[i] * read(x, if present[i] { cols[i] } else { 0 });
             sum += if present[i] { term } else { T::ZERO };
