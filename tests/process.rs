@@ -190,6 +190,7 @@ fn spans_name_each_step_and_its_kernel() {
     let expected = [
         "TRACE write bytes=4",
         r#"TRACE launch kernel="triple""#,
+        r#"DEBUG optimise kernel="triple""#,
         r#"DEBUG build kernel="triple""#,
         "TRACE read bytes=4",
         "TRACE finish",

@@ -97,7 +97,6 @@ snippets! {
     VECTOR_LOAD = "CL_VECTOR_LOAD" in "vector_load" uses [REF];
     VECTOR_STORE = "CL_VECTOR_STORE" in "vector_store" uses [REF];
     WORDS = "cl_words" in "words" uses [INLINE];
-    OPAQUE = "cl_opaque" in "opaque" uses [INLINE];
     WIDE = "cl_wide" in "wide" uses [INLINE];
     WIDE_ORDER = "cl_wide_order" in "wide_order" uses [WIDE];
     WIDE_NEGATE = "cl_wide_negate" in "wide_negate" uses [WIDE];

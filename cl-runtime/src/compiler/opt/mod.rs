@@ -111,7 +111,8 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
     kernel = without_needless_checks(kernel, &mut prover, target, trace);
     let (versioned, has_changed) = passes::version_loops(kernel);
     kernel = if has_changed { without_needless_checks(versioned, &mut prover, target, trace) } else { versioned };
-    let (speculated, has_changed) = passes::speculate(kernel, &mut prover);
+    let (speculated, has_changed) =
+        if target.is_cpu { (kernel, false) } else { passes::speculate(kernel, &mut prover) };
     kernel = if has_changed { to_values(speculated, target, trace) } else { speculated };
     kernel = with_faults_handled(kernel, &mut prover, program, target);
     kernel = trace.after("with faults handled", passes::trim_zeroing(kernel, program.fixed_group));

@@ -72,6 +72,8 @@ pub struct Findings {
     pub needless: FxHashSet<usize>,
     /// The references in calls that stay inside their object, by their positions among the operands.
     pub valid_references: FxHashSet<(usize, usize)>,
+    /// Results of `min` that are always its constant.
+    pub at_limit: FxHashSet<Value>,
     fits: FxHashMap<Value, Fit>,
     /// By an operation's result, how its operands fit at that point.
     pub operand_fits: FxHashMap<Value, [Fit; 3]>,

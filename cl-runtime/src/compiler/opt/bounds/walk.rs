@@ -1,15 +1,16 @@
 //! Goes through a kernel in order, and answers a [`Question`] at each statement that it concerns.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loops::Guesses;
 use super::polynomial::Polynomial;
 use super::search::{Case, Context, Form, Interval, Knowledge};
 use super::terms::Term;
 use super::{Findings, Fit, Prover, Question};
-use crate::compiler::ir::{self, Type};
+use crate::compiler::ir::{self, Type, Unroll};
 use crate::compiler::opt::ssa::{
-    Instruction, Kernel, Kind, Label, Liveness, Op, Origin, Statement, Ty, Value, alignment, last, size, visit,
+    Code, Instruction, Kernel, Kind, Label, Liveness, Op, Origin, Space, Statement, Ty, Value, alignment, any, last,
+    size, visit,
 };
 
 /// The steps of the search, for a check and for a width.
@@ -19,6 +20,8 @@ const WIDTH_STEPS: u32 = 8;
 const CASE_CONDITIONS: usize = 8;
 /// A loop of so many passes may run to its end after a fault. It takes no longer than it would have without.
 const SHORT_LOOP: i128 = 1 << 18;
+/// The greatest constant that a loop's end is taken to be.
+const MAX_FIXED_LEN: i128 = 128;
 /// The rounds in which guesses about loops may fail.
 const ROUNDS: usize = 6;
 
@@ -30,6 +33,8 @@ struct Walk<'w, 'p> {
     /// By value, whether it goes into an address, a check or a branch. The others are data, and nothing is asked of them.
     matters: &'w [bool],
     guesses: &'w mut Guesses,
+    /// The values that some loop's parameter is compared with.
+    loop_ends: &'w FxHashSet<Value>,
     findings: Findings,
     /// The open blocks and loops.
     targets: FxHashMap<Label, (&'w Instruction, usize)>,
@@ -51,8 +56,14 @@ struct Merged {
 }
 
 pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Findings {
-    let (code, matters) = (&kernel.code, what_matters(kernel, question));
+    let (code, matters) = (&kernel.code, what_matters(kernel, question, prover.target.is_cpu));
     let (mut guesses, required, missed) = (Guesses::default(), prover.required.len(), prover.missed.len());
+    let mut parameters = FxHashSet::<&Value>::default();
+    visit(&code.body, &mut |inner| {
+        parameters.extend(inner.results.iter().filter(|_| matches!(inner.kind, Kind::Loop(..))))
+    });
+    let tests = code.defs.iter().filter(|def| def.op == Op::Lt && parameters.contains(&&def.operands[0]));
+    let loop_ends = FxHashSet::from_iter(tests.map(|def| def.operands[1]));
     for round in 0.. {
         guesses.is_last_round = round == ROUNDS;
         prover.required.truncate(required);
@@ -67,6 +78,7 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
             question,
             matters: &matters,
             guesses: &mut guesses,
+            loop_ends: &loop_ends,
             findings,
             targets,
             conditions,
@@ -89,11 +101,30 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
     unreachable!("the last round guesses nothing")
 }
 
-fn what_matters(kernel: &Kernel, question: Question) -> Vec<bool> {
+/// The values that a sum of multiples is made of.
+fn add_summands(code: &Code, value: Value, summands: &mut Vec<Value>) {
+    match (code[value].op, code[value].operands) {
+        (Op::Add, [a, b, _]) => [a, b].into_iter().for_each(|operand| add_summands(code, operand, summands)),
+        (Op::Mul, [a, b, _]) if code.bits(b).is_some() => add_summands(code, a, summands),
+        _ => summands.push(value),
+    }
+}
+
+fn what_matters(kernel: &Kernel, question: Question, is_cpu: bool) -> Vec<bool> {
     let code = &kernel.code;
+    let has_hints = any(&code.body, &|inner| matches!(inner.kind, Kind::Loop(_, Some(Unroll::Fully))));
+    let keeps_local_sums = has_hints && !is_cpu && !kernel.defers_faults;
+    let is_local = |access: &Instruction| {
+        code.base(access.operands[0]).is_some_and(|base| kernel.objects[base.object()].space() == Space::Local)
+    };
     let mut roots = Vec::new();
     visit(&code.body, &mut |instruction| match instruction.kind {
         Kind::Check(_) | Kind::If => roots.push(instruction.operands[0]),
+        // A GPU's local addresses are 32 bits wide whatever the C says. NVIDIA's compiler folds a loop's constants into
+        // the accesses only if their sum is left in 64 bits.
+        Kind::Load(_) | Kind::Store(_) if question == Question::Widths && keeps_local_sums && is_local(instruction) => {
+            add_summands(code, instruction.operands[1], &mut roots)
+        }
         _ if matches!(question, Question::Widths | Question::Speculation(_)) => {
             roots.extend(instruction.addresses().iter().map(|at| instruction.operands[at + 1]))
         }
@@ -160,6 +191,16 @@ impl<'w> Walk<'w, '_> {
                     if self.context.prover.terms.always_holds(proof) {
                         self.decide(value, holds);
                     }
+                }
+            }
+            // As where a fixed number of items is zipped with more. The loop over them can then be unrolled.
+            (Question::Checks, Op::Min)
+                if let Some(limit @ ..=MAX_FIXED_LEN) = self.context.code.number(def.operands[1]) =>
+            {
+                let other = self.context.exact(def.operands[0]);
+                let proof = self.context.prove(&Form { polynomial: other.polynomial.plus(-limit), ..other });
+                if self.context.holds(proof) && self.loop_ends.contains(&value) && self.accept(proof) {
+                    self.findings.at_limit.insert(value);
                 }
             }
             (Question::Widths, Op::Id(..)) => self.measure_result(value),

@@ -13,6 +13,7 @@ impl Pass for Removal<'_> {
     fn value(&mut self, copier: &mut Copier, old: Value) -> Value {
         match self.0.decided.get(&old) {
             Some(holds) => copier.new.boolean(*holds),
+            None if self.0.at_limit.contains(&old) => copier.get(copier.old[old].operands[1]),
             None => copier.copy_value(old),
         }
     }

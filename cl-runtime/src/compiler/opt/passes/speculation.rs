@@ -2,7 +2,7 @@
 //!
 //! A branch between two loads makes a GPU wait for each in turn, and keeps a driver from unrolling. So one copy of the
 //! loop clamps each index that may be bad, and only notes whether all checks held. If they did not, the loop runs again
-//! as it was written, and faults where Rust would.
+//! as it was written, and faults where Rust would. A CPU predicts those branches, and gains nothing from this.
 
 use rustc_hash::FxHashSet;
 

@@ -20,6 +20,8 @@ use crate::compiler::opt::ssa::{
 const PASSES: usize = 128;
 /// The most statements that a loop may become: any loop, one that indexes a private array, and one on a CPU.
 const SMALL: usize = 160;
+/// A driver cannot count a window's passes, and so would not unroll it as it would the same loop from 0.
+const WINDOW: usize = 768;
 const INDEXING: usize = 4096;
 const ON_CPU: usize = 2048;
 /// A kernel with more statements grows no further.
@@ -118,7 +120,16 @@ impl Unrolling<'_> {
         let (size, is_flat) = unrolled_size(copier.old, &repeat.body, &outer);
         let size = size.saturating_mul(passes);
         let frees_cpu = self.target.is_cpu && !self.is_in_loop && !any(&repeat.body, &Instruction::is_collective);
-        let is_small = is_flat && size <= if frees_cpu { ON_CPU } else { SMALL };
+        let is_window = window(copier.old, repeat).is_some();
+        let is_small = is_flat
+            && size
+                <= if frees_cpu {
+                    ON_CPU
+                } else if is_window {
+                    WINDOW
+                } else {
+                    SMALL
+                };
         let pays = || is_small || size <= INDEXING && indexes_by_counter(copier, repeat);
         let is_wanted = passes <= 1 || self.statements <= KERNEL && pays();
         self.statements += if is_wanted { passes * count(&repeat.body) } else { 0 };

@@ -65,11 +65,7 @@ impl Printer<'_, '_> {
 
     /// A pointer to the first lane that is accessed.
     fn first_lane(&mut self, access: &Instruction, ty: Ty) -> Expression {
-        let (pointer, mut offset, field) = self.lanes(access, ty.lane());
-        let is_local = self.base(access.operands[0]).1.space() == Space::Local;
-        if is_local && field.is_some() && !self.target.is_cpu && self.kernel.code[access.operands[1]].ty == Ty::I32 {
-            offset = Expression::call(self.support(support::OPAQUE), &[offset]);
-        }
+        let (pointer, offset, field) = self.lanes(access, ty.lane());
         field.iter().fold(pointer.infix("+", &offset), |pointer, field| pointer.infix("+", field))
     }
 

@@ -86,6 +86,17 @@ impl Builder {
             }
             (Op::Sub, None) if inner == Op::Add && first == b => Some(second),
             (Op::Sub, None) if inner == Op::Add && second == b => Some(first),
+            // `(i + 1) * n - i * n`, the length of a row.
+            (Op::Sub, None) if inner == Op::Mul && self.def(b).op == Op::Mul => {
+                let [x, y, _] = self.def(b).operands;
+                let mut orders =
+                    [(first, second, x, y), (first, second, y, x), (second, first, x, y), (second, first, y, x)]
+                        .into_iter();
+                let (later, factor, earlier, _) = orders
+                    .find(|&(later, factor, earlier, same)| factor == same && split(later).0 == split(earlier).0)?;
+                let rows = self.binary(Op::Sub, later, earlier);
+                Some(self.binary(Op::Mul, factor, rows))
+            }
             _ => None,
         }
     }

@@ -3,7 +3,7 @@
 //! and a work-item's lie a constant distance apart.
 
 use super::fallback;
-use super::layer::{Layer, gather};
+use super::layer::Layer;
 use super::range::Range;
 use super::statistic::{BURST, Statistic, Summary, center_of, is_past, sum_terms};
 use crate::Result;
@@ -51,6 +51,7 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     weight: T,
     eps: T,
 ) {
+    let posts = g.local::<[[[T; 2]; LANES]; 2]>();
     let team = 1 << team_bits;
     let start = ((global_id(0) >> team_bits) * usize::from(cols)).min(y.len());
     let row_len = if start < y.len() { u32::from(cols) } else { 0 };
@@ -61,11 +62,13 @@ pub(super) fn scale_resident_rows<T: Float, L: Layer, const ABREAST: usize, cons
     let pivot = L::Statistic::pivot(L::input(x, a, start));
     let inputs = [x, a, b];
     let a = L::part_of(a, at, col as usize, len);
-    let mut values = gather::<T, L, HELD>(&x[at..][..len], a, 0, ABREAST);
-    // After the loads, so that its barrier does not come between them.
-    let posts = g.local::<[[[T; 2]; LANES]; 2]>();
+    // Places past the row's end get a value that leaves the center as it is. With a test for each instead, NVIDIA's
+    // compiler runs out of predicates, and then waits for some loads before it starts the others.
+    let (x, absent) = (&x[at..][..len], pivot + L::Statistic::no_center::<T>());
+    let mut values: [T; HELD] =
+        std::array::from_fn(|i| if i * ABREAST < len { L::input(x, a, i * ABREAST) } else { absent });
 
-    let own = center_of::<T, L::Statistic, HELD>(&values, count, pivot, weight);
+    let own = center_of::<T, L::Statistic, HELD>(&values, HELD as u32, pivot, weight);
     let mut center = across_lanes::<T, L::Statistic, true>(g, [own; 2], team);
     if team > LANES as u32 {
         center = across_subgroups::<T, L::Statistic, true>(g, posts, center, team);
