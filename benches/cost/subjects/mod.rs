@@ -13,14 +13,23 @@
 mod algebra;
 mod basics;
 mod data;
+mod lookups;
 mod physics;
 mod stencils;
+mod tables;
 
 use crate::case::Case;
 use crate::race::Times;
 
-pub const SUBJECTS: &[Subject] =
-    &[basics::SUBJECT, stencils::SUBJECT, algebra::SUBJECT, physics::SUBJECT, data::SUBJECT];
+pub const SUBJECTS: &[Subject] = &[
+    basics::SUBJECT,
+    stencils::SUBJECT,
+    algebra::SUBJECT,
+    physics::SUBJECT,
+    data::SUBJECT,
+    tables::SUBJECT,
+    lookups::SUBJECT,
+];
 
 pub struct Subject {
     /// The OpenCL C.
