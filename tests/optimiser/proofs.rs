@@ -73,6 +73,7 @@ proved! {
     a_window(n, x, i, j) needs N + 2 => { let mut all = j as u32; for k in i..=i + 2 { all ^= x[k] } all };
     a_test_of_a_remainder(n, x, i, j) needs N => if i % 4 == 0 { x[i + 3] } else { j as u32 };
     conditions_in_a_variable(n, x, i, j) needs N * N => { let is_edge = i == 0 || j == 0; if is_edge { 0 } else { x[j * n + i] ^ x[j * n + i - n - 1] } };
+    a_clamp_of_floats(n, x, i, j) needs N => (x[i] as f32 - j as f32).clamp(-2.0, 0.5 * 9.0) as u32;
     subslices(n, x, i, j) needs N * N => x[j * n..(j + 1) * n].iter().zip(&x[i..][..n]).fold(0, |all, (a, b)| all ^ a & b);
     a_cursor(n, x, i, j) needs N * N => {
         let (mut at, mut all) = (i, j as u32);
@@ -90,13 +91,21 @@ proved! {
         }
         all
     };
+    a_bisection(n, x, i, j) needs N => {
+        let (mut low, mut high) = (0, n);
+        while high > low + 1 {
+            let middle = (low + high) / 2;
+            if middle <= i.max(j) { low = middle } else { high = middle }
+        }
+        x[low]
+    };
     a_binary_search(n, x, i, j) needs N => {
         let (mut low, mut high) = (0, n);
         while low < high {
             let middle = (low + high) / 2;
             if x[middle] < (i + j) as u32 { low = middle + 1 } else { high = middle }
         }
-        u32::from(low < i)
+        x[low.min(n - 1)]
     };
 }
 

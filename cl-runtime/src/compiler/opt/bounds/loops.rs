@@ -43,7 +43,16 @@ impl Guesses {
     /// Whether the round has rested on a guess that did not hold.
     pub fn revise(&mut self) -> bool {
         let has_changed = !self.revised.is_empty();
-        self.by_parameter.extend(self.revised.drain());
+        let directions = |invariants: &Invariants| (invariants.never_falls, invariants.never_grows);
+        let was_wrong =
+            self.revised.iter().any(|(parameter, kept)| directions(kept) != directions(&self.by_parameter[parameter]));
+        for (parameter, mut kept) in self.revised.drain() {
+            // A ceiling that was found under a wrong guess means nothing.
+            if was_wrong && kept.never_falls && self.by_parameter[&parameter].ceiling == Ceiling::Probe {
+                kept.ceiling = Ceiling::Probe;
+            }
+            self.by_parameter.insert(parameter, kept);
+        }
         has_changed
     }
 }

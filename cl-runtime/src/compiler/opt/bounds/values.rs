@@ -98,7 +98,12 @@ impl Context<'_, '_> {
 
     pub fn define(&mut self, value: Value) {
         let def = self.code[value];
-        if !def.ty.is_integer() && def.ty != Ty::BOOL {
+        // A float's term is its bits. Only comparisons look at it, such as the check in `clamp`.
+        let is_given_float = def.ty.is_float() && def.ty.lanes == 1 && def.op.is_everywhere();
+        let is_of_floats = def.operands().first().is_some_and(|operand| self.code[*operand].ty.is_float());
+        if !def.ty.is_integer() && def.ty != Ty::BOOL && !is_given_float
+            || is_of_floats && !matches!(def.op, Op::Eq | Op::Lt | Op::Le)
+        {
             return;
         }
         if let Some(term) = self.term_of(&def) {

@@ -23,7 +23,7 @@ const SHORT_LOOP: i128 = 1 << 18;
 /// The greatest constant that a loop's end is taken to be.
 const MAX_FIXED_LEN: i128 = 128;
 /// The rounds in which guesses about loops may fail.
-const ROUNDS: usize = 6;
+const ROUNDS: usize = 8;
 
 struct Walk<'w, 'p> {
     context: Context<'w, 'p>,

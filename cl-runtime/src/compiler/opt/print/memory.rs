@@ -5,7 +5,9 @@ use super::expression::{Expression, Level, c_type};
 use super::inlining::element_access;
 use crate::compiler::emit::support;
 use crate::compiler::ir::AtomicOp;
-use crate::compiler::opt::ssa::{Access, Base, Instruction, Kind, Object, Origin, Space, Ty, Value, size};
+use crate::compiler::opt::ssa::{
+    Access, Arithmetic, Base, Instruction, Kind, Object, Op, Origin, Space, Ty, Value, size,
+};
 
 pub fn qualifier(space: Space) -> &'static str {
     match space {
@@ -59,8 +61,20 @@ impl Printer<'_, '_> {
         let number = |number: u64| Expression::primary(number.min(i64::MAX as u64).to_string());
         match (self.kernel.code.number(offset), (base.byte() / lane.size()) as u64) {
             (Some(offset), field) => (pointer, number((offset as u64).wrapping_add(field)), None),
+            (None, field) if let Some((root, addend)) = self.steps_back(offset) => (
+                pointer,
+                self.expression(root),
+                Some(Expression::new(Level::Unary, (addend + i128::from(field)).to_string())),
+            ),
             (None, field) => (pointer, self.expression(offset), (field > 0).then(|| number(field))),
         }
+    }
+
+    /// An offset as a value and a negative constant. `widen_accesses` says why a GPU gets the two apart; a positive one
+    /// is in the base already.
+    fn steps_back(&self, offset: Value) -> Option<(Value, i128)> {
+        let is_exact = self.kernel.code[offset].op == Op::Exact(Arithmetic::Add) && self.inlining.is_inline(offset);
+        Some(self.kernel.code.with_addend(offset)).filter(|(_, addend)| is_exact && *addend < 0 && !self.target.is_cpu)
     }
 
     /// A pointer to the first lane that is accessed.
@@ -72,7 +86,9 @@ impl Printer<'_, '_> {
     /// What an aligned access reads or writes.
     fn place(&mut self, access: &Instruction, ty: Ty) -> Expression {
         let (base, object) = self.base(access.operands[0]);
-        if let Some((index, path)) = element_access(self.kernel, access) {
+        if let Some((index, path)) = element_access(self.kernel, access)
+            && (index != access.operands[1] || self.steps_back(index).is_none())
+        {
             let index = self
                 .kernel
                 .code

@@ -4,7 +4,7 @@ use super::{Arithmetic, Class, Op, Ty};
 
 /// The bits of the result, which is a `ty`. `from` is the first operand's type.
 ///
-/// `None` for a division by zero, and for what is left to the device: vectors, and arithmetic on floats.
+/// `None` for a division by zero, and for what is left to the device: vectors, and most functions of floats.
 pub fn evaluate(op: Op, ty: Ty, from: Ty, operands: [u64; 3]) -> Option<u64> {
     if ty.lanes > 1 || from.lanes > 1 {
         return None;
@@ -14,7 +14,7 @@ pub fn evaluate(op: Op, ty: Ty, from: Ty, operands: [u64; 3]) -> Option<u64> {
         Op::Select => return Some(operands[if a == 1 { 1 } else { 2 }]),
         Op::Transmute => return Some(operands[0]),
         Op::Neg if ty.is_float() => return Some(operands[0] ^ 1 << (ty.width() - 1)),
-        _ if from.is_float() => return None,
+        _ if from.is_float() => return evaluate_floats(op, from, operands),
         Op::Cast if ty.is_float() && ty.bytes == 4 => return Some((a as f32).to_bits().into()),
         Op::Cast if ty.is_float() => return Some((a as f64).to_bits()),
         _ => {}
@@ -50,4 +50,21 @@ pub fn evaluate(op: Op, ty: Ty, from: Ty, operands: [u64; 3]) -> Option<u64> {
         _ => return None,
     };
     Some(ty.wrap(number))
+}
+
+/// An `f32` is worked out as an `f64`. For these operations, rounding that again gives the same as rounding once.
+fn evaluate_floats(op: Op, ty: Ty, operands: [u64; 3]) -> Option<u64> {
+    let [a, b, _] =
+        operands.map(|bits| if ty.bytes == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) });
+    let result = match op {
+        Op::Eq => return Some((a == b).into()),
+        Op::Lt => return Some((a < b).into()),
+        Op::Le => return Some((a <= b).into()),
+        Op::Add => a + b,
+        Op::Sub => a - b,
+        Op::Mul => a * b,
+        Op::Div => a / b,
+        _ => return None,
+    };
+    (!result.is_nan()).then(|| if ty.bytes == 4 { (result as f32).to_bits().into() } else { result.to_bits() })
 }

@@ -111,16 +111,16 @@ impl Builder {
             }
             _ if a == b => Some(self.boolean(op == Op::Eq)),
             Op::Lt if left == Some(ty.max()) || right == Some(ty.min()) => Some(self.boolean(false)),
-            Op::Lt if left.is_some() && self.selects_constants(b, 1) => {
+            Op::Lt if left.is_some() && self.selects_constants(b, SELECT_DEPTH) => {
                 let [condition, then, otherwise] = self.def(b).operands;
                 let (then, otherwise) = (self.less(a, then), self.less(a, otherwise));
                 Some(self.select(condition, then, otherwise))
             }
             Op::Eq if left.is_some() => Some(self.equal(b, a)),
             Op::Eq if ty == Ty::BOOL && right.is_some() => Some(if right == Some(1) { a } else { self.not(a) }),
-            Op::Eq if right.is_some() && self.selects_constants(a, SELECT_DEPTH) => {
+            _ if right.is_some() && self.selects_constants(a, SELECT_DEPTH) => {
                 let [condition, then, otherwise] = self.def(a).operands;
-                let (then, otherwise) = (self.equal(then, b), self.equal(otherwise, b));
+                let (then, otherwise) = (self.pure(op, Ty::BOOL, &[then, b]), self.pure(op, Ty::BOOL, &[otherwise, b]));
                 Some(self.select(condition, then, otherwise))
             }
             _ => None,
