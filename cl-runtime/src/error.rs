@@ -14,6 +14,16 @@ pub enum Error {
     #[error(transparent)]
     Fault(#[from] Fault),
 
+    /// The launch is certain to have a data race, so nothing has run.
+    #[error("kernel `{kernel}` would have a {reason}")]
+    #[non_exhaustive]
+    Race {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The element, both work-items and both lines.
+        reason: String,
+    },
+
     /// A buffer is poisoned because a call that writes it failed midway, for another reason than a fault or the driver.
     #[error("the buffer is poisoned, since a call that writes it failed midway: {reason}")]
     #[non_exhaustive]

@@ -47,3 +47,25 @@ fn a_uniform_branch_costs_no_vote() {
         assert!(q.is_host() || checks(&q).is_empty(), "{}", body(&q));
     }
 }
+
+/// PoCL 3 miscompiles this shape.
+#[test]
+fn a_group_that_is_one_wide_runs_each_work_item_once() {
+    #[cl_kernel(grid = [2, 4, 4], group = group)]
+    fn kernel(g: Group, out: &mut [usize], group: [usize; 3], waits: bool) {
+        let cell = (global_id(2) * 4 + global_id(1)) * 2 + global_id(0);
+        g.barrier();
+        if waits {
+            out[cell] += 1000 * (g.count(1) + g.id(2));
+            g.barrier();
+        }
+        out[cell] += 100 * g.size(1) + 10 * g.local_id(2) + g.local_id(1);
+    }
+    for (group, waits) in [([1, 4, 1], false), ([1, 1, 2], true), ([1, 2, 2], true)] {
+        let [on_host, on_device] = queues().map(|q| {
+            let mut out = q.zeros(32).unwrap();
+            kernel.launch(&q, &mut out, group, waits).and_then(|()| q.read(&out)).unwrap()
+        });
+        assert_eq!(on_host, on_device);
+    }
+}

@@ -70,7 +70,7 @@ proved! {
     a_strided_loop(n, x, i, j) needs N * N => (i..n).step_by(5).map(|k| x[k * n + j]).fold(0, u32::max);
     a_reversed_loop(n, x, i, j) needs N * N => (i..n).rev().fold(0, |all, k| all ^ x[j * n + k]);
     a_filtered_loop(n, x, i, j) needs N * N => (0..n).filter(|k| k % 2 != i % 2).map(|k| x[j * n + k]).fold(0, u32::max);
-    a_window(n, x, i, j) needs N + 2 => { let mut all = j as u32; for k in i..=i + 2 { all ^= x[k] } all };
+    a_window(n, x, i, j) needs N + 2 => { let mut all = j as u32; for k in i..=i + 2 { all ^= x[k] >> (k - i) } all };
     a_test_of_a_remainder(n, x, i, j) needs N => if i % 4 == 0 { x[i + 3] } else { j as u32 };
     conditions_in_a_variable(n, x, i, j) needs N * N => { let is_edge = i == 0 || j == 0; if is_edge { 0 } else { x[j * n + i] ^ x[j * n + i - n - 1] } };
     a_clamp_of_floats(n, x, i, j) needs N => (x[i] as f32 - j as f32).clamp(-2.0, 0.5 * 9.0) as u32;

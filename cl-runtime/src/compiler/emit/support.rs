@@ -23,6 +23,9 @@ pub(crate) const GROUP_PROLOGUE: &str = include_str!("cl/group_prologue.cl");
 pub(crate) const STATICS_PROLOGUE: &str = include_str!("cl/statics_prologue.cl");
 pub(crate) const GRID_GUARD: &str = include_str!("cl/grid_guard.cl");
 
+/// Goes before a whole program.
+pub(crate) const SWAPPED_AXES: &str = include_str!("cl/swapped_axes.cl");
+
 macro_rules! snippets {
     ($($constant:ident = $name:literal in $file:literal uses [$($uses:ident)*]
         $(needs $needs:ident)? $(says [$($message:ident)*])?;)*) => {$(
@@ -102,6 +105,7 @@ snippets! {
     WIDE_NEGATE = "cl_wide_negate" in "wide_negate" uses [WIDE];
     WIDE_DIVIDE = "cl_wide_divide" in "wide_divide" uses [WIDE_ORDER WIDE_NEGATE];
     WIDE_ATOMIC = "atom" in "wide_atomic" uses [] needs ATOMICS_64;
+    NARROW_EXCHANGE = "cl_exchange" in "narrow_atomic" uses [INLINE];
     FLOAT_ATOMICS = "" in "float_atomics" uses [INLINE];
     F32_ATOMIC = "cl_atomic" in "f32_atomics" uses [FLOAT_ATOMICS];
     F64_ATOMIC = "cl_atomic" in "f64_atomics" uses [FLOAT_ATOMICS WIDE_ATOMIC] needs F64;

@@ -85,6 +85,9 @@ pub enum AtomicOp {
     Sub,
     Min,
     Max,
+    And,
+    Or,
+    Xor,
     Swap,
     CompareExchange,
 }

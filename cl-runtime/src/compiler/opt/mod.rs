@@ -10,25 +10,32 @@
 mod bounds;
 mod passes;
 mod print;
+mod races;
 #[cfg(test)]
 mod snapshots;
 mod ssa;
 mod translate;
+mod updates;
 
 use std::fmt::Display;
 use std::time::Instant;
 
 pub use bounds::{Guard, Inputs, Verdict};
+pub use races::{RaceFinder, overwrites};
 pub use ssa::Input;
 
 use bounds::{Prover, Question};
-use ssa::{Instruction, Kernel, Kind, any};
+use rustc_hash::FxHashSet;
+use ssa::{Instruction, Kernel, Kind, any, count, visit};
 
 use super::emit::{FaultTable, Program};
 use super::ir::{Message, Needs};
 
 /// The most rounds of `to_values`. One gets a reference deeper into what closures have captured, or an iterator deeper.
 const ROUNDS: usize = 40;
+/// The most times that helpers are inlined after all, and the most statements of a kernel for which that is done.
+const INLINING_ROUNDS: usize = 3;
+const INLINING_STATEMENTS: usize = 20_000;
 /// The stack of the optimiser's thread. Its walks are as deep as helpers and blocks are nested.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -72,14 +79,14 @@ pub fn optimise(
     launch: &dyn Inputs,
     specialises: bool,
 ) -> Result<(Guard, Optimised)> {
+    on_large_stack(|| run(program, target, Prover::new(launch, specialises, target, program)))
+}
+
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().name("cl-optimiser".into()).stack_size(STACK_BYTES);
-        let thread =
-            thread.spawn_scoped(scope, || run(program, target, Prover::new(launch, specialises, target, program)));
-        thread
-            .map_err(|_| Unsupported("no thread could be started"))?
-            .join()
-            .unwrap_or(Err(Unsupported("the optimiser has panicked")))
+        let thread = thread.spawn_scoped(scope, work).map_err(|_| Unsupported("no thread could be started"))?;
+        thread.join().unwrap_or(Err(Unsupported("the optimiser has panicked")))
     })
 }
 
@@ -90,6 +97,10 @@ struct Trace {
 }
 
 impl Trace {
+    fn of(program: &Program, target: &Target) -> Self {
+        Self { kernel: target.traces.then_some(program.name), started: Instant::now() }
+    }
+
     fn after<T: Display>(&mut self, step: &str, result: T) -> T {
         if let Some(kernel) = self.kernel {
             let time = self.started.elapsed();
@@ -102,13 +113,11 @@ impl Trace {
 }
 
 fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard, Optimised)> {
-    let trace = &mut Trace { kernel: target.traces.then_some(program.name), started: Instant::now() };
-    let outlined = translate::outlined_helpers(program.function);
-    let mut kernel = trace.after("inlined", translate::translate(program, &outlined)?);
-    kernel = passes::dispatch(to_values(kernel, target, trace))?;
-    kernel = to_values(trace.after("with arrays lowered", passes::lower_arrays(kernel)), target, trace);
-
+    let trace = &mut Trace::of(program, target);
+    let (mut kernel, outlined) = inlined(program, target, trace)?;
     kernel = without_needless_checks(kernel, &mut prover, target, trace);
+    let (protected, has_changed) = passes::protect_updates(kernel, &mut prover);
+    kernel = if has_changed { trace.after("with atomic updates", ssa::rewrite(protected, &mut ())) } else { protected };
     let (versioned, has_changed) = passes::version_loops(kernel);
     kernel = if has_changed { without_needless_checks(versioned, &mut prover, target, trace) } else { versioned };
     let (speculated, has_changed) =
@@ -124,6 +133,28 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
     let optimised = print::print(&kernel, program, target, &Vec::from_iter(outlined), overhangs)?;
     trace.after("as C", &optimised.source);
     Ok((prover.into_guard(), optimised))
+}
+
+/// The kernel in plain values and accesses, and the ids of the helpers that have stayed functions.
+fn inlined(program: &Program, target: &Target, trace: &mut Trace) -> Result<(Kernel, FxHashSet<u64>)> {
+    let mut outlined = translate::outlined_helpers(program.function);
+    for round in 0.. {
+        let mut kernel = trace.after("inlined", translate::translate(program, &outlined)?);
+        kernel = passes::dispatch(to_values(kernel, target, trace))?;
+        // What keeps races in check cannot see into a function, so one that is given shared memory is inlined after all.
+        let before = outlined.len();
+        if round < INLINING_ROUNDS && count(&kernel.code.body) < INLINING_STATEMENTS {
+            visit(&kernel.code.body, &mut |inner| match &inner.kind {
+                Kind::Call(call) if kernel.shared_base(inner).is_some() => drop(outlined.remove(&call.function.id)),
+                _ => {}
+            });
+        }
+        if outlined.len() == before {
+            let kernel = trace.after("with arrays lowered", passes::lower_arrays(kernel));
+            return Ok((to_values(kernel, target, trace), outlined));
+        }
+    }
+    unreachable!("the last round inlines nothing")
 }
 
 /// Promotes variables, threads jumps and unrolls loops, for as long as one lets another do more.

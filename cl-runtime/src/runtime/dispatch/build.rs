@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::compiler::emit::{FaultTable, Program, Record};
+use super::kernels::Variant;
+use crate::compiler::emit::{FaultTable, Program, Record, support};
 use crate::compiler::opt::Optimised;
 use crate::error::Fault;
 
@@ -33,17 +34,23 @@ pub struct Check {
     pub message: String,
 }
 
+fn for_driver(source: Cow<'static, str>, variant: Variant) -> Cow<'static, str> {
+    if variant.first_axis == 0 { source } else { [support::SWAPPED_AXES, &source].concat().into() }
+}
+
 impl Build {
-    pub(super) fn unoptimised(program: &Program) -> Self {
-        let (kernel, source, private_bytes) = (program.name, program.source.into(), program.private_bytes);
+    pub(super) fn unoptimised(program: &Program, variant: Variant) -> Self {
+        let (kernel, source, private_bytes) =
+            (program.name, for_driver(program.source.into(), variant), program.private_bytes);
         Self(Arc::new(Inner { kernel, source, faults: program.fault_table(), checks: None, private_bytes }))
     }
 
-    pub(super) fn optimised(program: &Program, Optimised { source, faults, checks, private_bytes }: Optimised) -> Self {
+    pub(super) fn optimised(program: &Program, variant: Variant, optimised: Optimised) -> Self {
+        let Optimised { source, faults, checks, private_bytes } = optimised;
         let checks = checks.into_iter().map(|(file, line, message)| Check { file, line, message: message.join("_") });
         Self(Arc::new(Inner {
             kernel: program.name,
-            source: source.into(),
+            source: for_driver(source.into(), variant),
             faults,
             checks: Some(checks.collect()),
             private_bytes,

@@ -114,7 +114,7 @@ impl DeviceContext {
             opt::optimise(program, &self.target(variant, mode), launch, may_specialise)
         });
         let (guard, build) = match optimised {
-            Some(Ok((guard, optimised))) => (guard, Build::optimised(program, optimised)),
+            Some(Ok((guard, optimised))) => (guard, Build::optimised(program, variant, optimised)),
             Some(Err(Unsupported(reason))) => {
                 tracing::warn!(kernel = program.name, reason, "a kernel runs without the optimiser");
                 if mode == Mode::Trace {
@@ -123,7 +123,7 @@ impl DeviceContext {
                 family.is_unoptimised = true;
                 return self.choose(family, program, variant, launch);
             }
-            None => (Guard::default(), Build::unoptimised(program)),
+            None => (Guard::default(), Build::unoptimised(program, variant)),
         };
         let same =
             family.specialised.iter().map(|(_, built)| built).find(|built| built.build.source() == build.source());

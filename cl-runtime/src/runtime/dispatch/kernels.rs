@@ -16,6 +16,8 @@ pub struct Variant {
     pub wide: bool,
     /// Whether no work-item lies past the grid. On a CPU, the test for that turns every load into a slower, masked one.
     pub exact: bool,
+    /// The dimension that the driver is given as its first. `swapped_axes.cl` says why.
+    pub first_axis: usize,
 }
 
 /// Where in their memory the buffers start.
@@ -99,6 +101,7 @@ fn options(device: &Device, program: &Program, variant: Variant) -> CString {
         (starts.is_some(), &format!(" -DCL_STARTS={}", starts.unwrap_or(0))),
         (variant.wide, " -DCL_WIDE"),
         (variant.exact, " -DCL_EXACT_GRID"),
+        (variant.first_axis > 0, &format!(" -DCL_FIRST_AXIS={}", variant.first_axis)),
         (device.compute_capability > 0, &format!(" -DCL_SM={}", device.compute_capability)),
         (hopper::is_retargeted(device, program), " -DCL_SM_90A"),
         (hopper::takes_maps(device, program), " -DCL_TILE_MAPS"),
@@ -127,7 +130,11 @@ mod tests {
         let queue = crate::Queue::auto().unwrap();
         let context = &queue.stream().expect("an OpenCL device").context;
         let text = context
-            .kernel(&BROKEN, BROKEN.source, Variant { starts: Starts::AtZero, wide: false, exact: false })
+            .kernel(
+                &BROKEN,
+                BROKEN.source,
+                Variant { starts: Starts::AtZero, wide: false, exact: false, first_axis: 0 },
+            )
             .err()
             .unwrap()
             .to_string();

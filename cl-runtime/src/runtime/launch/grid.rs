@@ -167,6 +167,11 @@ impl Sizes {
         ([covered, height, depth], covered..width)
     }
 
+    /// The first dimension along which a group has several work-items, if the kernel can have barriers. Otherwise 0.
+    pub fn first_long_axis(&self) -> usize {
+        self.group.iter().position(|side| *side > 1).filter(|_| self.whole_groups).unwrap_or(0)
+    }
+
     /// Whether a work-item's index can pass 31 bits.
     pub fn is_wide(&self) -> bool {
         self.padded().iter().any(|side| *side > i32::MAX as usize)

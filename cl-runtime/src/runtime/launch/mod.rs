@@ -3,6 +3,7 @@
 mod grid;
 mod inputs;
 pub mod method;
+mod races;
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -17,6 +18,7 @@ use super::memory::{Access, Buffer, BufferUse, Claims, Poison, PoisonEffect, Wat
 use super::queue::Queue;
 use crate::compiler::emit::{self, Program};
 use crate::compiler::ir::KernelParameter;
+use crate::compiler::opt;
 use crate::driver::{DeviceKind, Kernel, Outcome};
 use crate::error::{Error, Result, check_lengths};
 use crate::host::HostLaunch;
@@ -49,11 +51,8 @@ enum Content<'a> {
 impl<'a> Argument<'a> {
     pub fn value<T: ClType + Copy>(value: &'a T) -> Self {
         // SAFETY: these are the value's own bytes, and a `Copy` type has no interior mutability.
-        Self {
-            content: Content::Value(unsafe {
-                std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>())
-            }),
-        }
+        let bytes = unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) };
+        Self { content: Content::Value(bytes) }
     }
 
     pub fn buffer<T: Element>(name: &'static str, buffer: &'a Buffer<T>, one_each: bool, mutable: bool) -> Self {
@@ -119,8 +118,13 @@ impl<'a> Launch<'a> {
         let sizes = self.within_private_memory(sizes, program.private_bytes)?;
         let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
         self.check_fits("arguments", argument_bytes, device.max_argument_bytes)?;
+        let inputs = LaunchInputs { arguments, sizes };
+        // The checking host finds every race as it runs.
+        if !sizes.grid.contains(&0) && !device.checks_races() {
+            races::check(program, &inputs)?;
+        }
         // Kept until the launch is issued, which is when they take the old poison off.
-        let _overwritten = Vec::from_iter(self.overwritten(arguments).map(|used| WatchedOutput::new(&used, true)));
+        let _overwritten = Vec::from_iter(self.overwritten(&inputs).map(|used| WatchedOutput::new(&used, true)));
         let launches_before = launches_started();
         let started = match queue.stream() {
             _ if sizes.grid.contains(&0) => Ok(None),
@@ -143,14 +147,20 @@ impl<'a> Launch<'a> {
 
     /// The buffers of which this launch writes every element and uses no old one. It removes their poison.
     ///
-    /// Any proof of that belongs here, for a device and the host alike. A buffer that is left out only stays poisoned.
-    fn overwritten<'b>(&self, arguments: &[Argument<'b>]) -> impl Iterator<Item = BufferUse<'b>> {
+    /// For a slice, finding that out takes a run through the grid, so it is asked only where poison is known to be.
+    fn overwritten<'b>(&self, inputs: &LaunchInputs<'b>) -> impl Iterator<Item = BufferUse<'b>> {
         let parameters = self.program.function.template().kernel_parameters().iter();
         let parameters = parameters.filter(|parameter| !matches!(parameter, KernelParameter::Group));
-        let assigned = parameters
-            .zip(arguments)
-            .filter(|(kind, _)| matches!(kind, KernelParameter::Buffer { assigned: true, .. }));
-        assigned.filter_map(|(_, argument)| argument.used())
+        parameters.zip(inputs.arguments).enumerate().filter_map(|(position, (kind, argument))| {
+            let KernelParameter::Buffer { mutable: true, one_each, assigned } = *kind else { return None };
+            argument.used().filter(|used| match one_each {
+                true => assigned,
+                false => {
+                    used.allocation.poison.has_any(&used.bytes)
+                        && opt::overwrites(self.program, position, used.bytes.len(), inputs)
+                }
+            })
+        })
     }
 
     /// Checks that element parameters are as long as the grid.
@@ -198,15 +208,17 @@ impl<'a> Launch<'a> {
         mut sizes: Sizes,
         arguments: &[Argument],
         starts: Starts,
-    ) -> Result<(Built, Sizes, bool)> {
+    ) -> Result<(Built, Sizes, Variant)> {
+        let is_cpu = self.queue.device().kind == DeviceKind::Cpu;
         loop {
-            let exact = self.queue.device().kind == DeviceKind::Cpu && sizes.is_large_and_can_be_exact();
-            let variant = Variant { starts, wide: sizes.is_wide(), exact };
+            let exact = is_cpu && sizes.is_large_and_can_be_exact();
+            let first_axis = if is_cpu { sizes.first_long_axis() } else { 0 };
+            let variant = Variant { starts, wide: sizes.is_wide(), exact, first_axis };
             let built = stream.context.build_for(self.program, variant, &LaunchInputs { arguments, sizes })?;
             let allowed = self.with_group_within(sizes, built.max_group_size)?;
             let allowed = self.within_private_memory(allowed, built.build.private_bytes())?;
             if allowed.group == sizes.group {
-                return Ok((built, sizes, exact));
+                return Ok((built, sizes, variant));
             }
             sizes = allowed;
         }
@@ -214,20 +226,22 @@ impl<'a> Launch<'a> {
 
     fn enqueue(&self, stream: &Stream, sizes: Sizes, arguments: &[Argument], uses: &[BufferUse]) -> Result<()> {
         let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
-        let (Built { build, kernel, max_group_size: limit }, sizes, exact) =
+        let (Built { build, kernel, max_group_size: limit }, sizes, variant) =
             self.build(stream, sizes, arguments, starts)?;
         self.queue.recorder().into_iter().for_each(|recorder| recorder.record_build(&build));
         let ([width, height, depth], group, padded) = (sizes.grid, sizes.group, sizes.padded());
         let maps = stream.maps_for(self.program)?;
-        let (grid, rest) = if exact { sizes.cut() } else { (padded, 0..0) };
+        let (mut grid, rest) = if variant.exact { sizes.cut() } else { (padded, 0..0) };
+        let mut given_group = group;
+        [&mut grid, &mut given_group].into_iter().for_each(|sides| sides.swap(0, variant.first_axis));
         let submit = |rest: Option<Range<usize>>| {
             stream.submit_launch(uses, &build, |commands, report, record| {
                 let (mut kernel, launch) =
                     (lock(&kernel), [width, height, depth, record | usize::from(padded != sizes.grid) << 32]);
                 // SAFETY: the macro writes the kernel's parameters and `arguments` from one signature, in one order, and
                 // the linker has given each value's C type its layout on the host. The kernel checks its indices against
-                // the lengths set here, or its guard has shown that they fit. An element parameter's buffer is as long as the grid. An exact build, which
-                // does not test for the grid's end, gets no work-item past it.
+                // the lengths set here, or its guard has shown that they fit. An element parameter's buffer is as long
+                // as the grid. An exact build, which does not test for the grid's end, gets no work-item past it.
                 unsafe {
                     let next = bind(&mut kernel, arguments, starts)?;
                     kernel.set_value(next, bytemuck::bytes_of(&launch))?;
@@ -235,7 +249,7 @@ impl<'a> Launch<'a> {
                     kernel.set_memory(next + 2, report.alarm.as_ref().map(|alarm| alarm.memory()))?;
                     maps.map_or(Ok(()), |maps| kernel.set_memory(next + 3, Some(maps)))?;
                     match rest.clone() {
-                        None => commands.launch(&kernel, self.program.name, grid, Some(group)),
+                        None => commands.launch(&kernel, self.program.name, grid, Some(given_group)),
                         Some(items) => commands.launch_rest(&kernel, items),
                     }
                 }

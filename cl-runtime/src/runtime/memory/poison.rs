@@ -103,6 +103,11 @@ impl PoisonMap {
         self.find(bytes).map_or(Ok(()), |poison| Err(poison.report()))
     }
 
+    /// Pending commands may still add some.
+    pub fn has_any(&self, bytes: &Range<usize>) -> bool {
+        self.find(bytes).is_some()
+    }
+
     /// Makes `bytes` good as they are, unless the driver's failure has left some of them unknown.
     pub fn accept(&self, bytes: &Range<usize>) -> Result<()> {
         let unknown = first_in(&lock(&self.0).unknown, bytes);

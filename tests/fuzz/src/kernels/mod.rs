@@ -21,10 +21,12 @@ pub struct Kernel {
     /// The first are the grid's sides, at [`GRID`], and the group's, at [`GROUP`].
     pub settings: &'static [Setting],
     pub buffers: &'static [BufferParameter],
-    /// Takes a value for each setting, and the bytes of each buffer.
-    pub launch: fn(&Queue, &[i128], &mut [ViewMut<u8>]) -> Result<()>,
+    pub launch: Launch,
     pub plain: plain::WorkItem,
 }
+
+/// Takes a value for each setting, and the bytes of each buffer.
+pub type Launch = fn(&Queue, &[i128], &mut [ViewMut<u8>]) -> Result<()>;
 
 pub const GRID: Range<usize> = 0..3;
 /// All are 1 for a kernel that does not take `Group`.

@@ -127,6 +127,14 @@ impl Context<'_, '_> {
                 let is_bounded = least == most && invariants.never_falls != invariants.never_grows;
                 counter = is_bounded.then_some((parameter, step));
             }
+            if let Some((stride, given)) =
+                stride.as_ref().and_then(|form| Some((form.polynomial.as_term()?, form.given)))
+                && invariants.never_falls != invariants.never_grows
+            {
+                let size = if invariants.never_falls { stride } else { self.prover.terms.neg(stride) };
+                let given = [given, size.plus(-1)].into_iter().fold(start.given, |all, one| self.both(all, one));
+                self.known[parameter.index()].progression = Some((Form { given, ..start.clone() }, stride));
+            }
             match stride.and_then(|stride| stride.polynomial.as_term()?.as_constant()) {
                 Some(1) if invariants.never_falls && passes.is_none() => passes = Some(grown.clone()),
                 Some(-1) if invariants.never_grows && passes.is_none() => passes = Some(fallen.clone()),

@@ -12,11 +12,14 @@
 //! - `polynomial` and `search` prove that something is not negative, from intervals and from facts.
 //! - `values` says what each operation tells about its result, and `conditions` what each branch does.
 //! - `loops` finds what holds in every pass of a loop.
+//! - `digits` and `owners` prove that only one work-item updates each place.
 //! - `walk` goes through the kernel, and asks about each check, or about each width.
 
 mod conditions;
+mod digits;
 mod guard;
 mod loops;
+mod owners;
 mod polynomial;
 mod search;
 mod terms;
@@ -30,6 +33,7 @@ use terms::{Term, Terms};
 
 use super::Target;
 use super::ssa::{Input, Kernel, Ty, Value};
+use super::updates::Phase;
 
 /// What the analyses of one kernel share.
 pub struct Prover<'a> {
@@ -68,7 +72,8 @@ impl Fit {
 pub struct Findings {
     /// Conditions that always have one value.
     pub decided: FxHashMap<Value, bool>,
-    /// Checks that cannot fail and branches that are never taken; accesses that stay inside their object; or short loops.
+    /// Checks that cannot fail and branches that are never taken; accesses that stay inside their object; short loops; or
+    /// the stores of updates whose places have one owner.
     pub needless: FxHashSet<usize>,
     /// The references in calls that stay inside their object, by their positions among the operands.
     pub valid_references: FxHashSet<(usize, usize)>,
@@ -95,10 +100,21 @@ pub enum Question<'q> {
     Checks,
     /// Which loads in the loops with these keys stay inside their objects, whatever the checks in those loops say.
     Speculation(&'q FxHashSet<usize>),
+    /// Which updates no other work-item can come between.
+    Owners(&'q Suspects),
     /// Which loops are short.
     Passes,
     /// Which integers fit 32 bits, and after `defer` which accesses are safe whatever has failed.
     Widths,
+}
+
+/// A kernel's updates.
+#[derive(PartialEq, Eq)]
+pub struct Suspects {
+    /// By the store's key.
+    pub phases: FxHashMap<usize, Phase>,
+    /// By value, whether it differs within a group.
+    pub varies: Vec<bool>,
 }
 
 impl<'a> Prover<'a> {

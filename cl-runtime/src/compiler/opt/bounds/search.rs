@@ -40,6 +40,8 @@ pub struct Knowledge {
     pub facts: Vec<Form>,
     /// For a block's result, one for each jump.
     pub cases: Vec<Case>,
+    /// For a loop's parameter that each pass moves by the same amount, without wrapping: its start, and that amount.
+    pub progression: Option<(Form, Term)>,
 }
 
 /// A value that an atom can be, and conditions that hold when it is.
@@ -66,6 +68,8 @@ pub struct Context<'c, 'p> {
     pub code: &'c Code,
     /// By value.
     pub known: Vec<Knowledge>,
+    /// The ids that the kernel uses.
+    pub ids: Vec<Value>,
     /// What to take back when a region ends.
     pub log: Vec<Change>,
     /// Holds in every launch that reaches this point.

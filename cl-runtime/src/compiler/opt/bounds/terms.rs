@@ -318,6 +318,22 @@ impl<'a> Terms<'a> {
         }
     }
 
+    pub fn equal(&mut self, a: Term, b: Term) -> Term {
+        if a == b && a != Term::UNKNOWN {
+            return Term::TRUE;
+        }
+        let (over, under) = (self.sub(a, b), self.sub(b, a));
+        self.both(over, under)
+    }
+
+    /// The condition that `number` is a multiple of `divisor`, which is positive.
+    pub fn divides(&mut self, divisor: Term, number: Term) -> Term {
+        let times = self.quotient(number, divisor);
+        let multiple = self.mul(times, divisor);
+        let is_whole = self.sub(multiple, number);
+        self.both(is_whole, divisor.plus(-1))
+    }
+
     pub fn not(&mut self, condition: Term) -> Term {
         self.neg(condition).plus(-1)
     }

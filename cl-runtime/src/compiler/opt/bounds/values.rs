@@ -170,7 +170,7 @@ impl Context<'_, '_> {
     }
 
     /// What a shift of a `ty` by this amount multiplies or divides by.
-    fn power_of_two(&mut self, amount: Term, ty: Ty) -> Term {
+    pub fn power_of_two(&mut self, amount: Term, ty: Ty) -> Term {
         let (ty, most) = (ty.unsigned(), 1 << (ty.width() - 1));
         match amount.as_constant() {
             Some(amount) => Term::constant(1 << amount.rem_euclid(ty.width().into())),
@@ -235,13 +235,7 @@ impl Context<'_, '_> {
     /// In a kernel that sees its group, a global id is the group's id times its size, plus the local id.
     pub fn relate_ids(&mut self) {
         for along in (0..3).filter(|_| self.prover.takes_group).collect::<Vec<_>>() {
-            let find = |id| {
-                (0..)
-                    .map(Value)
-                    .zip(&self.code.defs)
-                    .find(|(_, def)| def.op == Op::Id(id, along))
-                    .map(|(value, _)| value)
-            };
+            let find = |id| self.ids.iter().copied().find(|value| self.code[*value].op == Op::Id(id, along));
             let (Some(global), Some(local), group) = (find(Id::Global), find(Id::Local), find(Id::Group)) else {
                 continue;
             };
@@ -268,7 +262,7 @@ impl Context<'_, '_> {
         })
     }
 
-    fn id_count(&mut self, id: Id, along: u8) -> Term {
+    pub fn id_count(&mut self, id: Id, along: u8) -> Term {
         let mut input = |input| self.prover.input(input, Ty::U64);
         let (grid, size, groups) =
             (input(Input::Grid(along)), input(Input::GroupSize(along)), input(Input::GroupCount(along)));

@@ -2,7 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::digits::Footprint;
 use super::loops::Guesses;
+use super::owners::owned;
 use super::polynomial::Polynomial;
 use super::search::{Case, Context, Form, Interval, Knowledge};
 use super::terms::Term;
@@ -36,6 +38,7 @@ struct Walk<'w, 'p> {
     /// The values that some loop's parameter is compared with.
     loop_ends: &'w FxHashSet<Value>,
     findings: Findings,
+    footprints: Vec<Footprint>,
     /// The open blocks and loops.
     targets: FxHashMap<Label, (&'w Instruction, usize)>,
     /// What the branches and checks so far say. With each target is how many there were before it.
@@ -69,9 +72,11 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
         prover.required.truncate(required);
         prover.missed.truncate(missed);
         let known = vec![Knowledge::default(); code.defs.len()];
+        let ids = (0..).map(Value).zip(&code.defs).filter(|(_, def)| matches!(def.op, Op::Id(..)));
+        let ids = ids.map(|(value, _)| value).collect();
         let context =
-            Context { prover, kernel, code, known, log: Vec::new(), path: Term::TRUE, assumptions: 0, steps: 0 };
-        let (targets, conditions, arrivals, merged, concluded, findings) = Default::default();
+            Context { prover, kernel, code, known, ids, log: Vec::new(), path: Term::TRUE, assumptions: 0, steps: 0 };
+        let (targets, conditions, arrivals, merged, concluded, findings, footprints) = Default::default();
         let mut walk = Walk {
             trusts_checks: !kernel.defers_faults,
             context,
@@ -80,6 +85,7 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
             guesses: &mut guesses,
             loop_ends: &loop_ends,
             findings,
+            footprints,
             targets,
             conditions,
             arrivals,
@@ -93,8 +99,9 @@ pub fn analyse(prover: &mut Prover, kernel: &Kernel, question: Question) -> Find
             .for_each(|(value, _)| walk.value(value));
         walk.context.relate_ids();
         walk.region(&code.body);
-        let findings = walk.findings;
+        let Walk { mut findings, footprints, .. } = walk;
         if !guesses.revise() {
+            findings.needless.extend(owned(prover, kernel, footprints));
             return findings;
         }
     }
@@ -125,6 +132,7 @@ fn what_matters(kernel: &Kernel, question: Question, is_cpu: bool) -> Vec<bool> 
         Kind::Load(_) | Kind::Store(_) if question == Question::Widths && keeps_local_sums && is_local(instruction) => {
             add_summands(code, instruction.operands[1], &mut roots)
         }
+        Kind::Store(_) if matches!(question, Question::Owners(_)) => roots.push(instruction.operands[1]),
         _ if matches!(question, Question::Widths | Question::Speculation(_)) => {
             roots.extend(instruction.addresses().iter().map(|at| instruction.operands[at + 1]))
         }
@@ -378,6 +386,10 @@ impl<'w> Walk<'w, '_> {
                     self.access(instruction);
                 } else if matches!(self.question, Question::Speculation(_)) && !self.trusts_checks {
                     self.ask_whether_inside(instruction);
+                } else if let Question::Owners(suspects) = self.question
+                    && let Some(phase) = suspects.phases.get(&instruction.key())
+                {
+                    self.footprints.extend(self.context.footprint(instruction, *phase, &suspects.varies));
                 }
                 if matches!(instruction.kind, Kind::Load(_)) && self.matters[results[0].index()] {
                     self.context.define_load(instruction);

@@ -93,7 +93,7 @@ fn is_vote(instruction: &Instruction) -> bool {
 }
 
 /// By value, whether it varies.
-fn varying(kernel: &Kernel) -> Vec<bool> {
+pub(super) fn varying(kernel: &Kernel) -> Vec<bool> {
     let varies = kernel.code.defs.iter().map(|def| matches!(def.op, Op::Id(Id::Global | Id::Local, _))).collect();
     let is_left_apart = vec![false; kernel.code.labels];
     let mut analysis =

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::compiler::ir::AtomicOp;
 use crate::compiler::opt::ssa::{Arithmetic, Instruction, Kernel, Kind, Op, Origin, Statement, Value, size};
 
 /// The most operations that one expression nests.
@@ -157,6 +158,7 @@ impl<'a> Inlining<'a> {
             let repeats = match instruction.kind {
                 Kind::Load(access) | Kind::Store(access) => !access.is_aligned,
                 Kind::Print(_) => true,
+                Kind::Atomic(AtomicOp::CompareExchange) => at == 2 && self.kernel.defers_faults,
                 _ => false,
             };
             if !matches!(instruction.kind, Kind::Pin) {

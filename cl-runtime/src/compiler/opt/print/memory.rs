@@ -143,7 +143,9 @@ impl Printer<'_, '_> {
             }
             place => place,
         };
-        let value = if *is_aligned {
+        let value = if self.volatile.contains(&load.results[0]) {
+            self.volatile_load(load, ty)
+        } else if *is_aligned {
             aligned(self)
         } else {
             let anywhere =
@@ -155,6 +157,16 @@ impl Printer<'_, '_> {
         }
         let guarded = self.faulted().choice(&self.zero(ty), &value);
         if ty.is_integer() && ty.bytes < 4 { guarded.cast(&c_type(ty)) } else { guarded }
+    }
+
+    fn volatile_load(&mut self, load: &Instruction, ty: Ty) -> Expression {
+        let pointer = format!("volatile {}", Self::pointer_type(&self.base(load.operands[0]).1, ty.lane()));
+        if ty.lanes == 1 {
+            return Expression::new(Level::Unary, format!("*({pointer})&{}", self.place(load, ty)));
+        }
+        let first = self.first_lane(load, ty).cast(&pointer);
+        let lanes = Vec::from_iter((0..ty.lanes).map(|lane| format!("({first})[{lane}]")));
+        Expression::new(Level::Unary, format!("({})({})", c_type(ty), lanes.join(", ")))
     }
 
     pub(super) fn store(&mut self, store: &Instruction, Access { is_aligned, is_guarded }: Access) -> String {
@@ -184,21 +196,33 @@ impl Printer<'_, '_> {
             AtomicOp::Sub => "sub",
             AtomicOp::Min => "min",
             AtomicOp::Max => "max",
+            AtomicOp::And => "and",
+            AtomicOp::Or => "or",
+            AtomicOp::Xor => "xor",
             AtomicOp::Swap => "xchg",
             AtomicOp::CompareExchange => "cmpxchg",
         };
+        let space = if space == Space::Local { "local" } else { "global" };
         let function = match (ty.is_float(), ty.bytes) {
             (true, bytes) => {
                 let prefix = self.support(if bytes == 8 { support::F64_ATOMIC } else { support::F32_ATOMIC });
-                format!("{prefix}_{name}_{}_{}", if space == Space::Local { "local" } else { "global" }, c_type(ty))
+                format!("{prefix}_{name}_{space}_{}", c_type(ty))
             }
             (false, 8) => format!("{}_{name}", self.support(support::WIDE_ATOMIC)),
-            (false, _) => format!("atomic_{name}"),
+            (false, 4) => format!("atomic_{name}"),
+            (false, _) => format!("{}_{space}", self.support(support::NARROW_EXCHANGE)),
         };
         let mut arguments = vec![Expression::new(Level::Unary, format!("&{}", self.place(atomic, ty)))];
+        arguments.extend((ty.bytes < 4).then(|| Expression::primary(ty.bytes.to_string())));
         arguments.extend(self.expressions(&atomic.operands[2..]));
         let call = Expression::call(&function, &arguments);
-        if self.kernel.defers_faults { self.faulted().choice(&self.zero(ty), &call) } else { call }
+        let call = if ty.bytes < 4 { call.cast(&c_type(ty)) } else { call };
+        if !self.kernel.defers_faults {
+            return call;
+        }
+        // After a fault a compare-exchange seems to succeed, so that a loop around it ends.
+        let skipped = if op == AtomicOp::CompareExchange { self.expression(atomic.operands[2]) } else { self.zero(ty) };
+        self.faulted().choice(&skipped, &call)
     }
 
     pub(super) fn clear(&mut self, clear: &Instruction) -> String {

@@ -8,12 +8,13 @@ mod inlining;
 mod memory;
 mod names;
 mod signature;
+mod volatile;
 
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ssa::{Fault, Kernel, Site};
+use super::ssa::{Fault, Kernel, Site, Value};
 use super::{Optimised, Result, Target, Unsupported};
 use crate::compiler::emit::{Emitter, Program, support};
 use crate::compiler::ir::{Message, Needs, Snippet, Type};
@@ -30,6 +31,7 @@ struct Printer<'a, 'e> {
     /// It defines the types, tables, snippets and functions that the kernel names.
     emitter: &'a mut Emitter<'e>,
     inlining: Inlining<'a>,
+    volatile: FxHashSet<Value>,
     names: Names,
     control: control::State<'a>,
     text: String,
@@ -60,6 +62,7 @@ pub fn print(
             target,
             emitter,
             inlining: Inlining::of(kernel),
+            volatile: volatile::volatile_loads(kernel),
             names: Names::new(kernel),
             control: control::State::default(),
             text: String::new(),

@@ -62,6 +62,11 @@ impl Object {
         matches!(self.origin, Origin::Argument(_) | Origin::Table { .. } | Origin::Buffer { is_mutable: false, .. })
     }
 
+    /// Whether one work-item can write what another sees. An element parameter gives each its own.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.origin, Origin::Local | Origin::Buffer { is_mutable: true, len: Input::Len(_), .. })
+    }
+
     /// `None` for a buffer.
     pub fn bytes(&self) -> Option<usize> {
         match self.origin {

@@ -43,6 +43,14 @@ pub struct Kernel {
     pub defers_faults: bool,
 }
 
+impl Kernel {
+    /// The first of the instruction's bases that is of an object which work-items share.
+    pub fn shared_base(&self, instruction: &Instruction) -> Option<Base> {
+        let mut bases = instruction.addresses().iter().filter_map(|at| self.code.base(instruction.operands[*at]));
+        bases.find(|base| self.objects[base.object()].is_shared())
+    }
+}
+
 #[derive(Default)]
 pub struct Code {
     pub defs: Vec<Def>,
