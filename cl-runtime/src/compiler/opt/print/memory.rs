@@ -227,7 +227,12 @@ impl Printer<'_, '_> {
 
     pub(super) fn clear(&mut self, clear: &Instruction) -> String {
         let (base, object) = self.base(clear.operands[0]);
-        let (unit, bytes) = if size(object.ty) >= LARGE_LOCAL_BYTES { ("uint4", 16) } else { ("uint", 4) };
+        // A compiler may move a load past a store of another scalar type. A vector counts as every type.
+        let (unit, bytes) = match self.flat_type(&object) {
+            _ if size(object.ty) >= LARGE_LOCAL_BYTES => ("uint4".to_owned(), 16),
+            Some(lane) if lane.bytes >= 4 => (c_type(lane), lane.size()),
+            _ => ("uchar4".to_owned(), 4),
+        };
         format!(
             "{}({unit}, {}, {})",
             self.support(support::CLEAR),
