@@ -197,9 +197,9 @@ fn the_report_has_the_element_both_work_items_and_both_lines() {
         race(shift.launch(&q, &mut q.zeros(6).unwrap())),
         format!("data race on `x[2]`: work-item [0, 1] writes it at {second}, and work-item [0, 0] read it at {first}")
     );
-    let plain = Queue::select("host").unwrap();
-    shift.launch(&plain, &mut plain.zeros(6).unwrap()).unwrap();
-    assert!(Queue::select("Host-Checked").is_ok_and(|q| shift.launch(&q, &mut q.zeros(6).unwrap()).is_err()));
+    let [plain, checked] = ["host", "Host-Checked"].map(|name| Queue::select(name).unwrap());
+    assert!(matches!(shift.launch(&plain, &mut plain.zeros(6).unwrap()), Err(cl_runtime::Error::Race { .. })));
+    race(shift.launch(&checked, &mut checked.zeros(6).unwrap()));
 }
 
 #[cl_fn]

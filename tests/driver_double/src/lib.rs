@@ -1,20 +1,20 @@
 //! An OpenCL library for tests, loaded through `OPENCL_DYLIB_PATH`. It passes calls on to the real one.
 //!
-//! Its device is a plain card: without `f64` or unified memory, and finding only at a buffer's first use that it is full.
+//! Its device is a plain card: without unified memory, and finding only at a buffer's first use that it is full. It has
+//! no `f64` either, unless it is given another [pose](pose).
 
 #![allow(non_snake_case, clippy::missing_safety_doc, reason = "these are OpenCL's functions")]
 
+mod pose;
 mod script;
 
-use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
 use libloading::Library;
 use script::script;
 
 const CL_MEM_OBJECT_ALLOCATION_FAILURE: i32 = -4;
-const CL_DEVICE_EXTENSIONS: u32 = 0x1030;
-const CL_DEVICE_HOST_UNIFIED_MEMORY: u32 = 0x1035;
+const CL_KERNEL_LOCAL_MEM_SIZE: usize = 0x11B2;
 
 // SAFETY: it is the system's OpenCL library.
 static REAL: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libOpenCL.so.1") }.unwrap());
@@ -71,11 +71,11 @@ statuses! {
     clGetPlatformIDs(a b c);
     clGetPlatformInfo(a b c d e);
     clGetDeviceIDs(a b c d e);
-    clGetDeviceInfo(a which size value e) => disguise(which as u32, value);
+    clGetDeviceInfo(a which size value e) => pose::disguise_device(which as u32, value);
     clBuildProgram(a b c d e f);
     clGetProgramInfo(a b c d e);
     clGetProgramBuildInfo(a b c d e f);
-    clGetKernelWorkGroupInfo(a b c d e f);
+    clGetKernelWorkGroupInfo(a b which d value f) => pose::disguise_kernel(which as u32, value);
     clSetKernelArg(a b c d);
     clGetEventInfo(a b c d e);
     clGetEventProfilingInfo(a b c d e);
@@ -85,7 +85,6 @@ statuses! {
     clEnqueueReadBuffer(a b c d e f g h event) => hold_event(event);
     clEnqueueWriteBuffer(a b c d e f g h event) => hold_event(event);
     clEnqueueCopyBuffer(a b c d e f g h event) => hold_event(event);
-    clEnqueueNDRangeKernel(a b c d e f g h event) => hold_event(event);
     clEnqueueUnmapMemObject(a b c d e event) => hold_event(event);
     clEnqueueMarkerWithWaitList(a b c event) => hold_event(event);
     clEnqueueBarrierWithWaitList(a b c event) => hold_event(event);
@@ -132,7 +131,39 @@ pub unsafe extern "C" fn clEnqueueFillBuffer(
     if let Some(code) = failure.or_else(|| script().is_full().then_some(CL_MEM_OBJECT_ALLOCATION_FAILURE)) {
         return code;
     }
-    let status = real!(clEnqueueFillBuffer(a b c d e f g h event) -> i32);
+    let status = match pose::has("bad_fill") {
+        true => real!(clEnqueueMarkerWithWaitList(a g h event) -> i32),
+        false => real!(clEnqueueFillBuffer(a b c d e f g h event) -> i32),
+    };
+    hold_event(if status == 0 { event } else { 0 });
+    status
+}
+
+#[unsafe(no_mangle)]
+#[allow(clippy::too_many_arguments)]
+pub unsafe extern "C" fn clEnqueueNDRangeKernel(
+    a: usize,
+    kernel: usize,
+    dimensions: usize,
+    d: usize,
+    e: usize,
+    group: usize,
+    g: usize,
+    h: usize,
+    event: usize,
+) -> i32 {
+    // SAFETY: a group that is given has a side for each dimension, whose number is 32 bits wide.
+    let sides =
+        (group != 0).then(|| unsafe { std::slice::from_raw_parts(group as *const usize, dimensions as u32 as usize) });
+    let mut local_bytes = 0usize;
+    let (none, which, size, value) = (0, CL_KERNEL_LOCAL_MEM_SIZE, size_of::<usize>(), &raw mut local_bytes as usize);
+    let unused = 0;
+    real!(clGetKernelWorkGroupInfo(kernel none which size value unused) -> i32);
+    let failure = script().call("clEnqueueNDRangeKernel");
+    if let Some(code) = failure.or(pose::refusal(sides.unwrap_or_default().iter().product(), local_bytes)) {
+        return code;
+    }
+    let status = real!(clEnqueueNDRangeKernel(a kernel dimensions d e group g h event) -> i32);
     hold_event(if status == 0 { event } else { 0 });
     status
 }
@@ -141,21 +172,5 @@ fn hold_event(slot: usize) {
     // SAFETY: the slot is null, or the real function has written an event to it.
     if let Some(&event) = unsafe { (slot as *const usize).as_ref() } {
         script().hold(event, 0);
-    }
-}
-
-fn disguise(which: u32, value: usize) {
-    // SAFETY: the real function has just written a value of the type that `which` has.
-    unsafe {
-        match which {
-            _ if value == 0 => {}
-            CL_DEVICE_HOST_UNIFIED_MEMORY => *(value as *mut u32) = 0,
-            CL_DEVICE_EXTENSIONS => {
-                let listed =
-                    CStr::from_ptr(value as *const c_char).to_str().unwrap().replace("cl_khr_fp64", "cl_khr_none");
-                (value as *mut u8).copy_from(listed.as_ptr(), listed.len());
-            }
-            _ => {}
-        }
     }
 }

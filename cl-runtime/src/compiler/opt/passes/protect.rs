@@ -80,6 +80,7 @@ impl Pass for Protection {
         };
         let (new, ty) = (&mut copier.new, copier.old[old.operands[2]].ty);
         let zero = new.integer(Ty::U64, 0);
+        let mut has_stored = new.boolean(true);
         for lane in 0..ty.lanes {
             let at = Address { base, offset: new.plus(offset, lane.into()) };
             let [stored, given] = [stored, given]
@@ -95,11 +96,13 @@ impl Pass for Protection {
                 }
                 Replacement::Extreme(op) => drop(new.emit(Kind::Atomic(op), &[at.base, at.offset, stored], &[ty])),
                 Replacement::Exchange { .. } => {
-                    let (_, has_stored) = exchange(new, at, given, stored);
-                    new.check(Fault { site: old.line, message: LOST_UPDATE }, has_stored, [zero; 2]);
+                    let (_, has_stored_lane) = exchange(new, at, given, stored);
+                    has_stored = new.binary(Op::And, has_stored, has_stored_lane);
                 }
             }
         }
+        // Once for all lanes, so that no exchange waits for the one before.
+        new.check(Fault { site: old.line, message: LOST_UPDATE }, has_stored, [zero; 2]);
     }
 }
 

@@ -20,6 +20,8 @@ struct Threading {
     /// The loops that take in another, and those that are taken in.
     outer_loops: Vec<Label>,
     inner_loops: Vec<Label>,
+    /// Parameters of the first, with the values that the second pass to them.
+    handed_over: Vec<(Value, Value)>,
 }
 
 /// Also says whether anything has changed.
@@ -33,7 +35,10 @@ pub fn thread_jumps(mut kernel: Kernel) -> (Kernel, bool) {
         return (kernel, false);
     }
     let code = std::mem::take(&mut kernel.code);
-    (rewrite_with(kernel, &code, &Liveness::of(&code), |copier| copier.copy_region(&mut pass, &copier.old.body)), true)
+    let mut liveness = Liveness::of(&code);
+    // An outer loop's parameter that was the same in each pass now gets the inner loop's values too.
+    pass.handed_over.iter().for_each(|(parameter, value)| liveness.sources[parameter.index()].push(*value));
+    (rewrite_with(kernel, &code, &liveness, |copier| copier.copy_region(&mut pass, &copier.old.body)), true)
 }
 
 fn jumps_to(region: &[Statement], label: Label) -> Vec<&Instruction> {
@@ -110,6 +115,7 @@ impl Threading {
         for latch in jumps_to(&inner.body, inner_label) {
             self.redirected
                 .insert(latch.key(), (outer_label, replaced(&outer.results, &inner.operands, &latch.operands)));
+            self.handed_over.extend(inner.operands.iter().copied().zip(latch.operands.iter().copied()));
         }
         self.outer_loops.push(outer_label);
         self.inner_loops.push(inner_label);

@@ -1,12 +1,14 @@
 //! Loads, stores and atomic operations.
 
+use rustc_hash::FxHashSet;
+
 use super::Printer;
 use super::expression::{Expression, Level, c_type};
 use super::inlining::element_access;
 use crate::compiler::emit::support;
 use crate::compiler::ir::AtomicOp;
 use crate::compiler::opt::ssa::{
-    Access, Arithmetic, Base, Instruction, Kind, Object, Op, Origin, Space, Ty, Value, size,
+    Access, Arithmetic, Base, Def, Instruction, Kernel, Kind, Object, Op, Origin, Space, Ty, Value, size, visit,
 };
 
 pub fn qualifier(space: Space) -> &'static str {
@@ -25,6 +27,21 @@ pub fn stored_type(ty: Ty) -> String {
 
 /// From this size on, local memory is zeroed 16 bytes at a time.
 const LARGE_LOCAL_BYTES: usize = 4096;
+
+/// The counters of the loops without a hint that go from a constant to a constant.
+pub fn short_counters(kernel: &Kernel) -> FxHashSet<Value> {
+    let (code, mut counters) = (&kernel.code, FxHashSet::<Value>::default());
+    let tests = code.defs.iter().filter(|def| def.op == Op::Lt && code.bits(def.operands[1]).is_some());
+    let tested = FxHashSet::from_iter(tests.map(|def| def.operands[0]));
+    visit(&code.body, &mut |repeat| {
+        let parameters =
+            repeat.results.iter().zip(&repeat.operands).filter(|_| matches!(repeat.kind, Kind::Loop(_, None)));
+        counters.extend(
+            parameters.filter(|(own, first)| tested.contains(own) && code.bits(**first).is_some()).map(|(own, _)| own),
+        );
+    });
+    counters
+}
 
 impl Printer<'_, '_> {
     /// The type of the numbers, if C declares the object as an array of them or a pointer to them.
@@ -61,13 +78,31 @@ impl Printer<'_, '_> {
         let number = |number: u64| Expression::primary(number.min(i64::MAX as u64).to_string());
         match (self.kernel.code.number(offset), (base.byte() / lane.size()) as u64) {
             (Some(offset), field) => (pointer, number((offset as u64).wrapping_add(field)), None),
-            (None, field) if let Some((root, addend)) = self.steps_back(offset) => (
-                pointer,
-                self.expression(root),
-                Some(Expression::new(Level::Unary, (addend + i128::from(field)).to_string())),
-            ),
-            (None, field) => (pointer, self.expression(offset), (field > 0).then(|| number(field))),
+            (None, field) => {
+                let (root, addend) = self.steps_back(offset).unwrap_or((offset, 0));
+                let constant = Some(addend + i128::from(field)).filter(|constant| *constant != 0);
+                let constant = constant.map(|constant| Expression::new(Level::Unary, constant.to_string()));
+                match self.steps_through(root).filter(|_| self.is_scalar(access)) {
+                    Some((start, counter)) => {
+                        (pointer.infix("+", &self.expression(start)), self.expression(counter), constant)
+                    }
+                    None => (pointer, self.expression(root), constant),
+                }
+            }
         }
+    }
+
+    fn is_scalar(&self, access: &Instruction) -> bool {
+        self.kernel.code.accessed(access).is_some_and(|ty| ty.lanes == 1)
+    }
+
+    /// An offset as a value and the counter of a loop with a constant end. A GPU gets the two apart, since the counter
+    /// is a constant too once the driver has unrolled the loop.
+    fn steps_through(&self, offset: Value) -> Option<(Value, Value)> {
+        let Def { op, operands: [a, b, _], .. } = self.kernel.code[offset];
+        let is_exact = op == Op::Exact(Arithmetic::Add) && self.inlining.is_inline(offset);
+        let pairs = [(a, b), (b, a)].into_iter().filter(|_| is_exact && !self.target.is_cpu);
+        pairs.into_iter().find(|(_, counter)| self.short_counters.contains(counter))
     }
 
     /// An offset as a value and a negative constant. `widen_accesses` says why a GPU gets the two apart; a positive one
@@ -87,7 +122,7 @@ impl Printer<'_, '_> {
     fn place(&mut self, access: &Instruction, ty: Ty) -> Expression {
         let (base, object) = self.base(access.operands[0]);
         if let Some((index, path)) = element_access(self.kernel, access)
-            && (index != access.operands[1] || self.steps_back(index).is_none())
+            && (index != access.operands[1] || self.steps_back(index).is_none() && self.steps_through(index).is_none())
         {
             let index = self
                 .kernel
