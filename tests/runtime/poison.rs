@@ -22,6 +22,37 @@ fn bad_index<T: std::fmt::Debug>(outcome: Result<T>) -> usize {
 }
 
 #[test]
+fn a_kernel_that_writes_all_of_a_slice_ends_its_poison() {
+    #[cl_kernel(grid = [rows, 2])]
+    fn write_rows(out: &mut [u64], rows: usize, cols: usize) {
+        for col in (global_id(1)..cols).step_by(2) {
+            out[global_id(0) * 40 + col] = 5;
+        }
+    }
+    #[cl_kernel(grid = out.len())]
+    fn write_if(out: &mut [u64], wanted: &[u64]) {
+        if wanted[global_id(0)] == 0 {
+            out[global_id(0)] = 5;
+        }
+    }
+    #[cl_kernel(grid = out.len())]
+    fn increment(out: &mut [u64]) {
+        out[global_id(0)] += 1;
+    }
+    for q in queues() {
+        let mut out = q.zeros(120).unwrap();
+        assert_eq!(bad_index(mark.launch(&q, &mut out, 777).and_then(|()| q.finish())), 777);
+        write_rows.launch(&q, &mut out, 2, 40).unwrap();
+        write_rows.launch(&q, &mut out, 3, 39).unwrap();
+        write_if.launch(&q, &mut out, &q.zeros(120).unwrap()).unwrap();
+        increment.launch(&q, &mut out).unwrap();
+        assert_eq!(bad_index(q.read(&out)), 777);
+        write_rows.launch(&q, &mut out, 3, 40).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [5; 120]);
+    }
+}
+
+#[test]
 fn a_poisoned_buffer_is_an_error_until_it_is_overwritten() {
     type Cure = fn(&Queue, &mut Buffer<u64>) -> Result<()>;
     let cures: [Cure; 4] = [
