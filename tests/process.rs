@@ -272,3 +272,56 @@ fn a_cpu_buffer_that_there_is_no_room_for_is_an_error() {
     assert!(refusal("allocate_past_the_address_space").contains("cannot allocate"));
     assert!(refusal("allocate_past_the_devices_memory").contains("cannot allocate"));
 }
+
+/// Devices that the driver double poses as.
+#[cfg(target_os = "linux")]
+mod posed {
+    use super::*;
+
+    fn output_as(child: &str, pose: &str) -> String {
+        let double = std::env::current_exe().unwrap().with_file_name("libdriver_double.so");
+        output_of(child, &[("OPENCL_DYLIB_PATH", double.to_str().unwrap()), ("DOUBLE_POSE", pose), ("CL_DEVICE", "")])
+    }
+
+    #[test]
+    fn a_device_without_wide_integers_is_left_out_and_the_user_is_told() {
+        let output = output_as("choose", "embedded");
+        assert!(output.contains("chose host.") && output.matches("has no 64-bit integers").count() == 1, "{output}");
+    }
+
+    #[test]
+    #[ignore = "a child process"]
+    fn use_a_small_device() {
+        #[cl_kernel(grid = 64, group = 64)]
+        fn share<const LEN: usize>(g: Group, out: &mut [u32]) {
+            let tile = g.local::<[u32; LEN]>();
+            out[global_id(0)] = tile[global_id(0)] + g.subgroup_sum(1u32);
+        }
+        #[cl_kernel(grid = 8)]
+        fn add(total: &mut [u64]) {
+            total[0].atomic_add(1 << 40);
+        }
+        #[cl_kernel(grid = 8)]
+        fn raise(total: &mut [u64]) {
+            total[0].atomic_max(1);
+        }
+        let q = common::device();
+        let mut out = q.upload(&[9; 67]).unwrap();
+        q.fill(&mut out.view_mut(1..66).unwrap(), 0x0102_0304).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [&[9][..], &[0x0102_0304; 65], &[9]].concat());
+
+        share::<768>.launch(&q, &mut out).unwrap();
+        let error = share::<1024>.launch(&q, &mut out).unwrap_err().to_string();
+        assert!(error.contains("5120 bytes of local memory"), "{error}");
+
+        let mut total = q.zeros(1).unwrap();
+        add.launch(&q, &mut total).unwrap();
+        assert!(matches!(raise.launch(&q, &mut total), Err(cl_runtime::Error::Unsupported { .. })));
+        assert_eq!(q.read(&total).unwrap(), [8 << 40]);
+    }
+
+    #[test]
+    fn fills_local_memory_and_atomics_suit_what_the_device_has() {
+        output_as("posed::use_a_small_device", "gpu bad_fill local=4096 without=cl_khr_int64_extended_atomics");
+    }
+}

@@ -52,6 +52,8 @@ pub enum Error {
         call: &'static str,
         /// What is wrong.
         reason: String,
+        /// Whether the kernel's group is too large for the device, or the kernel needs too much memory of its own.
+        does_not_fit: bool,
     },
 
     /// `CL_DEVICE`, or the selector given to [`Queue::select`](crate::Queue::select), matches nothing.
@@ -108,6 +110,18 @@ pub enum Error {
         feature: &'static str,
         /// The device's name.
         device: String,
+    },
+
+    /// The device's driver compiles a plain kernel wrongly, so no result of it could be trusted.
+    #[error(
+        "{device} is refused: its driver, {driver}, miscompiles the copy of a struct. Update it, or pick another device with CL_DEVICE"
+    )]
+    #[non_exhaustive]
+    BadDriver {
+        /// The device's name.
+        device: String,
+        /// The driver's name and version.
+        driver: String,
     },
 
     /// An OpenCL call failed.
@@ -168,7 +182,11 @@ impl fmt::Debug for Error {
 impl Error {
     /// An [`Error::InvalidArgument`], for functions that check their arguments before they launch kernels.
     pub fn invalid_argument(call: &'static str, reason: impl Into<String>) -> Self {
-        Self::InvalidArgument { call, reason: reason.into() }
+        Self::InvalidArgument { call, reason: reason.into(), does_not_fit: false }
+    }
+
+    pub(crate) fn does_not_fit(call: &'static str, reason: String) -> Self {
+        Self::InvalidArgument { call, reason, does_not_fit: true }
     }
 }
 

@@ -1,5 +1,5 @@
-//! Every standard kernel at a small size, on the checked host and on a device. `tests/oclgrind` runs these; the
-//! kernels' own tests, which compare with independent references, are too large for an interpreter.
+//! Every standard kernel at a small size, on the checked host and on a device. `tests/oclgrind` and `tests/run-on`
+//! run these. The kernels' own tests, which compare with independent references, are too large for an interpreter.
 
 use cl_runtime::Result;
 use cl_runtime::kernels::*;
@@ -29,7 +29,7 @@ fn agree(len: usize, launch: impl Fn(&Queue, &Buffer<f32>, &Buffer<f32>, &mut Bu
 }
 
 #[test]
-#[ignore = "for Oclgrind"]
+#[ignore = "for other drivers"]
 fn element_wise() {
     for operator in [add, sub, mul, div] {
         agree(LEN, operator);
@@ -52,7 +52,7 @@ fn element_wise() {
 }
 
 #[test]
-#[ignore = "for Oclgrind"]
+#[ignore = "for other drivers"]
 fn reductions_and_scans() {
     for (over, len) in [(Over::All, 1), (Over::Rows(ROWS, COLS), ROWS), (Over::Columns(ROWS, COLS), COLS)] {
         agree(len, |q, x, _, out| sum(q, x, out, over));
@@ -79,7 +79,7 @@ fn reductions_and_scans() {
 }
 
 #[test]
-#[ignore = "for Oclgrind"]
+#[ignore = "for other drivers"]
 fn neural() {
     agree(LEN, |q, x, _, out| softmax(q, x, out, ROWS, COLS));
     agree(LEN, |q, x, _, out| normalize(q, x, out, 1e-5));
@@ -97,7 +97,7 @@ fn neural() {
 }
 
 #[test]
-#[ignore = "for Oclgrind"]
+#[ignore = "for other drivers"]
 fn dense() {
     agree(ROWS * ROWS, |q, x, y, out| gemm(q, x, y, out, ROWS, ROWS, COLS, 2.0, 0.5));
     let (wide, square) = (MatrixLayout::new(ROWS, COLS), MatrixLayout::new(ROWS, ROWS));
@@ -112,7 +112,7 @@ fn dense() {
 }
 
 #[test]
-#[ignore = "for Oclgrind"]
+#[ignore = "for other drivers"]
 fn sparse() {
     use SpmvVariant::*;
     let (row_ptr, col_idx) = ([0, 2, 2, 3, 60, 64], Vec::from_iter((0..64).map(|entry| 2 * entry)));

@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::{null, null_mut};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use cl3::OpenClRuntime;
 use opencl3::command_queue::{self as cl, CL_QUEUE_PROFILING_ENABLE};
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_event};
 
+use super::fill::FillKernel;
 use super::{Context, Event, Kernel, Memory, Outcome, Owned, Release, Status, checked, library};
 use crate::sync::lock;
 
@@ -26,6 +27,7 @@ pub struct CommandQueue {
     pub(super) owned: Owned,
     /// On a timed queue, the commands whose times have not been taken yet.
     timed: Option<Mutex<VecDeque<Timed>>>,
+    fill_kernel: Arc<OnceLock<FillKernel>>,
 }
 
 impl CommandQueue {
@@ -42,7 +44,8 @@ impl CommandQueue {
     /// The caller gives up one reference to `raw`, an in-order queue of this context.
     pub(super) unsafe fn from_raw(raw: *mut c_void, context: &Context, timed: bool) -> Self {
         // SAFETY: the caller's promise.
-        Self { owned: unsafe { Owned::new(raw, &RELEASE, context.device.deferred) }, timed: timed.then(Mutex::default) }
+        let owned = unsafe { Owned::new(raw, &RELEASE, context.device.deferred) };
+        Self { owned, timed: timed.then(Mutex::default), fill_kernel: context.fill_kernel.clone() }
     }
 
     /// An event costs a microsecond or two, so there is one only if the queue is timed.
@@ -96,6 +99,10 @@ impl CommandQueue {
 
     /// The pattern's length is a power of two up to 128, and divides both ends of the range.
     pub fn fill(&self, memory: &Memory, bytes: Range<usize>, pattern: &[u8]) -> Outcome {
+        if let Some(kernel) = self.fill_kernel.get() {
+            // SAFETY: the runtime fills only the bytes of a buffer, or a whole block.
+            return unsafe { kernel.fill(self, memory, bytes, pattern) };
+        }
         self.enqueue("clEnqueueFillBuffer", "fill", |cl: &OpenClRuntime, queue, event| {
             let memory = memory.0.raw();
             let (start, len) = (pattern.as_ptr().cast(), pattern.len());

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::null_mut;
+use std::sync::{Arc, OnceLock};
 
 use opencl3::context::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
 use opencl3::memory::{
@@ -11,6 +12,7 @@ use opencl3::memory::{
 };
 use opencl3::types::{cl_buffer_region, cl_mem_flags};
 
+use super::fill::FillKernel;
 use super::{DeviceId, Outcome, Owned, Release, Status};
 
 const RELEASE_CONTEXT: Release = ("clReleaseContext", release_context);
@@ -19,6 +21,8 @@ const RELEASE_MEMORY: Release = ("clReleaseMemObject", release_mem_object);
 pub struct Context {
     pub(super) owned: Owned,
     pub device: DeviceId,
+    /// Set if the driver's own fill is wrong.
+    pub(super) fill_kernel: Arc<OnceLock<FillKernel>>,
 }
 
 pub struct Memory(pub(super) Owned);
@@ -36,7 +40,11 @@ impl Context {
     /// The caller gives up one reference to `raw`, a context with this device.
     pub(super) unsafe fn from_raw(raw: *mut c_void, device: DeviceId) -> Self {
         // SAFETY: the caller's promise.
-        Self { owned: unsafe { Owned::new(raw, &RELEASE_CONTEXT, device.deferred) }, device }
+        Self {
+            owned: unsafe { Owned::new(raw, &RELEASE_CONTEXT, device.deferred) },
+            device,
+            fill_kernel: Arc::default(),
+        }
     }
 
     /// The contents are whatever was there. A driver may find only at the first use that it has no room.

@@ -24,7 +24,9 @@ pub enum Obstacle {
     NoLibrary,
     #[error("the OpenCL library knows of no driver")]
     NoPlatform,
-    #[error("the driver {platform} finds no device")]
+    #[error(
+        "the driver {platform} finds no device; it may need access to the GPU, or a cache folder that it can write"
+    )]
     NoDevice { platform: String },
     #[error("the device {device} {flaw}")]
     Unfit { device: String, flaw: &'static str },
@@ -73,11 +75,13 @@ fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Re
     let device = device::Device::new(id.handle.0);
     let name = device.name()?.trim().to_owned();
     let version = device.version()?;
+    let extensions = device.extensions()?;
     let needs = [
         (device.available()?, "is not available"),
         (device.compiler_available()?, "has no compiler"),
         (device.endian_little()?, "is big-endian"),
         (!version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1"), "is older than OpenCL 1.2"),
+        (device.profile()? == "FULL_PROFILE" || extensions.contains("cles_khr_int64"), "has no 64-bit integers"),
     ];
     if let Some((_, flaw)) = needs.into_iter().find(|(met, _)| !met) {
         return Ok(Err(Obstacle::Unfit { device: name, flaw }));
@@ -88,7 +92,6 @@ fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Re
         _ => DeviceKind::Accelerator,
     };
     let sides = device.max_work_item_sizes()?;
-    let extensions = device.extensions()?;
     let compute_capability = match extensions.contains("cl_nv_device_attribute_query") {
         true => 10 * device.compute_capability_major_nv()? + device.compute_capability_minor_nv()?,
         false => 0,

@@ -8,6 +8,7 @@ mod context;
 mod device;
 mod discovery;
 mod event;
+mod fill;
 mod foreign;
 mod pinned;
 mod program;
@@ -21,6 +22,7 @@ pub use context::{Context, Memory};
 pub use device::{Device, DeviceId, DeviceKind};
 pub use discovery::{Obstacle, devices};
 pub use event::Event;
+pub use fill::WIDEST_PATTERN;
 pub use foreign::ForeignQueue;
 use opencl3::error_codes::{
     CL_INVALID_WORK_GROUP_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES,

@@ -10,6 +10,7 @@ mod arguments;
 mod clamped;
 mod clear;
 mod elementwise;
+mod fitting;
 mod gemm;
 mod gemv;
 mod neural;

@@ -39,7 +39,10 @@ pub fn transpose<T: Element>(
                 },
             }
         };
-        kernel(queue, x, out, rows, cols)
+        queue.with_fitting_group(|most| match most {
+            GROUP.. => kernel(queue, x, out, rows, cols),
+            _ => transpose_squares(queue, x, out, rows, cols, 1),
+        })
     })
 }
 

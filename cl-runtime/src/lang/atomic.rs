@@ -73,9 +73,9 @@ fn is_private<T>(place: &T) -> bool {
     "return place.is_private;"
 }
 
-/// Each operation on shared memory, with the name that OpenCL gives it and its operands there.
+/// Each operation on shared memory, with the name that OpenCL gives it, the snippet for 64 bits, and its operands.
 macro_rules! shared {
-    ($($function:ident $op:ident $name:literal $operands:literal ($($operand:ident),*);)*) => {$(
+    ($($function:ident $op:ident $name:literal $wide:literal $operands:literal ($($operand:ident),*);)*) => {$(
         #[builtin]
         #[c(Atomic(AtomicOp::$op))]
         fn $function<T: Num>(place: &mut T, $($operand: T),*) -> T {
@@ -87,7 +87,7 @@ macro_rules! shared {
                 concat!("if (place.is_local) return @{F32_ATOMIC}_", $name, "_local_$T(CL_IN($T, local, place), ", $operands, ");");
                 concat!("return cl_atomic_", $name, "_global_$T(CL_IN($T, global, place), ", $operands, ");")
             } else if size_of::<T>() == 8 {
-                concat!("if (place.is_local) return @{WIDE_ATOMIC}_", $name, "(CL_IN($T, local, place), ", $operands, ");");
+                concat!("if (place.is_local) return @{", $wide, "}_", $name, "(CL_IN($T, local, place), ", $operands, ");");
                 concat!("return atom_", $name, "(CL_IN($T, global, place), ", $operands, ");")
             } else {
                 concat!("if (place.is_local) return atomic_", $name, "(CL_IN($T, local, place), ", $operands, ");");
@@ -98,12 +98,12 @@ macro_rules! shared {
 }
 
 shared! {
-    shared_add Add "add" "value" (value);
-    shared_sub Sub "sub" "value" (value);
-    shared_min Min "min" "value" (value);
-    shared_max Max "max" "value" (value);
-    shared_swap Swap "xchg" "value" (value);
-    shared_compare_exchange CompareExchange "cmpxchg" "expected, value" (expected, value);
+    shared_add Add "add" "WIDE_ATOMIC" "value" (value);
+    shared_sub Sub "sub" "WIDE_ATOMIC" "value" (value);
+    shared_min Min "min" "EXTENDED_ATOMIC" "value" (value);
+    shared_max Max "max" "EXTENDED_ATOMIC" "value" (value);
+    shared_swap Swap "xchg" "WIDE_ATOMIC" "value" (value);
+    shared_compare_exchange CompareExchange "cmpxchg" "WIDE_ATOMIC" "expected, value" (expected, value);
 }
 
 /// OpenCL has no atomics on private memory, which needs none.

@@ -70,7 +70,7 @@ impl<T> mirror::Default for Option<T> {
 impl<T: ?Sized> mirror::Default for PhantomData<T> {
     #[c(Zero)]
     fn default() -> Self {
-        "return ($(())){};"
+        "return ($(())){0};"
     }
 }
 

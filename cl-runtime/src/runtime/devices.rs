@@ -1,6 +1,6 @@
 //! The list of devices, the host's place in it, and how one is chosen.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
 use crate::driver::{self, Device, DeviceKind, Failure, Obstacle};
 use crate::error::{Error, Result};
@@ -76,7 +76,19 @@ impl Device {
         match (best_of(Self::all()), Self::failures().next()) {
             (Some(device), _) => Ok(device),
             (None, Some(failure)) => Err(failure.into()),
-            (None, None) => Ok(Self::host()),
+            (None, None) => {
+                static TOLD: Once = Once::new();
+                TOLD.call_once(|| {
+                    // Someone who has installed a driver expects a device, and would wonder at the host's speed.
+                    let obstacles = FOUND.iter().filter_map(|entry| entry.as_ref().err());
+                    for obstacle in
+                        obstacles.filter(|obstacle| !matches!(obstacle, Obstacle::NoLibrary | Obstacle::NoPlatform))
+                    {
+                        eprintln!("cl-runtime: kernels run on the host, since {obstacle}");
+                    }
+                });
+                Ok(Self::host())
+            }
         }
     }
 
@@ -111,6 +123,33 @@ impl Device {
     }
 }
 
-fn best_of(devices: impl Iterator<Item = &'static Device>) -> Option<&'static Device> {
-    devices.min_by_key(|device| (device.kind.rank(), std::cmp::Reverse(device.compute_units)))
+/// By the vendor's name, the `f32` lanes in what its GPUs count as a compute unit.
+const LANES_PER_UNIT: [(&str, usize); 4] = [("NVIDIA", 128), ("Apple", 128), ("Intel", 8), ("", 64)];
+
+/// Of one kind, a card with its own memory comes before one that shares the host's, and then the one with most lanes.
+fn best_of<'d>(devices: impl Iterator<Item = &'d Device>) -> Option<&'d Device> {
+    devices.min_by_key(|device| {
+        let is_gpu = device.kind == DeviceKind::Gpu;
+        let lanes = LANES_PER_UNIT.iter().find(|(vendor, _)| is_gpu && device.vendor.contains(vendor));
+        let lanes = device.compute_units * lanes.map_or(1, |(_, lanes)| *lanes);
+        (device.kind.rank(), is_gpu && device.unified_memory, std::cmp::Reverse(lanes))
+    })
+}
+
+#[test]
+fn gpus_are_ranked_by_their_memory_and_their_lanes() {
+    let gpu = |vendor: &str, compute_units, unified_memory| Device {
+        vendor: vendor.to_owned(),
+        kind: DeviceKind::Gpu,
+        compute_units,
+        unified_memory,
+        ..host_named(vendor)
+    };
+    let gpus = [
+        gpu("Intel(R) Corporation", 96, true),
+        gpu("Advanced Micro Devices", 8, false),
+        gpu("NVIDIA Corporation", 20, false),
+        gpu("Intel(R) Corporation", 128, false),
+    ];
+    assert_eq!([&gpus[..2], &gpus].map(|gpus| best_of(gpus.iter()).unwrap().compute_units), [8, 20]);
 }

@@ -108,7 +108,7 @@ impl Emitter<'_> {
                     self.largest_value = bytes;
                 }
                 self.parenthesised_type(ty);
-                self.text.put("{}");
+                self.text.put("{0}");
             }
         }
     }

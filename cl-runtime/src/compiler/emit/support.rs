@@ -82,15 +82,15 @@ snippets! {
     LOCAL = "cl_local" in "local" uses [REF RANK BARRIER];
     CLEAR = "CL_CLEAR" in "clear" uses [RANK];
     VOTING = "cl_voting" in "voting" uses [FAULT RANK BARRIER] says [SPLIT_GROUP];
-    AGREE = "cl_agree" in "agree" uses [VOTING] needs GROUP_STATE;
+    AGREE = "cl_agree" in "agree" uses [VOTING] needs VOTES;
     AGREE_ON_COUNT = "cl_agree_on_count" in "agree_on_count" uses [AGREE];
-    PERSISTS = "cl_persists" in "persists" uses [VOTING] needs GROUP_STATE;
+    PERSISTS = "cl_persists" in "persists" uses [VOTING] needs VOTES;
 }
 
 // Exchanges between the 32 work-items of a subgroup.
 snippets! {
     SUBGROUP_SIZE = "cl_subgroup_size" in "subgroup_size" uses [RANK];
-    SHUFFLE = "cl_shuffle" in "shuffle" uses [SUBGROUP_SIZE FAULT BARRIER] needs GROUP_STATE
+    SHUFFLE = "cl_shuffle" in "shuffle" uses [SUBGROUP_SIZE FAULT BARRIER] needs EXCHANGES
         says [ODD_SUBGROUPS LARGE_GROUP];
 }
 
@@ -105,6 +105,7 @@ snippets! {
     WIDE_NEGATE = "cl_wide_negate" in "wide_negate" uses [WIDE];
     WIDE_DIVIDE = "cl_wide_divide" in "wide_divide" uses [WIDE_ORDER WIDE_NEGATE];
     WIDE_ATOMIC = "atom" in "wide_atomic" uses [] needs ATOMICS_64;
+    EXTENDED_ATOMIC = "atom" in "extended_atomic" uses [WIDE_ATOMIC] needs EXTENDED_ATOMICS_64;
     NARROW_EXCHANGE = "cl_exchange" in "narrow_atomic" uses [INLINE];
     FLOAT_ATOMICS = "" in "float_atomics" uses [INLINE];
     F32_ATOMIC = "cl_atomic" in "f32_atomics" uses [FLOAT_ATOMICS];

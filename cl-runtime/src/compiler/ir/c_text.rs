@@ -53,8 +53,13 @@ impl Needs {
     pub const MATRICES: Self = Self(8);
     /// Hopper's copy engine, and the memory in which matrices are described to it.
     pub const TILE_MAPS: Self = Self(16);
-    /// Local memory for votes or for exchanges in a subgroup.
-    pub const GROUP_STATE: Self = Self(32);
+    pub const VOTES: Self = Self(32);
+    /// Exchanges between the work-items of a subgroup.
+    pub const EXCHANGES: Self = Self(64);
+    /// Either of those two, which keep local memory of their own.
+    pub const GROUP_STATE: Self = Self::VOTES.and(Self::EXCHANGES);
+    /// 64-bit atomics other than sums and exchanges.
+    pub const EXTENDED_ATOMICS_64: Self = Self(128);
 
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)

@@ -64,6 +64,7 @@ pub struct Optimised {
     pub checks: Vec<(&'static str, u32, Message)>,
     /// The size of the variables that are in memory.
     pub private_bytes: usize,
+    pub needs: Needs,
 }
 
 /// Why a kernel cannot be optimised. It runs as `SOURCE` then.

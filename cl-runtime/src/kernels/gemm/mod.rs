@@ -108,7 +108,7 @@ fn multiply<T: Float>(
     if c_layout.cols() == 1 || c_layout.rows() == 1 {
         let (operands, layouts) =
             if c_layout.cols() == 1 { ((a, b), [a_layout, b_layout, c_layout]) } else { ((b, a), flipped) };
-        return gemv::multiply(queue, gemv::Style::of(queue.device()), operands, c, layouts, (alpha, beta));
+        return gemv::multiply(queue, operands, c, layouts, (alpha, beta));
     }
     let (a_layout, b_layout, alpha) = if a_layout.is_empty() || alpha == T::ZERO {
         (MatrixLayout::new(c_layout.rows(), 0), MatrixLayout::new(0, c_layout.cols()), T::ZERO)
@@ -121,9 +121,12 @@ fn multiply<T: Float>(
     } else {
         ((b, a), Problem::new(b_layout.transposed(), a_layout.transposed(), c_layout.transposed()))
     };
-    let (profile, limits) = (Profile::of::<T>(queue.device()), Limits::of(queue.device()));
-    let tuner = Tuner::new("gemm", profile.variants).default_to(Plan::<T>::best(profile, limits, &problem));
-    tuner.launch(queue, &problem.sizes(), c, |&variant, queue, c| {
-        Plan::new(profile, variant, limits, &problem)?.launch(queue, operands, c, problem, (alpha, beta))
+    queue.with_fitting_group(|group_size| {
+        let limits = Limits { group_size, ..Limits::of(queue.device()) };
+        let profile = Profile::of::<T>(queue.device(), limits);
+        let tuner = Tuner::new("gemm", profile.variants).default_to(Plan::<T>::best(profile, limits, &problem));
+        tuner.launch(queue, &problem.sizes(), &mut *c, |&variant, queue, c| {
+            Plan::new(profile, variant, limits, &problem)?.launch(queue, operands, c, problem, (alpha, beta))
+        })
     })
 }

@@ -71,8 +71,8 @@ const HOST: Profile =
 const PROFILES: &[(&str, Profile)] = &[("host", HOST), ("avx512", AVX512), ("cpu", CPU), ("", GPU)];
 
 impl Profile {
-    pub fn of<T: Float>(device: &Device) -> &'static Self {
-        for_device(device, PROFILES).map_or(&HOST, |profile| profile.within::<T>(Limits::of(device)))
+    pub fn of<T: Float>(device: &Device, limits: Limits) -> &'static Self {
+        for_device(device, PROFILES).map_or(&HOST, |profile| profile.within::<T>(limits))
     }
 
     /// One with a variant that fits.

@@ -5,11 +5,11 @@ mod lines;
 mod plan;
 
 use super::MatrixLayout;
+use super::fitting::with_cooperating_items;
 use super::output::write_scaled;
 use crate::prelude::*;
 use crate::{Error, Result};
-pub(super) use plan::Style;
-use plan::Sums;
+use plan::{Style, Sums};
 
 /// `y = alpha A x + beta y`. For `Aᵀ x`, pass `layout.transposed()`.
 ///
@@ -35,13 +35,22 @@ pub fn gemv<T: Float>(
     }
     let vectors = |len| MatrixLayout::new(len, 1).batch(layout.count(), len);
     let layouts = [layout, vectors(layout.cols()), vectors(layout.rows())];
-    write_scaled(queue, y, beta, |y| multiply(queue, Style::of(queue.device()), (a, x), y, layouts, (alpha, beta)))
+    write_scaled(queue, y, beta, |y| multiply(queue, (a, x), y, layouts, (alpha, beta)))
 }
 
 /// For the checked layouts of `a`, `x` and `y`, of which the last two have one column and `y` is not empty.
-///
-/// Long sums are cut into parts. A second launch adds those, as the rows of a matrix with no vector.
 pub(super) fn multiply<T: Float>(
+    queue: &Queue,
+    inputs: (&Buffer<T>, &Buffer<T>),
+    y: &mut Buffer<T>,
+    layouts: [MatrixLayout; 3],
+    factors: (T, T),
+) -> Result<()> {
+    with_cooperating_items(queue, |most| multiply_in_style(queue, Style::within(most), inputs, y, layouts, factors))
+}
+
+/// Long sums are cut into parts. A second launch adds those, as the rows of a matrix with no vector.
+fn multiply_in_style<T: Float>(
     queue: &Queue,
     style: Style,
     (a, x): (&Buffer<T>, &Buffer<T>),
@@ -101,8 +110,15 @@ mod tests {
                     });
                     let [a, x, mut y] = [&a, &x, &y].map(|elements| queue.upload(elements).unwrap());
                     let [x_layout, y_layout] = [cols, rows].map(|len| MatrixLayout::new(len, 1).batch(2, len));
-                    multiply(&queue, Style::Groups, (&a, &x), &mut y, [layout, x_layout, y_layout], (2.0, -3.0))
-                        .unwrap();
+                    multiply_in_style(
+                        &queue,
+                        Style::Groups,
+                        (&a, &x),
+                        &mut y,
+                        [layout, x_layout, y_layout],
+                        (2.0, -3.0),
+                    )
+                    .unwrap();
                     assert_eq!(queue.read(&y).unwrap(), want.collect::<Vec<_>>(), "{layout:?} on {queue:?}");
                 }
             }

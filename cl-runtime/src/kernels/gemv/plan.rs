@@ -3,7 +3,7 @@
 use super::{groups, lines};
 use crate::kernels::MatrixLayout;
 use crate::prelude::*;
-use crate::{Device, DeviceKind, Error, Result};
+use crate::{Error, Result};
 
 /// Groups that keep one compute unit busy.
 const GROUPS_PER_UNIT: usize = 8;
@@ -20,11 +20,9 @@ pub(in crate::kernels) enum Style {
 }
 
 impl Style {
-    pub fn of(device: &Device) -> Self {
-        let is_cpu = matches!(device.kind(), DeviceKind::Cpu | DeviceKind::Host);
-        let local_bytes = groups::ITEMS * groups::ROWS * size_of::<f64>();
-        let fits = device.max_group_size() >= groups::ITEMS && device.local_memory() > local_bytes;
-        if fits && !is_cpu { Self::Groups } else { Self::Lines }
+    /// For groups of at most so many work-items.
+    pub fn within(items: usize) -> Self {
+        if items >= groups::ITEMS { Self::Groups } else { Self::Lines }
     }
 }
 

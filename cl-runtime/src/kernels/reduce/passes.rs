@@ -3,8 +3,8 @@
 use super::Chunk;
 use super::plan::{CHUNK, GROUP, Pass, Runs};
 use super::short::reduce_short;
-use crate::Result;
 use crate::prelude::*;
+use crate::{DeviceKind, Result};
 
 /// `summarise` makes a part of each chunk, `combine` joins parts in any order, and `finish` makes a run's result.
 #[expect(clippy::too_many_arguments)]
@@ -23,24 +23,28 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
             let (len, interleaved) = (runs.len as u32, runs.interleaved);
             return reduce_short(queue, x, y, out, len, interleaved, identity, summarise, combine, finish);
         }
-        let (mut runs, mut earlier) = (runs, queue.zeros(0)?);
-        loop {
-            let pass = Pass::new(runs, earlier.is_empty());
-            // SAFETY: the launch writes the part of every job, even of one that faults, and reads none.
-            let mut parts = unsafe { queue.uninit(if pass.segments > 1 { pass.jobs() } else { 0 }) }?;
-            if pass.team == 1 {
-                reduce_alone(queue, x, y, &earlier, &mut parts, out, pass, identity, summarise, combine, finish)?;
-            } else {
-                let reach = pass.team / 2;
-                reduce_in_teams(
-                    queue, x, y, &earlier, &mut parts, out, pass, reach, identity, summarise, combine, finish,
-                )?;
+        queue.with_fitting_group(|most| {
+            // A CPU's shape has no teams.
+            let kind = if most >= GROUP { runs.kind } else { DeviceKind::Cpu };
+            let (mut runs, mut earlier) = (Runs { kind, ..runs }, queue.zeros(0)?);
+            loop {
+                let pass = Pass::new(runs, earlier.is_empty());
+                // SAFETY: the launch writes the part of every job, even of one that faults, and reads none.
+                let mut parts = unsafe { queue.uninit(if pass.segments > 1 { pass.jobs() } else { 0 }) }?;
+                if pass.team == 1 {
+                    reduce_alone(queue, x, y, &earlier, &mut parts, out, pass, identity, summarise, combine, finish)?;
+                } else {
+                    let reach = pass.team / 2;
+                    reduce_in_teams(
+                        queue, x, y, &earlier, &mut parts, out, pass, reach, identity, summarise, combine, finish,
+                    )?;
+                }
+                if pass.segments == 1 {
+                    return Ok(());
+                }
+                (runs.len, earlier) = (pass.segments, parts);
             }
-            if pass.segments == 1 {
-                return Ok(());
-            }
-            (runs.len, earlier) = (pass.segments, parts);
-        }
+        })
     })
 }
 

@@ -5,8 +5,9 @@
 mod tiles;
 
 use super::arguments::same_lengths;
+use crate::Result;
+use crate::kernels::fitting::with_cooperating_items;
 use crate::prelude::*;
-use crate::{DeviceKind, Result};
 
 const SERIAL_SPAN: usize = 256;
 
@@ -74,9 +75,10 @@ struct Scan<T, F> {
 impl<T: Element, F: Closure<Target: Fn(T, T) -> T>> Scan<T, F> {
     fn launch(self, queue: &Queue, call: &'static str, x: &Buffer<T>, out: &mut Buffer<T>) -> Result<()> {
         same_lengths(call, &[("x", x.len()), ("out", out.len())])?;
-        let in_tiles = !matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host);
         queue.overwrite_with(out, |out| {
-            self.all_levels(queue, x, out, in_tiles && size_of::<T>() <= tiles::LARGEST_ELEMENT)
+            with_cooperating_items(queue, |most| {
+                self.all_levels(queue, x, out, most >= tiles::GROUP && size_of::<T>() <= tiles::LARGEST_ELEMENT)
+            })
         })
     }
 

@@ -8,7 +8,7 @@ use crate::prelude::*;
 
 /// A group scans its work-items' totals as a square of this side.
 const SIDE: usize = 16;
-const GROUP: usize = SIDE * SIDE;
+pub(super) const GROUP: usize = SIDE * SIDE;
 
 /// In bytes. A tile of larger ones would not fit 32 KiB of local memory.
 pub(super) const LARGEST_ELEMENT: usize = 56;

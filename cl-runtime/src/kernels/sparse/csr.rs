@@ -8,9 +8,9 @@ use super::column_sorted::ColumnSorted;
 use super::compressed::Compressed;
 use super::pick::Tuning;
 use super::sliced::Sliced;
-use super::{HostCsr, SpmvVariant};
-use crate::Result;
+use super::{HostCsr, SpmvVariant, spmv_scaled};
 use crate::prelude::*;
+use crate::{DeviceKind, Result};
 
 /// A sparse matrix, given in compressed sparse row form, validated once and kept on the device in a layout that suits it.
 ///
@@ -98,13 +98,30 @@ impl<T: Float> Csr<T> {
     }
 
     pub(super) fn picked(queue: &Queue, matrix: Arrays<T>) -> Result<Self> {
-        let tuning = Tuning::of(queue.device());
-        Self::laid_out(queue, tuning, matrix, tuning.pick(matrix))
+        Self::fitted(queue, matrix, None)
+    }
+
+    /// Laid out for kernels that fit the device, as `variant` or else as suits the matrix.
+    pub(super) fn fitted(queue: &Queue, matrix: Arrays<T>, variant: Option<SpmvVariant>) -> Result<Self> {
+        let device = queue.device();
+        queue.with_fitting_group(|items| {
+            let tuning = Tuning::of(device, items);
+            let this = Self::laid_out(queue, tuning, matrix, variant.unwrap_or_else(|| tuning.pick(matrix)))?;
+            // Only a product shows the limits of its kernels, and it is too late to change the layout at the user's
+            // first. NVIDIA's GPUs and CPUs are known to run them all.
+            if device.kind() == DeviceKind::Gpu && !device.vendor().contains("NVIDIA") && tuning.has_groups {
+                let (x, mut y) = (queue.zeros(this.cols)?, queue.zeros(this.rows)?);
+                spmv_scaled(queue, &this, &x, &mut y, T::ONE, T::ONE)?;
+            }
+            Ok(this)
+        })
     }
 
     pub(super) fn laid_out(queue: &Queue, tuning: Tuning, matrix: Arrays<T>, variant: SpmvVariant) -> Result<Self> {
         let layout = match (variant, tuning.resident_blocks) {
-            (SpmvVariant::Sliced, _) => Layout::Sliced(Box::new(Sliced::new(queue, tuning, matrix)?)),
+            (SpmvVariant::Sliced, _) if tuning.has_groups => {
+                Layout::Sliced(Box::new(Sliced::new(queue, tuning, matrix)?))
+            }
             (SpmvVariant::ColumnSorted, Some(resident)) => {
                 Layout::ColumnSorted(Box::new(ColumnSorted::new(queue, resident, matrix)?))
             }

@@ -4,7 +4,6 @@ use std::fmt;
 use std::path::Path;
 
 use super::arrays::Arrays;
-use super::pick::Tuning;
 use super::{Csr, SpmvVariant, matrix_market};
 use crate::Result;
 use crate::prelude::*;
@@ -73,7 +72,7 @@ impl<T: Float> HostCsr<T> {
 
     /// Puts the matrix on the queue's device in the given variant. Every variant works for every matrix.
     pub fn upload_as(&self, queue: &Queue, variant: SpmvVariant) -> Result<Csr<T>> {
-        Csr::laid_out(queue, Tuning::of(queue.device()), self.arrays(), variant)
+        Csr::fitted(queue, self.arrays(), Some(variant))
     }
 
     pub(super) fn arrays(&self) -> Arrays<'_, T> {

@@ -25,6 +25,8 @@ const RUN: usize = 1024;
 pub(super) struct Tuning {
     /// Whether work-items should share a row or a tile. That takes barriers, which only GPUs have cheaply.
     pub cooperative: bool,
+    /// Whether groups of [`GROUP`] fit. If not, the variants that need them run as `Balanced`.
+    pub has_groups: bool,
     /// How many blocks of `ColumnSorted` run at once. With `None`, that variant runs as `Balanced`.
     pub resident_blocks: Option<usize>,
     /// Rows up to this length never hold up the others.
@@ -41,18 +43,28 @@ impl Tuning {
     pub const fn gpu(resident_blocks: Option<usize>) -> Self {
         use SpmvVariant::*;
         let by_mean = &[(0, RowPerItem), (5, Balanced), (128, Vectorized), (1024, RowPerGroup)];
-        Self { cooperative: true, resident_blocks, short_row: 8, skew: 2, enough_rows: 4096, by_mean }
+        Self { cooperative: true, has_groups: true, resident_blocks, short_row: 8, skew: 2, enough_rows: 4096, by_mean }
     }
 
     pub const fn cpu(resident_blocks: Option<usize>) -> Self {
         let by_mean = &[(0, SpmvVariant::RowPerItem), (16, SpmvVariant::Vectorized)];
-        Self { cooperative: false, resident_blocks, short_row: 4096, skew: 16, enough_rows: 256, by_mean }
+        Self {
+            cooperative: false,
+            has_groups: true,
+            resident_blocks,
+            short_row: 4096,
+            skew: 16,
+            enough_rows: 256,
+            by_mean,
+        }
     }
 
-    pub fn of(device: &Device) -> Self {
-        let resident_blocks = column_sorted::resident_blocks(device);
+    /// A group may have `items` work-items.
+    pub fn of(device: &Device, items: usize) -> Self {
+        let resident_blocks = column_sorted::resident_blocks(device, items);
         match device.kind() {
-            DeviceKind::Gpu if device.max_group_size() >= GROUP => Self::gpu(resident_blocks),
+            _ if items < GROUP => Self { has_groups: false, ..Self::cpu(None) },
+            DeviceKind::Gpu => Self::gpu(resident_blocks),
             _ => Self::cpu(resident_blocks),
         }
     }

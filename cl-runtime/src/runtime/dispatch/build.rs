@@ -46,7 +46,7 @@ impl Build {
     }
 
     pub(super) fn optimised(program: &Program, variant: Variant, optimised: Optimised) -> Self {
-        let Optimised { source, faults, checks, private_bytes } = optimised;
+        let Optimised { source, faults, checks, private_bytes, .. } = optimised;
         let checks = checks.into_iter().map(|(file, line, message)| Check { file, line, message: message.join("_") });
         Self(Arc::new(Inner {
             kernel: program.name,

@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 use super::DeviceContext;
 use super::build::Build;
 use super::kernels::Variant;
+use super::needs;
 use crate::compiler::emit::Program;
+use crate::compiler::ir::Needs;
 use crate::compiler::opt::{self, Guard, Input, Inputs, Target, Unsupported, Verdict};
 use crate::driver::{DeviceKind, Kernel};
 use crate::error::Result;
@@ -114,7 +116,12 @@ impl DeviceContext {
             opt::optimise(program, &self.target(variant, mode), launch, may_specialise)
         });
         let (guard, build) = match optimised {
-            Some(Ok((guard, optimised))) => (guard, Build::optimised(program, variant, optimised)),
+            Some(Ok((guard, optimised))) => {
+                // A `double` can be in the C without a word of the library's.
+                let of_source = if program.needs.any_of(Needs::F64) { Needs::F64 } else { Needs::NOTHING };
+                needs::check(program, optimised.needs.and(of_source), self.device)?;
+                (guard, Build::optimised(program, variant, optimised))
+            }
             Some(Err(Unsupported(reason))) => {
                 tracing::warn!(kernel = program.name, reason, "a kernel runs without the optimiser");
                 if mode == Mode::Trace {
@@ -123,7 +130,10 @@ impl DeviceContext {
                 family.is_unoptimised = true;
                 return self.choose(family, program, variant, launch);
             }
-            None => (Guard::default(), Build::unoptimised(program, variant)),
+            None => {
+                needs::check(program, program.needs, self.device)?;
+                (Guard::default(), Build::unoptimised(program, variant))
+            }
         };
         let same =
             family.specialised.iter().map(|(_, built)| built).find(|built| built.build.source() == build.source());

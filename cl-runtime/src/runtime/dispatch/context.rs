@@ -4,8 +4,10 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::builds::Builds;
 use super::report::Reports;
+use super::self_test;
 use super::timeline::{Fence, Timeline};
 use crate::driver::{self, CommandQueue, Deferred, Device, DeviceId, Outcome, PinnedMemory};
+use crate::error::Result;
 use crate::runtime::memory::{Access, Heap, History};
 use crate::sync::lock;
 
@@ -28,7 +30,7 @@ static OWN: Mutex<Vec<Arc<DeviceContext>>> = Mutex::new(Vec::new());
 static ADOPTED: Mutex<Vec<Weak<DeviceContext>>> = Mutex::new(Vec::new());
 
 impl DeviceContext {
-    pub fn of(device: &'static Device, id: DeviceId) -> Outcome<Arc<Self>> {
+    pub fn of(device: &'static Device, id: DeviceId) -> Result<Arc<Self>> {
         let mut own = lock(&OWN);
         if let Some(known) = own.iter().find(|context| std::ptr::eq(context.device, device)) {
             return Ok(known.clone());
@@ -39,7 +41,7 @@ impl DeviceContext {
     }
 
     /// Queues that adopt the same context on the same device share their buffers.
-    pub fn adopt(device: &'static Device, driver: driver::Context) -> Outcome<Arc<Self>> {
+    pub fn adopt(device: &'static Device, driver: driver::Context) -> Result<Arc<Self>> {
         let own = lock(&OWN).clone();
         let mut adopted = lock(&ADOPTED);
         adopted.retain(|context| context.strong_count() > 0);
@@ -52,8 +54,10 @@ impl DeviceContext {
         Ok(context)
     }
 
-    fn new(device: &'static Device, driver: driver::Context) -> Outcome<Arc<Self>> {
+    fn new(device: &'static Device, driver: driver::Context) -> Result<Arc<Self>> {
         let service = Arc::new(CommandQueue::new(&driver, false)?);
+        self_test::check(device, &driver, &service)?;
+        driver.test_fills(&service)?;
         let driver = Arc::new(driver);
         let timeline = Mutex::new(Timeline::new(Reports::new(device, driver.clone(), service.clone())));
         Ok(Arc::new(Self {

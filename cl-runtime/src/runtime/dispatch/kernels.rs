@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString};
 
-use super::{DeviceContext, hopper, needs};
+use super::{DeviceContext, hopper};
 use crate::compiler::emit::Program;
 use crate::driver::{self, Device, DeviceKind, Kernel};
 use crate::error::{Error, Result};
@@ -54,7 +54,6 @@ impl DeviceContext {
     /// `source` is the program's own, or an optimised form of it.
     pub(super) fn kernel(&self, program: &Program, source: &str, variant: Variant) -> Result<Kernel> {
         let _span = tracing::debug_span!("build", kernel = program.name).entered();
-        needs::check(program, self.device)?;
         let options = options(self.device, program, variant);
         let entry = CString::new(program.entry_point()).expect("an identifier has no NUL");
         let key = cache::Key::new(self.device, &options, source);

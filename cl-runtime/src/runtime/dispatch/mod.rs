@@ -8,6 +8,7 @@ mod kernels;
 mod needs;
 mod queue_state;
 mod report;
+mod self_test;
 mod staging;
 mod stream;
 mod timeline;

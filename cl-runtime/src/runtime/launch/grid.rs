@@ -98,16 +98,22 @@ impl Shape {
             .sides
             .filter(|sides| !sides.contains(&0))
             .ok_or("a group has at least 1 work-item along each dimension")?;
-        let most = device.max_group_size;
-        let sides = device.max_group_sides;
-        if volume(group).is_none_or(|items| items > most) || group.iter().zip(sides).any(|(side, limit)| *side > limit)
-        {
+        if self.exceeds(device) {
+            let (most, sides) = (device.max_group_size, device.max_group_sides);
             return Err(format!(
                 "the group is {group:?}, but on {} it is at most {sides:?} and {most} work-items in all",
                 device.name
             ));
         }
         Sizes { grid, group, flexible: false, whole_groups: self.whole_groups }.within_limits(device)
+    }
+
+    /// Whether it names a group that is too large for the device.
+    pub(crate) fn exceeds(&self, device: &Device) -> bool {
+        self.group.and_then(|group| group.sides).is_some_and(|group| {
+            volume(group).is_none_or(|items| items > device.max_group_size)
+                || group.iter().zip(device.max_group_sides).any(|(side, limit)| *side > limit)
+        })
     }
 
     /// The group for a kernel that names none. It comes from a small set, since PoCL compiles a kernel again for each size.

@@ -112,7 +112,10 @@ impl<'a> Launch<'a> {
         let span = tracing::trace_span!("launch", kernel = program.name).entered();
         let uses = Vec::from_iter(arguments.iter().filter_map(Argument::used));
         let claims = queue.claim(program.name, &uses)?;
-        let sizes = shape.on(device).map_err(|reason| self.refusal(reason))?;
+        let sizes = shape.on(device).map_err(|reason| match shape.exceeds(device) {
+            true => Error::does_not_fit(program.name, reason),
+            false => self.refusal(reason),
+        })?;
         self.check_elements(arguments, sizes.grid[0])?;
         self.check_fits("local memory", program.local_bytes, device.local_memory)?;
         let sizes = self.within_private_memory(sizes, program.private_bytes)?;
@@ -198,7 +201,8 @@ impl<'a> Launch<'a> {
         if needed <= limit {
             return Ok(());
         }
-        Err(self.refusal(format!("it needs {needed} bytes of {what}, but {} has {limit}", self.queue.device().name)))
+        let reason = format!("it needs {needed} bytes of {what}, but {} has {limit}", self.queue.device().name);
+        Err(Error::does_not_fit(self.program.name, reason))
     }
 
     /// The build for a launch, and the sizes that it allows. A smaller group is another input, and may need another build.
@@ -228,6 +232,17 @@ impl<'a> Launch<'a> {
         let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
         let (Built { build, kernel, max_group_size: limit }, sizes, variant) =
             self.build(stream, sizes, arguments, starts)?;
+        let too_large = || {
+            let reason = format!(
+                "the group is {:?}, but the driver runs at most {limit} work-items of this kernel together",
+                sizes.group
+            );
+            Error::does_not_fit(self.program.name, reason)
+        };
+        // NVIDIA runs larger groups than it reports for a kernel, so there the launch is tried.
+        if sizes.group_size() > limit && self.queue.device().compute_capability == 0 {
+            return Err(too_large());
+        }
         self.queue.recorder().into_iter().for_each(|recorder| recorder.record_build(&build));
         let ([width, height, depth], group, padded) = (sizes.grid, sizes.group, sizes.padded());
         let maps = stream.maps_for(self.program)?;
@@ -257,11 +272,8 @@ impl<'a> Launch<'a> {
         };
         // Apart, since a submission is repeated if the device is full.
         let submitted = submit(None).and_then(|()| if rest.is_empty() { Ok(()) } else { submit(Some(rest)) });
-        // Not refused beforehand: NVIDIA runs larger groups than it reports for a kernel.
         submitted.map_err(|failure| match failure.may_be_group_size() && sizes.group_size() > limit {
-            true => self.refusal(format!(
-                "the group is {group:?}, but the driver runs at most {limit} work-items of this kernel together"
-            )),
+            true => too_large(),
             false => failure.into(),
         })
     }

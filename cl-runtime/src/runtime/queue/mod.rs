@@ -2,6 +2,7 @@
 
 mod allocate;
 mod event;
+mod fitting;
 mod mapping;
 mod outputs;
 mod pinned;

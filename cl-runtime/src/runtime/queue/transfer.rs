@@ -3,13 +3,11 @@
 use std::ops::Range;
 
 use super::Queue;
-use crate::driver::{CommandQueue, Memory, Outcome};
+use crate::driver::{CommandQueue, Memory, Outcome, WIDEST_PATTERN};
 use crate::error::{Error, Result, check_lengths};
 use crate::lang::Element;
 use crate::runtime::memory::{Access, Buffer, BufferUse, Cause, Poison, PoisonEffect, on_host, on_host_mut};
 
-/// The widest pattern that OpenCL fills with.
-const WIDEST_PATTERN: usize = 128;
 /// Drivers fill slowly with narrower patterns, so a short one is repeated up to this many bytes.
 const FAST_PATTERN: usize = 16;
 

@@ -243,7 +243,10 @@ impl Printer<'_, '_> {
                 let prefix = self.support(if bytes == 8 { support::F64_ATOMIC } else { support::F32_ATOMIC });
                 format!("{prefix}_{name}_{space}_{}", c_type(ty))
             }
-            (false, 8) => format!("{}_{name}", self.support(support::WIDE_ATOMIC)),
+            (false, 8) if matches!(op, AtomicOp::Add | AtomicOp::Sub | AtomicOp::Swap | AtomicOp::CompareExchange) => {
+                format!("{}_{name}", self.support(support::WIDE_ATOMIC))
+            }
+            (false, 8) => format!("{}_{name}", self.support(support::EXTENDED_ATOMIC)),
             (false, 4) => format!("atomic_{name}"),
             (false, _) => format!("{}_{space}", self.support(support::NARROW_EXCHANGE)),
         };

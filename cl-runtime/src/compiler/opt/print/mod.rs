@@ -45,6 +45,7 @@ struct Printer<'a, 'e> {
     /// Whether the text names `cl`, and whether it jumps to `cl_failed`.
     has_state: bool,
     has_failures: bool,
+    needs: Needs,
 }
 
 /// `overhangs` says along which dimensions a work-item may lie past the grid.
@@ -74,17 +75,18 @@ pub fn print(
             checks: Vec::new(),
             has_state: false,
             has_failures: false,
+            needs: Needs::NOTHING,
         };
         let (text, private_bytes) = printer.whole_kernel(overhangs)?;
-        Ok((text, private_bytes, printer.checks))
+        Ok((text, private_bytes, printer.checks, printer.needs))
     });
-    let (text, private_bytes, mut checks) = printed?;
+    let (text, private_bytes, mut checks, needs) = printed?;
     checks.sort_unstable();
     checks.dedup();
     let group = program.fixed_group.filter(|_| definitions.contains("CL_GROUP_X"));
     let sides = group.into_iter().flat_map(|group| ["X", "Y", "Z"].into_iter().zip(group));
     let sides: String = sides.map(|(axis, side)| format!("#define CL_GROUP_{axis} {side}\n")).collect();
-    Ok(Optimised { source: format!("{sides}{definitions}{text}"), faults, checks, private_bytes })
+    Ok(Optimised { source: format!("{sides}{definitions}{text}"), faults, checks, private_bytes, needs })
 }
 
 impl Printer<'_, '_> {
@@ -101,6 +103,7 @@ impl Printer<'_, '_> {
             return Err(Unsupported("a function in C has memory of its own"));
         }
         let private_bytes = self.prologue(overhangs).saturating_add(self.emitter.private_bytes);
+        self.needs = self.emitter.needs;
         self.emitter.announce(self.program.needs);
         let (attribute, name, prologue) = (self.group_attribute(), self.program.entry_point(), &self.text);
         Ok((format!("__kernel {attribute}void {name}(\n{parameters}) {{\n{prologue}{body}}}\n"), private_bytes))

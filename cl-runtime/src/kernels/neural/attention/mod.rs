@@ -14,8 +14,9 @@ mod tiles;
 mod weights;
 
 use crate::kernels::arguments::check_shape;
+use crate::kernels::fitting::with_cooperating_items;
 use crate::prelude::*;
-use crate::{Device, DeviceKind, Result};
+use crate::{Device, Result};
 use config::Problem;
 pub use config::{AttentionConfig, AttentionMask};
 use slabs::PADDING;
@@ -45,7 +46,9 @@ pub fn attention<T: Float>(
     }
     let problem = config.problem();
     queue.overwrite_with(out, |out| {
-        Plan::choose(queue.device(), &problem).kernel()(queue, query, key, value, out, problem)
+        with_cooperating_items(queue, |most| {
+            Plan::choose(queue.device(), most, &problem).kernel()(queue, query, key, value, out, problem)
+        })
     })
 }
 
@@ -63,12 +66,10 @@ enum Plan {
 }
 
 impl Plan {
-    fn choose<T: Float>(device: &Device, problem: &Problem<T>) -> Self {
-        if matches!(device.kind(), DeviceKind::Cpu | DeviceKind::Host) {
-            return Self::Serial;
-        }
+    /// A group may have `items` work-items.
+    fn choose<T: Float>(device: &Device, items: usize, problem: &Problem<T>) -> Self {
         let fits = |quads, height, width| {
-            tiles::items(quads, height, width) <= device.max_group_size()
+            tiles::items(quads, height, width) <= items
                 && tiles::local_elements(height, width) * size_of::<T>() < device.local_memory()
         };
         let (large, height, width) =

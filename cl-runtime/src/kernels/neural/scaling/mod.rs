@@ -19,8 +19,9 @@ mod summarize;
 #[cfg(test)]
 mod tests;
 
+use crate::kernels::fitting::with_cooperating_items;
 use crate::prelude::*;
-use crate::{Device, DeviceKind, Result};
+use crate::{Device, Result};
 pub(super) use apply::apply;
 pub(super) use fallback::{ExtendedScaling, RankedSummary};
 use layer::Layer;
@@ -56,7 +57,9 @@ pub(super) fn scale_rows<T: Float, L: Layer>(
         return Ok(());
     }
     queue.overwrite_with(y, |y| {
-        Plan::choose(queue.device(), size_of::<T>(), cols).run::<T, L>(queue, inputs, y, cols, eps)
+        with_cooperating_items(queue, |group| {
+            Plan::choose(queue.device(), group, size_of::<T>(), cols).run::<T, L>(queue, inputs, y, cols, eps)
+        })
     })
 }
 
@@ -74,9 +77,8 @@ enum Plan {
 }
 
 impl Plan {
-    fn choose(device: &Device, element_bytes: usize, cols: usize) -> Self {
-        let group =
-            if matches!(device.kind(), DeviceKind::Cpu | DeviceKind::Host) { 1 } else { device.max_group_size() };
+    /// `group` is the most work-items that a group may have.
+    fn choose(device: &Device, group: usize, element_bytes: usize, cols: usize) -> Self {
         match cols {
             ..=staged::MOST_COLS if group >= 256 && staged::TILE * element_bytes < device.local_memory() => {
                 Self::Staged

@@ -96,9 +96,9 @@ pub(super) struct ColumnSorted<T: Float> {
     has_empty_rows: bool,
 }
 
-/// How many blocks the device runs at once, if it can run any.
-pub(super) fn resident_blocks(device: &Device) -> Option<usize> {
-    let fits = device.max_group_size() >= STEP && device.local_memory() >= 48 << 10;
+/// How many blocks the device runs at once, if it can run any with `items` work-items in a group.
+pub(super) fn resident_blocks(device: &Device, items: usize) -> Option<usize> {
+    let fits = items >= STEP && device.local_memory() >= 48 << 10;
     fits.then(|| 2 * device.compute_units())
 }
 
@@ -134,7 +134,7 @@ impl<T: Float> ColumnSorted<T> {
     }
 
     pub fn multiply(&self, queue: &Queue, x: &Buffer<T>, y: &mut Buffer<T>, mut scaling: Scaling<T>) -> Result<()> {
-        if self.has_empty_rows {
+        if self.has_empty_rows && scaling.beta != T::ONE {
             spmv_scale_only(queue, y, scaling.beta)?;
             scaling = scaling.after_beta();
         }

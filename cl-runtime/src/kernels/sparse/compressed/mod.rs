@@ -35,7 +35,7 @@ impl<T: Float> Compressed<T> {
     pub fn new(queue: &Queue, tuning: Tuning, matrix: Arrays<T>, variant: SpmvVariant) -> Result<Self> {
         let plan = match variant {
             SpmvVariant::RowPerItem => Plan::RowPerItem,
-            SpmvVariant::RowPerGroup => Plan::RowPerGroup,
+            SpmvVariant::RowPerGroup if tuning.has_groups => Plan::RowPerGroup,
             SpmvVariant::Vectorized if tuning.cooperative => match matrix.mean_length() {
                 ..12 => Plan::Vectorized,
                 12..64 => Plan::FourLanes,

@@ -1,0 +1,11 @@
+//! How large a group a standard kernel may use.
+
+use crate::{DeviceKind, Queue, Result};
+
+/// [`Queue::with_fitting_group`], but with 1 on a CPU, where work-items gain nothing by working together.
+pub(super) fn with_cooperating_items<R>(queue: &Queue, mut work: impl FnMut(usize) -> Result<R>) -> Result<R> {
+    match queue.device().kind() {
+        DeviceKind::Cpu | DeviceKind::Host => work(1),
+        _ => queue.with_fitting_group(work),
+    }
+}
