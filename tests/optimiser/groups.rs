@@ -69,3 +69,28 @@ fn a_group_that_is_one_wide_runs_each_work_item_once() {
         assert_eq!(on_host, on_device);
     }
 }
+
+/// PoCL lets the first work-item choose for all, unless the branch that skips the barrier stands alone.
+#[test]
+fn a_store_that_failed_its_check_is_skipped_past_a_conditional_barrier() {
+    #[cl_kernel(grid = 6, group = 6)]
+    fn stores_twice(g: Group, skips: u32, out: &mut [[u32; 2]]) {
+        out[global_id(0)][0] = 1;
+        let mut value = 2;
+        if skips == 0 {
+            let ring = g.local::<[u32; 6]>();
+            ring[g.local_id(0)] = 3;
+            g.barrier();
+            value = ring[5 - g.local_id(0)];
+        }
+        out[global_id(0)][1] = value;
+    }
+    for q in queues() {
+        for skips in [0, 1] {
+            let mut out = q.zeros::<[u32; 2]>(6).unwrap();
+            let launched = stores_twice.launch(&q, skips, &mut out.view_mut(..5).unwrap()).and_then(|()| q.finish());
+            assert!(launched.unwrap_err().to_string().contains("the len is 5 but the index is 5"));
+            assert_eq!(q.read(&out.view(5..).unwrap()).unwrap(), [[0, 0]]);
+        }
+    }
+}

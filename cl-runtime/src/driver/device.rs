@@ -94,6 +94,10 @@ impl Device {
         &self.platform
     }
 
+    pub(crate) fn is_pocl(&self) -> bool {
+        self.platform == "Portable Computing Language"
+    }
+
     /// The driver's version. Empty for the host.
     pub fn driver(&self) -> &str {
         &self.driver

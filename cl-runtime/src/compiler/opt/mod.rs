@@ -45,6 +45,8 @@ pub struct Target {
     pub is_cpu: bool,
     /// Whether a barrier does not wait for work-items that have ended, as on NVIDIA's GPUs.
     pub barriers_skip_the_ended: bool,
+    /// Whether the driver is PoCL, which needs [`passes::isolate_barrier_branches`].
+    pub is_pocl: bool,
     /// The most work-items in a group.
     pub max_group: usize,
     /// What the start of each buffer is a multiple of, in bytes. `None` if all start at 0.
@@ -129,6 +131,9 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
 
     let findings = prover.analyse(&kernel, Question::Widths);
     kernel = trace.after("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
+    if target.is_pocl {
+        kernel = passes::isolate_barrier_branches(kernel);
+    }
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));
     let optimised = print::print(&kernel, program, target, &Vec::from_iter(outlined), overhangs)?;

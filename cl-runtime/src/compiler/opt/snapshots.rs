@@ -29,6 +29,7 @@ impl Inputs for Sample {
 const GPU: Target = Target {
     is_cpu: false,
     barriers_skip_the_ended: true,
+    is_pocl: false,
     max_group: 1024,
     starts: None,
     is_wide: false,

@@ -160,6 +160,7 @@ impl DeviceContext {
         Target {
             is_cpu: self.device.kind == DeviceKind::Cpu,
             barriers_skip_the_ended: self.device.compute_capability > 0,
+            is_pocl: self.device.is_pocl(),
             max_group: self.device.max_group_size(),
             starts: variant.starts.multiple(),
             is_wide: variant.wide,

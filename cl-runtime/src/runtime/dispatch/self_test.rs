@@ -8,13 +8,12 @@ use crate::runtime::cache;
 
 const SOURCE: &str = include_str!("self_test.cl");
 const OPTIONS: &CStr = c"-cl-std=CL1.2";
-/// The whole test suite passes on these platforms, so their programs start without the test's build.
-const KNOWN_PLATFORMS: [&str; 2] = ["NVIDIA CUDA", "Portable Computing Language"];
 
 /// Refuses a device whose driver fails. A pass is kept in the kernel cache, under the driver's version.
 pub fn check(device: &Device, context: &Context, queue: &CommandQueue) -> Result<()> {
     let key = cache::Key::new(device, OPTIONS, SOURCE);
-    if KNOWN_PLATFORMS.contains(&device.platform()) || key.load().is_some() {
+    // The whole test suite passes on these two platforms, so their programs start without the test's build.
+    if device.is_pocl() || device.platform() == "NVIDIA CUDA" || key.load().is_some() {
         return Ok(());
     }
     if !passes(context, queue)? {

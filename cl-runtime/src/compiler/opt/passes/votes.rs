@@ -4,6 +4,8 @@
 //! also varies if it is the result of a block that work-items reach by different jumps, or in different passes of a
 //! loop. That happens after a branch on a varying value, and lasts until the blocks that the branch jumps to end.
 
+use rustc_hash::FxHashSet;
+
 use crate::compiler::ir::Id;
 use crate::compiler::opt::ssa::{Copier, Instruction, Kernel, Kind, Label, Op, Pass, Statement, Value, any, rewrite};
 
@@ -17,7 +19,22 @@ struct Uniformity<'k> {
     split_until: Option<usize>,
     /// By label, whether some work-items leave the loop before others.
     is_left_apart: Vec<bool>,
+    branches: Branches,
     has_changed: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Branches {
+    /// The keys of those that the whole group reaches, and takes or not as one.
+    pub taken_together: FxHashSet<usize>,
+    /// Whether there are others.
+    pub any_varies: bool,
+}
+
+impl Branches {
+    pub fn of(kernel: &Kernel) -> Self {
+        analyse(kernel).branches
+    }
 }
 
 impl<'k> Uniformity<'k> {
@@ -43,7 +60,15 @@ impl<'k> Uniformity<'k> {
     fn instruction(&mut self, instruction: &'k Instruction, is_apart: bool) {
         let Instruction { operands, results, body, .. } = instruction;
         let varies = match &instruction.kind {
-            Kind::If => return self.walk(body, is_apart || self.any_varies(operands)),
+            Kind::If => {
+                let is_apart = is_apart || self.any_varies(operands);
+                if is_apart || self.split_until.is_some() {
+                    self.branches.any_varies = true;
+                } else {
+                    self.branches.taken_together.insert(instruction.key());
+                }
+                return self.walk(body, is_apart);
+            }
             Kind::Block(label) | Kind::Loop(label, _) => return self.construct(instruction, *label, is_apart),
             Kind::Jump(label) => {
                 let depth = self.open.iter().rposition(|(open, _)| open == label).expect("an open label");
@@ -92,16 +117,26 @@ fn is_vote(instruction: &Instruction) -> bool {
     matches!(instruction.kind, Kind::Vote(_) | Kind::VoteOnCount(_))
 }
 
-/// By value, whether it varies.
-pub(super) fn varying(kernel: &Kernel) -> Vec<bool> {
-    let varies = kernel.code.defs.iter().map(|def| matches!(def.op, Op::Id(Id::Global | Id::Local, _))).collect();
-    let is_left_apart = vec![false; kernel.code.labels];
-    let mut analysis =
-        Uniformity { kernel, varies, open: Vec::new(), split_until: None, is_left_apart, has_changed: true };
+fn analyse(kernel: &Kernel) -> Uniformity<'_> {
+    let mut analysis = Uniformity {
+        kernel,
+        varies: kernel.code.defs.iter().map(|def| matches!(def.op, Op::Id(Id::Global | Id::Local, _))).collect(),
+        open: Vec::new(),
+        split_until: None,
+        is_left_apart: vec![false; kernel.code.labels],
+        branches: Branches::default(),
+        has_changed: true,
+    };
     while std::mem::take(&mut analysis.has_changed) {
+        analysis.branches = Branches::default();
         analysis.walk(&kernel.code.body, false);
     }
-    analysis.varies
+    analysis
+}
+
+/// By value, whether it varies.
+pub(super) fn varying(kernel: &Kernel) -> Vec<bool> {
+    analyse(kernel).varies
 }
 
 pub fn may_fault_without_needless_votes(kernel: &Kernel) -> bool {

@@ -23,6 +23,7 @@ use slice::{Slice, Use};
 const ANY_DEVICE: Target = Target {
     is_cpu: false,
     barriers_skip_the_ended: false,
+    is_pocl: false,
     max_group: usize::MAX,
     starts: None,
     is_wide: false,

@@ -1,0 +1,68 @@
+//! Puts barriers around each branch that decides which barrier comes next, for PoCL.
+//!
+//! PoCL runs the code between two barriers as a loop over the group. Where that code can end at several barriers, it
+//! lets the first work-item choose for all. If a branch on which work-items differ lies in the same code, LLVM may fuse
+//! the two branches, and PoCL 3.1 and 7.1 then send all work-items the way of the first: even into a store that a failed
+//! check should skip. With this pass, code that can end at several barriers holds nothing but the deciding branch.
+
+use rustc_hash::FxHashSet;
+
+use super::votes::Branches;
+use crate::compiler::opt::ssa::{Copier, Instruction, Kernel, Kind, Label, Pass, Statement, any, rewrite};
+
+struct Isolation {
+    /// The keys of the branches that decide.
+    deciding: FxHashSet<usize>,
+    /// Whether a barrier is the latest instruction on every way here.
+    is_after_barrier: bool,
+    /// Whether a deciding branch is.
+    is_after_branch: bool,
+}
+
+pub fn isolate_barrier_branches(kernel: Kernel) -> Kernel {
+    if !any(&kernel.code.body, &Instruction::is_collective) {
+        return kernel;
+    }
+    let branches = Branches::of(&kernel);
+    let mut deciding = FxHashSet::default();
+    find_deciding(&kernel.code.body, &mut Vec::new(), &mut deciding);
+    deciding.retain(|key| branches.taken_together.contains(key));
+    if deciding.is_empty() || !(branches.any_varies || kernel.defers_faults) {
+        return kernel;
+    }
+    rewrite(kernel, &mut Isolation { deciding, is_after_barrier: true, is_after_branch: false })
+}
+
+/// `steering` has the open blocks and loops that hold a barrier, or a jump to such a one.
+fn find_deciding(region: &[Statement], steering: &mut Vec<Label>, deciding: &mut FxHashSet<usize>) {
+    for instruction in region.iter().filter_map(Statement::instruction) {
+        let steers = |inner: &Instruction| inner.is_collective() || steering.iter().any(|label| inner.jumps_to(*label));
+        if !any(&instruction.body, &steers) {
+            continue;
+        }
+        let depth = steering.len();
+        match instruction.kind {
+            Kind::Block(label) | Kind::Loop(label, _) => steering.push(label),
+            _ => drop(deciding.insert(instruction.key())),
+        }
+        find_deciding(&instruction.body, steering, deciding);
+        steering.truncate(depth);
+    }
+}
+
+impl Pass for Isolation {
+    fn instruction<'a>(&mut self, copier: &mut Copier<'a>, old: &'a Instruction) {
+        let decides = self.deciding.contains(&old.key());
+        // `Persists` has a deciding branch inside it.
+        let wants_barrier = self.is_after_branch || decides || matches!(old.kind, Kind::Persists);
+        let is_barrier = matches!(old.kind, Kind::Barrier);
+        if wants_barrier && !is_barrier && !self.is_after_barrier {
+            copier.new.emit(Kind::Barrier, &[], &[]);
+        }
+        let only_opens = matches!(old.kind, Kind::Block(_));
+        self.is_after_barrier = only_opens && (wants_barrier || self.is_after_barrier);
+        self.is_after_branch = decides;
+        copier.copy_instruction(self, old);
+        (self.is_after_barrier, self.is_after_branch) = (is_barrier, decides);
+    }
+}
