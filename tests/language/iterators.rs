@@ -94,6 +94,20 @@ cases! {
         [digest((0..=u8::MAX).step_by(step).map(i32::from)), digest((i8::MIN..i8::MAX).step_by(step).map(i32::from))]
     }
 
+    ranges_of_all_numbers(last: u64, in [u64::MAX, u64::MAX - 1, 5]) -> [u64; 3] {
+        let mut seen = [0; 3];
+        for n in (0..=last).rev().step_by(3).take(2) {
+            seen[0] = n;
+        }
+        for n in (0..=last).step_by(usize::MAX) {
+            seen[1] = n;
+        }
+        for n in (0..=last).skip(usize::MAX) {
+            seen[2] = n;
+        }
+        seen
+    }
+
     adaptors(n: [usize; 2], in pairs(&[0, 1, 3, 9, 12])) -> [i32; 7] {
         let [a, b] = n;
         [

@@ -151,7 +151,12 @@ impl<T: Integer> mirror::Iterator for RangeInclusive<T> {
         self.next()
     }
 
-    /// A range of all 2^64 numbers counts one too few, which no loop lives to see.
+    /// A range of all 2^64 numbers counts one too few, which no loop from its start lives to see. So its items must be
+    /// taken in order.
+    fn has_effects(&self) -> bool {
+        self.end.wrapping_sub(self.start).cast::<T::Bits>().cast::<usize>() == usize::MAX
+    }
+
     fn known_len(&self, _: bool) -> Option<usize> {
         let distance = self.end.wrapping_sub(self.start).cast::<T::Bits>().cast::<usize>();
         (!T::IS_WIDE).then_some(if self.is_empty() { 0 } else { distance.saturating_add(1) })
