@@ -124,17 +124,19 @@ fn sparse() {
     }
 }
 
-/// `tests/oclgrind` fails unless Oclgrind reports this.
+/// `tests/oclgrind` fails unless Oclgrind reports this. The index comes from memory, so the race is not certain and the
+/// launch is not refused.
 #[test]
 #[ignore = "for Oclgrind"]
 fn planted_race() {
     #[cl_kernel(grid = 4, group = 4)]
-    fn without_a_barrier(g: Group, out: &mut [usize]) {
+    fn without_a_barrier(g: Group, neighbours: &[usize], out: &mut [usize]) {
         let ring = g.local::<[usize; 4]>();
         ring[g.local_id(0)] = global_id(0);
-        out[global_id(0)] = ring[(g.local_id(0) + 1) % 4];
+        out[global_id(0)] = ring[neighbours[g.local_id(0)]];
     }
     let q = device();
-    without_a_barrier.launch(&q, &mut q.zeros(4).unwrap()).and_then(|()| q.finish()).unwrap();
+    let neighbours = q.upload(&[1, 2, 3, 0]).unwrap();
+    without_a_barrier.launch(&q, &neighbours, &mut q.zeros(4).unwrap()).and_then(|()| q.finish()).unwrap();
     assert!(q.device().name().contains("Oclgrind"));
 }

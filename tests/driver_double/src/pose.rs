@@ -55,7 +55,7 @@ pub fn disguise_device(which: u32, value: usize) {
             }
             CL_DEVICE_LOCAL_MEM_SIZE => *number = limit("local").min(*number),
             CL_DEVICE_HOST_UNIFIED_MEMORY => *(value as *mut u32) = 0,
-            CL_DEVICE_PROFILE if has("embedded") => (value as *mut u8).copy_from(b"EMBEDDED\0\0\0\0".as_ptr(), 12),
+            CL_DEVICE_PROFILE if has("embedded") => (value as *mut c_char).copy_from(c"EMBEDDED".as_ptr(), 9),
             CL_DEVICE_EXTENSIONS => {
                 let listed = CStr::from_ptr(value as *const c_char).to_str().unwrap().to_owned();
                 let kept = values("without").fold(listed, |listed, name| listed.replace(name, &" ".repeat(name.len())));
