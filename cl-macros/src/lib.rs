@@ -2,9 +2,10 @@
 //!
 //! A macro sees no types, so it guesses none. Each function body goes one way through these stages:
 //!
-//! 1. `syntax` resolves names and refuses what is outside the language.
-//! 2. `lower` turns the result into the runtime's IR, with a numbered slot for each type and callee.
-//! 3. `witness` writes a copy of the body that is never run, from which rustc fills in those slots.
+//! 1. `expand` expands the user's macros, and applies `#[cfg]`.
+//! 2. `syntax` resolves names and refuses what is outside the language.
+//! 3. `lower` turns the result into the runtime's IR, with a numbered slot for each type and callee.
+//! 4. `witness` writes a copy of the body that is never run, from which rustc fills in those slots.
 //!
 //! `definition` joins the last two into a constant for the runtime's compiler, `flow` traces what decides each barrier,
 //! `host` makes the body runnable without a device, `watch` lets the host find its races, and `item` wraps all this in
@@ -14,6 +15,7 @@ mod c_body;
 mod c_name;
 mod definition;
 mod errors;
+mod expand;
 mod flow;
 mod fragments;
 mod host;
@@ -35,6 +37,9 @@ use proc_macro::TokenStream;
 use proc_macro_crate::FoundCrate;
 use proc_macro2::Span;
 use quote::quote_spanned;
+use syn::Item;
+
+use expand::{Known, Request};
 
 /// Makes a function a kernel: OpenCL C at compile time, and a typed `launch`.
 ///
@@ -47,15 +52,46 @@ use quote::quote_spanned;
 /// | `link_late` | Pastes the C together at the first launch, for a shorter build. |
 #[proc_macro_attribute]
 pub fn cl_kernel(options: TokenStream, function: TokenStream) -> TokenStream {
-    expand(function, |function| item::kernel(fragments::parenthesised(options.into()), function))
+    let options = fragments::parenthesised(options.into());
+    expand(function, |function| {
+        serve(Request { is_kernel: true, options, known: Known::default(), item: Item::Fn(function) })
+    })
 }
 
 /// Lets kernels call a function, or the functions of an `impl` or `trait`. Host code calls them as before.
 ///
+/// On a `macro_rules!`, it lets kernels use the macro. On a module, it marks all in it that a device can run, but for the
+/// items with `#[cl_fn(skip)]`.
+///
 /// On a free function, `#[cl_fn(unsafe(opencl = "..", ptx = ".."))]` gives code that devices run instead of the body.
 #[proc_macro_attribute]
 pub fn cl_fn(options: TokenStream, item: TokenStream) -> TokenStream {
-    expand(item, |item| item::helper(options.into(), item, item::Origin::User))
+    expand(item, |item| match item {
+        Item::Mod(module) => item::module(module),
+        Item::Macro(definition) if definition.ident.is_some() => expand::marked_macro(definition),
+        item => serve(Request { is_kernel: false, options: options.into(), known: Known::default(), item }),
+    })
+}
+
+/// `#[cl_fn]` for a module in a file of its own, where Rust allows no attribute: put this around the file's items.
+#[proc_macro]
+pub fn cl_items(items: TokenStream) -> TokenStream {
+    expand(items, |file: syn::File| item::items_of_module(file.items))
+}
+
+/// Goes on with an attribute's work, once a macro or a `#[cfg]` in the item has been asked about.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(request: TokenStream) -> TokenStream {
+    expand(request, serve)
+}
+
+fn serve(request: Request) -> proc_macro2::TokenStream {
+    let is_kernel = request.is_kernel;
+    request.run(|options, item| match item {
+        Item::Fn(function) if is_kernel => item::kernel(options, function),
+        item => item::helper(options, item, item::Origin::User),
+    })
 }
 
 /// Translates a closure in host code, so that a kernel can take it where it has an `Fn` bound.
@@ -94,6 +130,10 @@ fn expand<T: syn::parse::Parse>(input: TokenStream, expand: impl FnOnce(T) -> pr
         _ => "cl_runtime".to_owned(),
     });
     syn::parse2(fragments::parenthesised(input.into())).map_or_else(syn::Error::into_compile_error, expand).into()
+}
+
+fn is_runtime(name: &str) -> bool {
+    RUNTIME_NAME.with_borrow(|own| own == name)
 }
 
 /// The path of the runtime's support for generated code.

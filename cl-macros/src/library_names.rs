@@ -3,15 +3,64 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-const SLICE_METHODS: &str = "chunks chunks_exact chunks_exact_mut chunks_mut contains copy_from_slice fill first \
-    first_mut get get_mut get_unchecked get_unchecked_mut is_empty iter iter_mut last last_mut len reverse split_at \
-    split_at_mut split_first split_first_mut split_last split_last_mut swap windows";
+const SLICE_METHODS: &str = "as_chunks as_chunks_mut as_flattened as_flattened_mut binary_search binary_search_by \
+    binary_search_by_key chunks chunks_exact chunks_exact_mut chunks_mut clone_from_slice contains copy_from_slice \
+    copy_within ends_with fill fill_with first first_chunk first_chunk_mut first_mut get get_mut get_unchecked \
+    get_unchecked_mut is_empty is_sorted iter iter_mut last last_chunk last_chunk_mut last_mut len partition_point \
+    reverse sort_unstable sort_unstable_by sort_unstable_by_key split_at split_at_mut split_first split_first_mut \
+    split_last split_last_mut starts_with swap windows";
 
-const ATOMICS: [(&str, usize); 6] = [
+const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil clamp copysign cos cosh div_euclid exp \
+    exp2 exp_m1 floor fract from_bits hypot is_finite is_infinite is_nan is_normal is_sign_negative is_sign_positive \
+    ln ln_1p log log10 log2 max min mul_add powf powi recip rem_euclid round signum sin sin_cos sinh sqrt tan tanh \
+    to_bits to_degrees to_radians total_cmp trunc";
+
+/// The standard macros that the parser knows, if only to say why a kernel cannot use them.
+const STANDARD_MACROS: &str = "assert assert_eq assert_ne cfg column concat dbg debug_assert debug_assert_eq debug_assert_ne \
+    env eprint eprintln file format format_args include include_bytes include_str line matches module_path panic print \
+    println stringify thread_local todo unimplemented unreachable vec write writeln";
+
+/// Types, traits, modules and functions of the standard library that a device lacks.
+const HOST_NAMES: &str = "alloc Any Arc BTreeMap BTreeSet BinaryHeap Box Cell CStr Cow Debug Display Duration Formatter \
+    FromStr Hash HashMap HashSet Hasher Instant MaybeUninit Mutex OnceCell OnceLock LazyLock Path PathBuf Rc RefCell \
+    RwLock String ToString Vec VecDeque Wrapping any arch collections env error fmt fs hash hint io net path process ptr \
+    slice str sync thread time transmute zeroed";
+
+/// Methods of the standard library that a device lacks.
+const HOST_METHODS: &str = "as_mut_ptr as_ptr as_str borrow borrow_mut chars collect concat dedup drain extend \
+    extend_from_slice fmt hash into_boxed_slice join lines lock parse partition pop push push_str repeat resize retain \
+    sort sort_by sort_by_key to_owned to_string to_vec truncate unzip";
+
+fn among(list: &str, name: &str) -> bool {
+    list.split_whitespace().any(|known| name == known)
+}
+
+pub fn is_float_method(name: &str) -> bool {
+    among(FLOAT_METHODS, name)
+}
+
+pub fn is_standard_macro(name: &str) -> bool {
+    among(STANDARD_MACROS, name)
+}
+
+pub fn is_host_name(name: &str) -> bool {
+    among(HOST_NAMES, name)
+}
+
+pub fn is_host_method(name: &str) -> bool {
+    among(HOST_METHODS, name)
+}
+
+const ATOMICS: [(&str, usize); 11] = [
     ("atomic_add", 1),
     ("atomic_sub", 1),
     ("atomic_min", 1),
     ("atomic_max", 1),
+    ("atomic_and", 1),
+    ("atomic_or", 1),
+    ("atomic_xor", 1),
+    ("atomic_load", 0),
+    ("atomic_store", 1),
     ("atomic_swap", 1),
     ("atomic_compare_exchange", 2),
 ];
@@ -22,7 +71,7 @@ pub fn is_atomic(name: &str, arguments: usize) -> bool {
 }
 
 pub fn is_slice_method(name: &str) -> bool {
-    SLICE_METHODS.split(' ').any(|known| name == known)
+    among(SLICE_METHODS, name)
 }
 
 /// The name and path of the derivable trait that has this method.

@@ -5,10 +5,11 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{ExprPath, PathArguments};
 
+use crate::library_names::is_float_method;
 use crate::runtime;
 use crate::syntax::last_name;
 
-pub const PRIMITIVES: &str = "bool f16 bf16 f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+pub const PRIMITIVES: &str = "bool char f16 bf16 f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
 /// Free functions of the standard library that kernels can call, by their module.
 const STANDARD: [(&str, &str); 6] =
@@ -24,9 +25,14 @@ pub fn name(function: &Ident) -> Ident {
 pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
     let (owner, function, span) = (owner(path), last_name(&path.path), last_name(&path.path).span());
     let rt = runtime(span);
-    if ["Default", "From", "Into"].contains(&owner.as_str()) && path.qself.is_none() {
+    if ["Default", "From", "Into", "TryFrom", "TryInto"].contains(&owner.as_str()) && path.qself.is_none() {
         let (mirror, twin) = (Ident::new(&owner, span), name(function));
         return quote_spanned!(span=> #rt::mirror::#mirror::#twin);
+    }
+    // The type's own function hides that of any trait.
+    if ["f32", "f64"].contains(&owner.as_str()) && path.qself.is_none() && is_float_method(&function.to_string()) {
+        let (float, twin) = (Ident::new(&owner, span), name(function));
+        return quote_spanned!(span=> <::core::primitive::#float as #rt::FloatMethods<_>>::#twin);
     }
     if !is_free_function(path) {
         let mut twin = path.clone();

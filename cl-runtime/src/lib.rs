@@ -38,13 +38,13 @@ mod runtime;
 pub mod split;
 mod sync;
 
-pub use cl_macros::{ClType, cl_closure, cl_fn, cl_kernel};
+pub use cl_macros::{ClType, cl_closure, cl_fn, cl_items, cl_kernel};
 pub use compiler::witness::Closure;
 pub use driver::{Device, DeviceKind};
 pub use error::{Error, Fault, Result};
 pub use lang::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
-pub use lang::{Atomic, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
-pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, global_id, global_size};
+pub use lang::{Atomic, AtomicBits, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
+pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, erf, global_id, global_size};
 pub use runtime::devices::is_available;
 pub use runtime::dispatch::{Build, Check};
 pub use runtime::launch::Grid;
@@ -54,10 +54,12 @@ pub use runtime::{cache, opencl, tuning};
 
 /// All that a program with kernels usually needs.
 pub mod prelude {
+    pub use crate::AtomicBits as _;
     pub use crate::runtime::launch::method::*;
     pub use crate::{Atomic, Buffer, ClType, Closure, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth};
     pub use crate::{
-        SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_closure, cl_fn, cl_kernel, copy_async, global_id, global_size,
+        SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_closure, cl_fn, cl_items, cl_kernel, copy_async, global_id,
+        global_size,
     };
 }
 
@@ -75,11 +77,12 @@ pub mod __private {
     pub use crate::compiler::witness::*;
     pub use crate::host::{Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, barrier, races};
     pub use crate::lang::{
-        CastEntry, Castable, CmpMethod, Equality, Operands, Operator, OperatorEntry, Order, OrderMethods,
+        CastEntry, Castable, CmpMethod, Equality, FloatMethods, Operands, Operator, OperatorEntry, Order, OrderMethods,
         RangeInclusive, TotalOrder, assert_shared, constraint, counted, dereferenced, indexed, methods, mirror, op,
         printed, rounded, size_without_drop, standard,
     };
     pub use crate::runtime::launch::{Argument, IntoGrid, Launch, Shape, linked_late};
     pub use crate::runtime::memory::{on_host, on_host_mut};
     pub use crate::{Buffer, ClType, Grid, Queue, Result};
+    pub use cl_macros::{cl_fn, resume};
 }

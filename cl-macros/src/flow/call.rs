@@ -32,6 +32,12 @@ pub(super) struct Called<'a> {
 }
 
 impl<'a> Tracer<'a> {
+    /// The path, unless it names a function of the body's own, which cannot be found from outside the witness.
+    fn findable(&self, path: &'a ExprPath) -> Option<&'a ExprPath> {
+        let is_named = |item: &Item| matches!(item, Item::Fn(function) if path.path.is_ident(&function.sig.ident));
+        (!self.items.iter().copied().flatten().any(is_named)).then_some(path)
+    }
+
     pub(super) fn call(&mut self, call: &'a Call, span: Span) -> Id {
         let (mut values, mut places) = (Vec::new(), Vec::new());
         let known = match (&call.callee, &call.arguments[..]) {
@@ -63,7 +69,7 @@ impl<'a> Tracer<'a> {
         if call.collective {
             self.barrier(span);
         }
-        let path = if let Callee::Path(path) = &call.callee { Some(&**path) } else { None };
+        let path = if let Callee::Path(path) = &call.callee { self.findable(path) } else { None };
         let (items, collective) = (self.items.clone(), call.collective);
         self.calls.push(Called { path, items, written: Some(call), arguments: values, span, collective });
         for (position, place) in places.iter().enumerate() {
@@ -145,7 +151,14 @@ impl<'a> Tracer<'a> {
             }
             Kind::FunctionValue(path) => {
                 let (items, arguments, span) = (self.items.clone(), arguments.to_vec(), function.first);
-                self.calls.push(Called { path: Some(path), items, written: None, arguments, span, collective: false });
+                self.calls.push(Called {
+                    path: self.findable(path),
+                    items,
+                    written: None,
+                    arguments,
+                    span,
+                    collective: false,
+                });
                 self.graph.fresh(Node::Returned(self.calls.len() - 1))
             }
             _ => {

@@ -89,7 +89,7 @@ impl<'a> Tracer<'a> {
     fn atomic(&mut self, place: Option<Location>, operands: &'a [Expr]) -> Id {
         operands.iter().for_each(|operand| _ = self.value(operand));
         let only_reads =
-            matches!(operands, [Expr { kind: Kind::Literal(Literal { value: Number::Integer(0), .. }), .. }]);
+            matches!(operands, [] | [Expr { kind: Kind::Literal(Literal { value: Number::Integer(0), .. }), .. }]);
         let is_private = place.is_some_and(|place| self.body.variables[place.root.0].changes);
         if only_reads || is_private { SAME } else { self.graph.intern(Node::Own) }
     }

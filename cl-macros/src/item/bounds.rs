@@ -38,7 +38,7 @@ pub fn counterpart(standard: &Path) -> Option<Counterpart> {
         "PartialEq" | "Eq" => Counterpart::Constants(quote_spanned!(span=> #rt::Equality<#operand>)),
         "PartialOrd" => Counterpart::Constants(quote_spanned!(span=> #rt::Order<#operand>)),
         "Ord" => Counterpart::Constants(quote_spanned!(span=> #rt::TotalOrder)),
-        "Default" | "From" | "Into" | "Sum" | "Product" => {
+        "AsMut" | "AsRef" | "Default" | "From" | "Into" | "Product" | "Sum" | "TryFrom" | "TryInto" => {
             Counterpart::Twins(quote_spanned!(span=> #rt::mirror::#ident<#operand>))
         }
         _ if is_iterator(standard) => Counterpart::Twins(quote_spanned!(span=> #rt::mirror::#ident<#(#arguments),*>)),

@@ -11,6 +11,10 @@ use crate::errors::Errors;
 use crate::{c_name, runtime};
 
 pub fn derive(input: &DeriveInput) -> TokenStream {
+    derive_beside(input, &Surroundings::read(input))
+}
+
+pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) -> TokenStream {
     let (rt, ty, name, mut errors) =
         (runtime(Span::call_site()), &input.ident, c_name::stem(&input.ident), Errors::default());
     let mut generics = input.generics.clone();
@@ -37,10 +41,10 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
             quote!(*#rt::Type::UNIT)
         }
     };
-    let surroundings = Surroundings::read(input);
-    let comparisons = derived_traits::implement(input, &surroundings, &mut errors);
-    let clone_check = derived_traits::clone_check(input, &surroundings);
-    let refusals = surroundings.impls.as_deref().map(unmarked::refusing_twins);
+    let comparisons = derived_traits::implement(input, surroundings, &mut errors);
+    let clone_check = derived_traits::clone_check(input, surroundings);
+    let refusals =
+        surroundings.impls.as_deref().filter(|_| !surroundings.is_in_marked_module).map(unmarked::refusing_twins);
     // `#![forbid(unsafe_code)]` does not look at the tokens of another crate's macro.
     errors.with(quote! {
         #[automatically_derived]

@@ -57,7 +57,7 @@ pub fn helper(options: TokenStream, item: Item, origin: Origin) -> TokenStream {
         (_, plain) => {
             errors.at(
                 quote!(cl_fn),
-                "`#[cl_fn]` goes on a function, an `impl` or a `trait`; a type takes `#[derive(ClType)]`",
+                "`#[cl_fn]` goes on a function, an `impl`, a `trait`, a `macro_rules!` or a module; a type takes `#[derive(ClType)]`",
             );
             plain.into_token_stream()
         }
@@ -138,6 +138,19 @@ fn implementation(block: &ItemImpl, mut plain: ItemImpl, origin: Origin, errors:
         fn this_impl_is_marked_with_cl_fn() {}
     ));
     plain.into_token_stream()
+}
+
+/// For the impl of a trait that cannot be marked: its methods' twins, as the type's own.
+pub(super) fn inherent_twins(block: &ItemImpl) -> TokenStream {
+    let (mut errors, owner, generics) = (Errors::default(), owner_of(block), device_generics(&block.generics));
+    let twins = methods(block).map(|method| {
+        let signature = owner.spell_out(method.sig.to_token_stream());
+        let method = ImplItemFn { vis: parse_quote!(pub), sig: parse_quote!(#signature), ..method.clone() };
+        method_twin(&method, &owner, Origin::User, &mut errors)
+    });
+    let (attributes, ty, bounds) = (twin_attributes(&block.attrs), &block.self_ty, &generics.where_clause);
+    let twins = quote!(#attributes impl #generics #ty #bounds { #(#twins)* });
+    errors.with(twins)
 }
 
 fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, errors: &mut Errors) -> TokenStream {

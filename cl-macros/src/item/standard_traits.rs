@@ -11,12 +11,15 @@ use crate::errors::Errors;
 use crate::runtime;
 use crate::syntax::last_name;
 
-const HOST_ONLY: &str =
-    "AsMut AsRef Clone Debug Deref DerefMut Display Drop Eq Hash Index IndexMut IntoIterator Into Product Sum";
+const HOST_ONLY: &str = "Clone Debug Deref DerefMut Display Drop Eq Hash Index IndexMut Into TryInto";
 
-/// The methods that a marked impl gives device code for. An iterator's others are hints such as `size_hint`, methods
+pub fn is_for_the_host(name: &str) -> bool {
+    HOST_ONLY.split(' ').any(|known| name == known)
+}
+
+/// The methods that a marked iterator gives device code for. Its others are hints such as `size_hint`, methods
 /// that kernels lack, adaptors that only the standard library can construct, and `sum` and `product`, which need `Sum`.
-const MIRRORED: &str = "default from next next_back len nth count last fold for_each reduce any all find find_map \
+const MIRRORED: &str = "next next_back len nth count last fold for_each reduce any all find find_map \
     position min max min_by max_by min_by_key max_by_key";
 
 /// `None` if the trait is not the standard library's.
@@ -26,7 +29,7 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
     if standard.segments.iter().any(|segment| segment.ident == "mirror") {
         return None;
     }
-    if HOST_ONLY.split(' ').any(|known| name == known) {
+    if is_for_the_host(&name.to_string()) {
         errors.at(
             standard,
             format!("a kernel cannot use an impl of `{name}`: leave it unmarked, and give kernels a plain method"),
@@ -61,9 +64,12 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
             path
         }
         Counterpart::Twins(path) => {
-            let methods = methods(block).filter(|method| MIRRORED.split(' ').any(|name| method.sig.ident == name));
+            let is_iterator = name.to_string().ends_with("Iterator") && name != "IntoIterator";
+            let methods = methods(block)
+                .filter(|method| !is_iterator || MIRRORED.split(' ').any(|name| method.sig.ident == name));
             items.extend(methods.map(|method| method_twin(method, &owner, origin, errors)));
-            items.extend(associated_types(block).map(|ty| quote!(#ty)));
+            // The counterpart of `TryFrom` takes its error type from the standard trait.
+            items.extend(associated_types(block).filter(|_| name != "TryFrom").map(|ty| quote!(#ty)));
             path
         }
     };

@@ -8,6 +8,7 @@ use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{DeriveInput, Ident, ItemImpl, Type};
 
+use crate::expand::is_mark;
 use crate::standalone::mentions;
 use crate::syntax::bare_type;
 
@@ -19,6 +20,8 @@ pub struct Surroundings {
     attributes: Vec<TokenStream>,
     /// The type's impls in the same module or block. `None` if unread, or inside a macro, which may change anything.
     pub impls: Option<Vec<ItemImpl>>,
+    /// Whether those impls are about to be marked.
+    pub is_in_marked_module: bool,
 }
 
 /// The tokens of the module, block or macro that holds the marked attribute.
@@ -33,11 +36,18 @@ impl Surroundings {
     pub fn read(input: &DeriveInput) -> Self {
         let mut attributes = Vec::from_iter(input.attrs.iter().map(|attribute| attribute.meta.to_token_stream()));
         let Some(scope) = marked_source().and_then(|source| Scope::find(source, false)) else {
-            return Self { attributes, impls: None };
+            return Self { attributes, impls: None, is_in_marked_module: false };
         };
         attributes.extend(attributes_ending(&scope.tokens[..=scope.position]));
         let impls = scope.tokens.split_inclusive(ends_item).filter_map(|item| impl_of(&input.ident, item));
-        Self { attributes, impls: (!scope.in_macro).then(|| impls.collect()) }
+        Self { attributes, impls: (!scope.in_macro).then(|| impls.collect()), is_in_marked_module: false }
+    }
+
+    /// A marked module shows all of it, so no file is read.
+    pub fn in_module(input: &DeriveInput, impls: &[&ItemImpl]) -> Self {
+        let attributes = input.attrs.iter().map(|attribute| attribute.meta.to_token_stream()).collect();
+        let own = impls.iter().filter(|block| is_for(&input.ident, block)).map(|block| ItemImpl::clone(block));
+        Self { attributes, impls: Some(own.collect()), is_in_marked_module: true }
     }
 
     /// The `cfg` predicate under which the type derives this trait of the standard library, if it ever does.
@@ -132,8 +142,11 @@ fn impl_of(ty: &Ident, mut item: &[TokenTree]) -> Option<ItemImpl> {
     }
     let is_candidate = ["impl", &ty.to_string()].iter().all(|word| item.iter().any(|token| is_word(token, word)));
     let block: ItemImpl = is_candidate.then(|| syn::parse2(item.iter().cloned().collect()).ok())??;
-    let is_own = matches!(bare_type(&block.self_ty), Type::Path(own) if own.path.segments.iter().map(|part| &part.ident).eq([ty]));
-    is_own.then_some(block)
+    is_for(ty, &block).then_some(block)
+}
+
+fn is_for(ty: &Ident, block: &ItemImpl) -> bool {
+    matches!(bare_type(&block.self_ty), Type::Path(own) if own.path.segments.iter().map(|part| &part.ident).eq([ty]))
 }
 
 fn ends_item(token: &TokenTree) -> bool {
@@ -146,9 +159,4 @@ fn has_word(tokens: TokenStream, word: &str) -> bool {
 
 fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
-}
-
-/// Whether it is one of these punctuation marks.
-fn is_mark(token: &TokenTree, marks: &str) -> bool {
-    matches!(token, TokenTree::Punct(punct) if marks.contains(punct.as_char()))
 }

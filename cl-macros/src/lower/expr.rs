@@ -26,7 +26,9 @@ impl Lowerer<'_> {
         if !apart {
             return term;
         }
-        let ty = self.ty(expr.type_var);
+        // The witness gives no type to a part of a condition, since a `let` in it cannot be wrapped.
+        let is_logic = matches!(expr.kind, Kind::Binary(_, op, _) if matches!(classify(op), Operator::Logic(_)));
+        let ty = if is_logic { self.known_type(quote!(bool)) } else { self.ty(expr.type_var) };
         self.temporary(ty, term)
     }
 

@@ -11,6 +11,9 @@ pub(super) const NO_HEAP: &str = "a kernel has no heap: use an array, or pass in
 const HEAP_TYPES: [&str; 8] = ["BTreeMap", "Box", "HashMap", "HashSet", "Rc", "String", "Vec", "VecDeque"];
 const MOST_CLOSURE_PARAMETERS: usize = 6;
 
+/// The methods whose last argument is a function of one value. A constructor there is no unit struct or variant.
+const MAPPING: &str = "and_then filter_map find_map flat_map map map_err map_or map_or_else";
+
 /// The methods of `Group` that the whole group must reach, beside `barrier` and `local`.
 const COLLECTIVES: &str = "add_sums ballot barrier_with_lag load_sums load_tile load_tile_from multiply_add multiply_add_transposed \
     store_sums tile_source update_sums shuffle shuffle_down shuffle_up shuffle_xor subgroup_all subgroup_any \
@@ -52,9 +55,8 @@ impl Parser<'_> {
         }
         match path_kind(path) {
             PathKind::Constant => self.named_constant(path),
-            PathKind::Constructor if last_name(&path.path) == "Some" => {
-                let value = hidden("value");
-                self.kind(&parse_quote_spanned!(path.span()=> |#value| #path(#value)))
+            PathKind::Constructor if ["Some", "Ok", "Err"].iter().any(|name| last_name(&path.path) == name) => {
+                self.kind(&as_closure(path))
             }
             PathKind::Constructor => construct(path, Style::Unit, Vec::new()),
             PathKind::Function => Kind::FunctionValue(Box::new(path.clone())),
@@ -126,7 +128,14 @@ impl Parser<'_> {
         if collective {
             self.allow_collective(call);
         }
-        let arguments = std::iter::once(receiver).chain(self.list(&call.args)).collect();
+        let mut arguments = Vec::from_iter(call.args.iter().cloned());
+        if let Some(last) = arguments.last_mut().filter(|_| MAPPING.split(' ').any(|name| call.method == name))
+            && let Syn::Path(path) = bare(last)
+            && matches!(path_kind(path), PathKind::Constructor)
+        {
+            *last = as_closure(path);
+        }
+        let arguments = std::iter::once(receiver).chain(self.list(&arguments)).collect();
         self.finish_call(
             Callee::Method(call.method.clone(), call.turbofish.clone()),
             arguments,
@@ -198,6 +207,11 @@ impl Parser<'_> {
         let (code, captures) = (self.type_var(span), self.type_var(span));
         Kind::Closure(Box::new(Closure { function, by_move: closure.capture.is_some(), code, captures }))
     }
+}
+
+fn as_closure(constructor: &ExprPath) -> Syn {
+    let value = hidden("value");
+    parse_quote_spanned!(constructor.span()=> |#value| #constructor(#value))
 }
 
 fn construct(path: &ExprPath, style: Style, fields: Vec<(Member, Expr)>) -> Kind {

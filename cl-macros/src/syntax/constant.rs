@@ -2,7 +2,7 @@
 
 use proc_macro2::Span;
 use quote::ToTokens;
-use syn::{Expr, Lit, UnOp};
+use syn::{Expr, Item, Lit, UnOp};
 
 use super::call::{PathKind, path_kind};
 use super::tree::{Constant, ConstantId, Kind, Literal, Number};
@@ -29,7 +29,7 @@ impl Parser<'_> {
             Lit::Byte(byte) => Number::Integer(byte.value().into()),
             Lit::Bool(flag) => Number::Bool(flag.value),
             Lit::ByteStr(bytes) => return self.constant("bytes", bytes, bytes.span()),
-            Lit::Char(_) => return self.refuse(tokens, "a kernel has no `char`: use a byte such as `b'a'`"),
+            Lit::Char(letter) => Number::Integer(letter.value().into()),
             _ => return self.refuse(tokens, "a kernel has no strings: use bytes such as `b\"text\"`"),
         };
         Kind::Literal(Literal { value, tokens: tokens.to_token_stream() })
@@ -37,7 +37,10 @@ impl Parser<'_> {
 
     pub(super) fn constant(&mut self, name: &str, value: &dyn ToTokens, span: Span) -> Kind {
         let type_var = self.type_var(span);
-        let items = self.items.iter().filter(|items| !items.is_empty()).cloned().collect();
+        // A constant cannot call other functions, and each copy of a marked one would be translated again.
+        let may_be_used = |item: &&Item| !matches!(item, Item::Fn(function) if function.sig.constness.is_none());
+        let items = self.items.iter().map(|items| Vec::from_iter(items.iter().filter(may_be_used).cloned()));
+        let items = items.filter(|items| !items.is_empty()).collect();
         self.constants.push(Constant { name: name.to_owned(), value: value.to_token_stream(), items, type_var });
         Kind::Constant(ConstantId(self.constants.len() - 1))
     }
@@ -66,7 +69,9 @@ impl Parser<'_> {
 /// A number under any parentheses and signs. As the operand of `as`, it takes its type from the cast.
 pub(super) fn is_plain_literal(expr: &Expr) -> bool {
     match bare(expr) {
-        Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Byte(_) | Lit::Bool(_)),
+        Expr::Lit(literal) => {
+            matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Byte(_) | Lit::Bool(_) | Lit::Char(_))
+        }
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_plain_literal(&unary.expr),
         _ => false,
     }

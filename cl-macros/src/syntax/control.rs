@@ -6,7 +6,7 @@ use syn::{Attribute, Expr as Syn, Item, Label, Lifetime, Meta, Pat, Stmt, parse_
 use super::pattern::split_type;
 use super::tree::{Arm, Block, Expr, Header, Kind, Loop, Statement, Target, Unroll};
 use super::{Parser, bare, same_binding};
-use crate::hidden;
+use crate::{hidden, runtime};
 
 impl Parser<'_> {
     pub(super) fn control(&mut self, expr: &Syn) -> Kind {
@@ -34,10 +34,18 @@ impl Parser<'_> {
                 choice.arms.iter().map(|arm| self.scoped(|parser| parser.arm(arm))).collect(),
             ),
             Syn::Try(question) => {
-                let (span, option, value) = (question.question_token.span, &question.expr, hidden("value"));
-                self.kind(&parse_quote_spanned!(span=> match #option {
-                    ::core::option::Option::Some(#value) => #value,
-                    ::core::option::Option::None => return ::core::option::Option::None,
+                let (span, tried, value) = (question.question_token.span, &question.expr, hidden("value"));
+                // The general form costs two calls.
+                if self.returns_option && self.closure_depth == 0 {
+                    return self.kind(&parse_quote_spanned!(span=> match #tried {
+                        ::core::option::Option::Some(#value) => #value,
+                        ::core::option::Option::None => return ::core::option::Option::None,
+                    }));
+                }
+                let rt = runtime(span);
+                self.kind(&parse_quote_spanned!(span=> match (#tried).split_for_question_mark() {
+                    ::core::result::Result::Ok(#value) => #value,
+                    ::core::result::Result::Err(#value) => return #rt::mirror::FromResidual::from_residual(#value),
                 }))
             }
             Syn::Loop(repeat) => self.repeat(&repeat.attrs, &repeat.label, &repeat.body, |_| Header::Forever),
@@ -68,8 +76,15 @@ impl Parser<'_> {
         let mut items = Vec::new();
         for statement in &block.stmts {
             match statement {
-                Stmt::Item(item @ (Item::Const(_) | Item::Static(_) | Item::Type(_) | Item::Use(_))) => items.push(item.clone()),
-                Stmt::Item(item) => self.errors.at(item, "move this item out of the function: a kernel's body can declare only constants, type aliases and imports"),
+                Stmt::Item(item @ (Item::Const(_) | Item::Static(_) | Item::Type(_) | Item::Use(_))) => {
+                    items.push(item.clone())
+                }
+                Stmt::Item(item) => match marked(item) {
+                    Some(item) => items.push(item),
+                    None => {
+                        self.errors.at(item, "move this item out of the function: a kernel's body cannot declare it")
+                    }
+                },
                 _ => {}
             }
         }
@@ -206,4 +221,23 @@ impl Parser<'_> {
             }
         }))
     }
+}
+
+/// An item that is declared in a body, with the attribute that lets the rest of the body use it.
+fn marked(item: &Item) -> Option<Item> {
+    let (mut item, rt) = (item.clone(), runtime(item.span()));
+    let (attributes, mark, word) = match &mut item {
+        Item::Fn(syn::ItemFn { attrs, .. })
+        | Item::Impl(syn::ItemImpl { attrs, .. })
+        | Item::Trait(syn::ItemTrait { attrs, .. }) => (attrs, syn::parse_quote!(#[#rt::cl_fn]), "cl_fn"),
+        Item::Struct(syn::ItemStruct { attrs, .. }) | Item::Enum(syn::ItemEnum { attrs, .. }) => {
+            (attrs, syn::parse_quote!(#[derive(#rt::ClType)]), "ClType")
+        }
+        _ => return None,
+    };
+    let word = syn::Ident::new(word, proc_macro2::Span::call_site());
+    if !crate::standalone::mentions(quote::quote!(#(#attributes)*), &[&word]) {
+        attributes.insert(0, mark);
+    }
+    Some(item)
 }

@@ -1,4 +1,4 @@
-//! The standard macros that a kernel may use. Others cannot be expanded from inside this one.
+//! The standard macros that a kernel may use. The user's own have been expanded before.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
@@ -52,7 +52,11 @@ impl Parser<'_> {
             "unimplemented" => Kind::Panic(panic("not implemented", &arguments()?)),
             "assert" if let [condition, details @ ..] = &arguments()?[..] => {
                 let quoted = format!("assertion failed: {}", condition.to_token_stream());
-                self.assertion(&parse_quote_spanned!(span=> !(#condition)), details.first().map_or(quoted, message), span)
+                self.assertion(
+                    &parse_quote_spanned!(span=> !(#condition)),
+                    details.first().map_or(quoted, message),
+                    span,
+                )
             }
             "assert_eq" if let [left, right, details @ ..] = &arguments()?[..] => {
                 let failure = parse_quote_spanned!(span=> !((#left) == (#right)));
@@ -64,7 +68,9 @@ impl Parser<'_> {
             }
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let (assert, arguments) = (syn::Ident::new(&name["debug_".len()..], span), &call.tokens);
-                self.kind(&parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { ::core::#assert!(#arguments) }))
+                self.kind(
+                    &parse_quote_spanned!(span=> if ::core::cfg!(debug_assertions) { ::core::#assert!(#arguments) }),
+                )
             }
             "matches" => {
                 let (value, arm) = call.parse_body_with(matches_arguments)?;
@@ -73,9 +79,15 @@ impl Parser<'_> {
             "cfg" | "line" | "column" | "include_bytes" => self.constant(name, call, span),
             "print" | "println" => self.print(&arguments()?, name == "println")?,
             "vec" => self.refuse(call, super::call::NO_HEAP),
-            "format" | "write" | "writeln" => self.refuse(call, "a kernel has no strings: for debugging, use `println!`"),
+            "concat" | "dbg" | "env" | "eprint" | "eprintln" | "file" | "format" | "stringify" | "write"
+            | "writeln" => self.refuse(call, "a kernel has no strings: for debugging, use `println!`"),
             "assert" | "assert_eq" | "assert_ne" => self.refuse(call, "this assertion lacks an argument"),
-            _ => self.refuse(&call.path, format!("`{name}!` cannot be expanded inside a kernel: write it out, or put the whole function inside the macro")),
+            _ => self.refuse(
+                &call.path,
+                format!(
+                    "`{name}!` cannot be used here: write it out, or call a marked function that uses a marked macro"
+                ),
+            ),
         })
     }
 
@@ -84,7 +96,7 @@ impl Parser<'_> {
         Kind::If { condition: self.boxed(failure), then: Box::new(then), otherwise: None }
     }
 
-    /// `option.expect("text")`, whose text is no value that a device could hold.
+    /// `option.expect("text")` or `result.expect("text")`, whose text is no value that a device could hold.
     pub(super) fn expect(&mut self, call: &syn::ExprMethodCall) -> Option<Kind> {
         let [text] = &Vec::from_iter(&call.args)[..] else { return None };
         let text = string(text).filter(|_| call.method == "expect")?.value().replace('{', "{{").replace('}', "}}");

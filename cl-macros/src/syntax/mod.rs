@@ -47,6 +47,8 @@ struct Parser<'a> {
     /// In a `cl_closure!`, what it has captured so far.
     outside: Option<Vec<OuterPlace>>,
     in_macro: bool,
+    /// Whether the function's result type is written as an `Option`.
+    returns_option: bool,
     /// Counters that, compared before and after an expression, give its `acts` and `indexes`.
     actions: usize,
     indexings: usize,
@@ -78,6 +80,7 @@ pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
         ReturnType::Type(_, ty) => parser.typed_type_var(ty),
         ReturnType::Default => parser.typed_type_var(&syn::parse_quote!(())),
     };
+    parser.returns_option = matches!(source.output, ReturnType::Type(_, ty) if matches!(bare_type(ty), Type::Path(ty) if last_name(&ty.path) == "Option"));
     let body = parser.block_expr(source.block);
     parser.body(Function { parameters, result, body })
 }
@@ -101,6 +104,7 @@ impl<'a> Parser<'a> {
             closure_depth: 0,
             outside: None,
             in_macro: false,
+            returns_option: false,
             actions: 0,
             indexings: 0,
         }
@@ -161,7 +165,7 @@ impl<'a> Parser<'a> {
             if attribute.path().is_ident("cfg") {
                 self.errors.at(
                     attribute,
-                    "`#[cfg]` cannot be used inside a kernel: write `if cfg!(..)`, or put it on a whole function",
+                    "`#[cfg]` cannot be used here: write `if cfg!(..)`, or put it on a statement of a marked function",
                 );
             } else if attribute.path().is_ident("unroll") {
                 self.errors.at(attribute, "`#[unroll]` belongs on a `for`, `while` or `loop`");

@@ -14,8 +14,10 @@ use crate::{hidden, twin};
 
 /// Methods of the standard library that do not read their receiver, and may borrow from it if it is a temporary.
 const QUIET: &str = "len is_empty iter iter_mut get get_mut get_unchecked get_unchecked_mut first last chunks chunks_exact \
-    chunks_mut chunks_exact_mut windows split_at split_at_mut unwrap is_some is_none";
-const SLICE_WRITERS: &str = "fill reverse copy_from_slice swap";
+    chunks_mut chunks_exact_mut windows split_at split_at_mut unwrap is_some is_none first_chunk first_chunk_mut \
+    last_chunk last_chunk_mut as_chunks as_chunks_mut as_flattened as_flattened_mut";
+const SLICE_WRITERS: &str =
+    "fill fill_with reverse copy_from_slice swap sort_unstable sort_unstable_by sort_unstable_by_key";
 /// The methods of arrays, vectors and `Copy` types that read all of their receiver.
 const COPYING: &str = "clone map sum mul_add to_array store store_unchecked";
 /// What these give may yield references.

@@ -6,7 +6,7 @@ use cl_macros::builtin;
 #[builtin]
 #[c(Zero)]
 pub fn blank<T>() -> T {
-    "struct { $T value; } blank = {};";
+    "struct { $T value; } blank = {0};";
     "return blank.value;"
 }
 

@@ -4,6 +4,7 @@ use cl_macros::builtin;
 
 use super::bits::transmute;
 use super::convert::replace;
+use super::number::Integer;
 use super::vector_device::{lane_add, lane_sub};
 use crate::Num;
 use crate::compiler::ir::AtomicOp;
@@ -47,6 +48,19 @@ pub trait Atomic: Num {
         update(self, value)
     }
 
+    /// Reads it whole, as the latest atomic operation has left it.
+    #[track_caller]
+    fn atomic_load(&mut self) -> Self {
+        note(self, Use::Atomic);
+        *self
+    }
+
+    /// Stores `value`, and returns nothing.
+    #[track_caller]
+    fn atomic_store(&mut self, value: Self) {
+        update(self, value);
+    }
+
     /// Stores `value` if the bits there are those of `expected`.
     #[track_caller]
     fn atomic_compare_exchange(&mut self, expected: Self, value: Self) -> Self {
@@ -54,6 +68,29 @@ pub trait Atomic: Num {
         update(self, new)
     }
 }
+
+/// The atomic operations that only integers have. Each returns the value that was there before.
+pub trait AtomicBits: Atomic + Integer {
+    /// Clears the bits that `mask` lacks.
+    #[track_caller]
+    fn atomic_and(&mut self, mask: Self) -> Self {
+        update(self, *self & mask)
+    }
+
+    /// Sets the bits of `mask`.
+    #[track_caller]
+    fn atomic_or(&mut self, mask: Self) -> Self {
+        update(self, *self | mask)
+    }
+
+    /// Flips the bits of `mask`.
+    #[track_caller]
+    fn atomic_xor(&mut self, mask: Self) -> Self {
+        update(self, *self ^ mask)
+    }
+}
+
+impl<T: Atomic + Integer> AtomicBits for T {}
 
 #[inline]
 #[track_caller]
@@ -102,6 +139,9 @@ shared! {
     shared_sub Sub "sub" "WIDE_ATOMIC" "value" (value);
     shared_min Min "min" "EXTENDED_ATOMIC" "value" (value);
     shared_max Max "max" "EXTENDED_ATOMIC" "value" (value);
+    shared_and And "and" "EXTENDED_ATOMIC" "value" (value);
+    shared_or Or "or" "EXTENDED_ATOMIC" "value" (value);
+    shared_xor Xor "xor" "EXTENDED_ATOMIC" "value" (value);
     shared_swap Swap "xchg" "WIDE_ATOMIC" "value" (value);
     shared_compare_exchange CompareExchange "cmpxchg" "WIDE_ATOMIC" "expected, value" (expected, value);
 }
@@ -137,11 +177,35 @@ impl<T: Atomic> AtomicMethods for T {
         if is_private(self) { replace(self, value) } else { shared_swap(self, value) }
     }
 
+    /// OpenCL 1.2 has no atomic load. Replacing a zero by itself changes nothing.
+    fn atomic_load(&mut self) -> T {
+        self.atomic_compare_exchange(T::ZERO, T::ZERO)
+    }
+
+    fn atomic_store(&mut self, value: T) {
+        self.atomic_swap(value);
+    }
+
     fn atomic_compare_exchange(&mut self, expected: T, value: T) -> T {
         if !is_private(self) {
             return shared_compare_exchange(self, expected, value);
         }
         let is_expected = transmute::<T, T::Bits>(*self) == transmute::<T, T::Bits>(expected);
         replace(self, if is_expected { value } else { *self })
+    }
+}
+
+#[builtin(extension)]
+impl<T: AtomicBits> AtomicBitMethods for T {
+    fn atomic_and(&mut self, mask: T) -> T {
+        if is_private(self) { replace(self, *self & mask) } else { shared_and(self, mask) }
+    }
+
+    fn atomic_or(&mut self, mask: T) -> T {
+        if is_private(self) { replace(self, *self | mask) } else { shared_or(self, mask) }
+    }
+
+    fn atomic_xor(&mut self, mask: T) -> T {
+        if is_private(self) { replace(self, *self ^ mask) } else { shared_xor(self, mask) }
     }
 }

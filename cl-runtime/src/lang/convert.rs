@@ -6,7 +6,7 @@ use std::ops::Range;
 use cl_macros::builtin;
 
 use super::operators::builtin_function;
-use super::{Cast, ClType, Num, Scalar, mirror};
+use super::{Cast, ClType, Num, mirror};
 use crate::compiler::ir::Function;
 use crate::compiler::witness::{Call, Callee, Standard};
 
@@ -19,11 +19,36 @@ pub trait From<T>: Sized {
     fn from(value: T) -> Self;
 }
 
-/// Between numbers, every `From` is a cast.
-impl<T: Scalar, U: Scalar + std::convert::From<T>> From<T> for U {
-    fn from_marked_with_cl_fn(_: T) -> Call<U, impl Callee> {
-        Call::<U, Cast<T, U>>::NAMED
+#[builtin]
+impl<T> mirror::From<T> for T {
+    fn from(value: T) -> T {
+        value
     }
+}
+
+/// Between numbers, every `From` is a cast.
+macro_rules! casts {
+    ($($from:ty => $($to:ty)*;)*) => {$($(
+        impl From<$from> for $to {
+            fn from_marked_with_cl_fn(_: $from) -> Call<Self, impl Callee> {
+                Call::<Self, Cast<$from, Self>>::NAMED
+            }
+        }
+    )*)*};
+}
+
+casts! {
+    bool => u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64;
+    u8 => u16 u32 u64 u128 usize i16 i32 i64 i128 isize f32 f64 char;
+    u16 => u32 u64 u128 usize i32 i64 i128 f32 f64;
+    u32 => u64 u128 i64 i128 f64;
+    u64 => u128 i128;
+    i8 => i16 i32 i64 i128 isize f32 f64;
+    i16 => i32 i64 i128 isize f32 f64;
+    i32 => i64 i128 f64;
+    i64 => i128;
+    f32 => f64;
+    char => u32 u64 u128;
 }
 
 pub trait Into<U>: Sized {
@@ -35,6 +60,38 @@ impl<T: ClType, U: From<T>> Into<U> for T {
         U::from_marked_with_cl_fn(self)
     }
 }
+
+macro_rules! borrows {
+    ($($name:ident $method:ident [$($mutability:tt)?];)*) => {$(
+        #[builtin]
+        #[diagnostic::on_unimplemented(message = "a kernel cannot borrow `{Self}` as `{T}`", note = "put `#[cl_fn]` on the impl")]
+        pub trait $name<T: ?Sized>: ClType {
+            fn $method(&$($mutability)? self) -> &$($mutability)? T;
+        }
+
+        #[builtin]
+        impl<T> mirror::$name<[T]> for [T] {
+            fn $method(&$($mutability)? self) -> &$($mutability)? [T] {
+                self
+            }
+        }
+
+        #[builtin]
+        impl<T, const N: usize> mirror::$name<[T]> for [T; N] {
+            fn $method(&$($mutability)? self) -> &$($mutability)? [T] {
+                self
+            }
+        }
+
+        #[builtin]
+        impl<U: ?Sized, T: mirror::$name<U> + ?Sized> mirror::$name<U> for &$($mutability)? T {
+            fn $method(&$($mutability)? self) -> &$($mutability)? U {
+                T::$method(&$($mutability)? **self)
+            }
+        }
+    )*};
+}
+borrows!(AsRef as_ref []; AsMut as_mut [mut];);
 
 #[builtin]
 #[diagnostic::on_unimplemented(

@@ -4,13 +4,24 @@ use std::cmp::Ordering;
 
 use cl_macros::builtin;
 
-use super::Float;
 use super::bits::transmute;
+use super::{Float, Num};
 
 #[builtin]
 #[c(Math("fmod"))]
 pub fn float_remainder<T: Float>(a: T, b: T) -> T {
     "return fmod(a, b);"
+}
+
+/// The error function, in a kernel or on the host.
+pub fn erf<T: Float>(x: T) -> T {
+    libm::erf(x.cast()).cast()
+}
+
+#[builtin(host = erf)]
+#[c(Math("erf"))]
+pub fn erf<T: Float>(x: T) -> T {
+    "return erf(x);"
 }
 
 macro_rules! float_methods {

@@ -87,6 +87,25 @@ impl<T: Integer> IntegerMethods for T {
         (difference, first != second)
     }
 
+    /// In halves of the type, whose products fit it.
+    fn carrying_mul_add(self, other: T, carry: T, term: T) -> (T, T) {
+        let half = T::BITS / 2;
+        let split = |value: T| (value.wrapping_shr(half), value & T::MAX.wrapping_shr(half));
+        let ((a_high, a_low), (b_high, b_low)) = (split(self), split(other));
+        let (above, crossed) = split(a_high.wrapping_mul(b_low).wrapping_add(split(a_low.wrapping_mul(b_low)).0));
+        let high = a_high
+            .wrapping_mul(b_high)
+            .wrapping_add(above)
+            .wrapping_add(split(a_low.wrapping_mul(b_high).wrapping_add(crossed)).0);
+        let (low, first) = self.wrapping_mul(other).overflowing_add(carry);
+        let (low, second) = low.overflowing_add(term);
+        (low, high.wrapping_add((first as u8).wrapping_add(second as u8).cast()))
+    }
+
+    fn carrying_mul(self, other: T, carry: T) -> (T, T) {
+        self.carrying_mul_add(other, carry, T::ZERO)
+    }
+
     fn checked_add(self, other: T) -> Option<T> {
         unless(self.overflowing_add(other))
     }

@@ -9,6 +9,7 @@ mod array;
 mod atomic;
 mod bits;
 mod cast;
+mod char;
 mod checks;
 mod compare;
 #[cfg(feature = "num-complex")]
@@ -23,15 +24,19 @@ mod half;
 mod integer;
 mod iter;
 mod matrix;
+mod named_operators;
 mod number;
 mod operators;
 mod option;
 mod range;
 mod register;
+mod result;
 mod slice;
+mod sorting;
 #[warn(missing_docs)]
 mod subgroup;
 mod subgroup_device;
+mod try_convert;
 #[warn(missing_docs)]
 mod types;
 #[warn(missing_docs)]
@@ -40,12 +45,13 @@ mod vector_device;
 #[warn(missing_docs)]
 mod work_item;
 
-pub use atomic::Atomic;
+pub use atomic::{Atomic, AtomicBits};
 pub use cast::{Cast, Castable};
 pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use compare::{CmpMethod, Equality, Order, OrderMethods, TotalOrder};
 pub use copy::copy_async;
 pub use entries::{CastEntry, Operands, OperatorEntry};
+pub use float::{FloatMethods, erf};
 pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
@@ -61,8 +67,10 @@ pub use work_item::{Group, global_id, global_size};
 
 /// Traits of the standard library, with twins for methods.
 pub mod mirror {
-    pub use super::convert::{Default, From, Into};
+    pub use super::convert::{AsMut, AsRef, Default, From, Into};
     pub use super::iter::{DoubleEndedIterator, ExactSizeIterator, IntoIterator, Iterator, Product, Sum};
+    pub use super::result::FromResidual;
+    pub use super::try_convert::{TryFrom, TryInto};
 }
 
 /// Its free functions.
@@ -76,9 +84,10 @@ pub mod standard {
 pub mod methods {
     pub use super::arithmetic::WrappingMethods as _;
     pub use super::array::ArrayMethods as _;
-    pub use super::atomic::AtomicMethods as _;
+    pub use super::atomic::{AtomicBitMethods as _, AtomicMethods as _};
     pub use super::bits::BitMethods as _;
     pub use super::cast::CastMethod as _;
+    pub use super::char::{ByteMethods as _, CharMethods as _};
     pub use super::compare::OrderingMethods as _;
     pub use super::compare::{CmpMethod as _, EqualityMethods as _, OrdMethods as _, OrderMethods as _};
     #[cfg(feature = "num-complex")]
@@ -89,11 +98,17 @@ pub mod methods {
     #[cfg(feature = "half")]
     pub use super::half::{Bf16Methods as _, F16Methods as _};
     pub use super::integer::IntegerMethods as _;
+    pub use super::mirror::{AsMut as _, AsRef as _, TryFrom as _, TryInto as _};
     pub use super::mirror::{Default as _, From as _, Into as _};
     pub use super::mirror::{DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _};
     pub use super::mirror::{Product as _, Sum as _};
+    pub use super::named_operators::*;
     pub use super::option::{BoolMethods as _, OptionMethods as _, OptionMutMethods as _, OptionRefMethods as _};
+    pub use super::option::{NestedOptionMethods as _, OptionOfResultMethods as _};
     pub use super::range::{RangeInclusiveMethods as _, RangeMethods as _};
+    pub use super::result::ResultMethods as _;
+    pub use super::slice::NestedSliceMethods as _;
     pub use super::slice::{Position as _, SliceMethods as _};
+    pub use super::sorting::SortingMethods as _;
     pub use crate::compiler::witness::{OnArray as _, OnUserType as _, TakenByCopy as _, TakenByMove as _};
 }

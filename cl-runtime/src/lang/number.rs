@@ -221,3 +221,7 @@ floats! {
     atan2(other) -> Self, sinh() -> Self, cosh() -> Self, tanh() -> Self,
     is_nan() -> bool, is_finite() -> bool, is_infinite() -> bool, is_sign_negative() -> bool,
 }
+
+// A `char` has no operators but the comparisons.
+scalar!(char "uint" Unsigned Bools);
+impl TotalOrder for char {}

@@ -4,6 +4,7 @@ use cl_macros::builtin;
 
 use super::convert::replace;
 use super::mirror;
+use super::result::Nothing;
 
 #[builtin(extension)]
 impl BoolMethods for bool {
@@ -21,6 +22,18 @@ impl<T> OptionMethods for Option<T> {
     /// How the macro spells the receiver of `expect`, whose text is no value.
     fn by_value(self) -> Option<T> {
         self
+    }
+
+    fn split_for_question_mark(self) -> Result<T, Nothing> {
+        self.ok_or(Nothing)
+    }
+
+    fn ok_or<E>(self, error: E) -> Result<T, E> {
+        if let Some(value) = self { Ok(value) } else { Err(error) }
+    }
+
+    fn ok_or_else<E, F: FnOnce() -> E>(self, make: F) -> Result<T, E> {
+        if let Some(value) = self { Ok(value) } else { Err(make()) }
     }
 
     fn is_some(&self) -> bool {
@@ -120,6 +133,30 @@ impl<T> OptionMethods for Option<T> {
     fn get_or_insert(&mut self, value: T) -> &mut T {
         *self = (*self).or(Some(value));
         self.as_mut().unwrap()
+    }
+
+    fn get_or_insert_with<F: FnOnce() -> T>(&mut self, make: F) -> &mut T {
+        *self = Some((*self).unwrap_or_else(make));
+        self.as_mut().unwrap()
+    }
+
+    fn insert(&mut self, value: T) -> &mut T {
+        *self = Some(value);
+        self.as_mut().unwrap()
+    }
+}
+
+#[builtin(extension)]
+impl<T> NestedOptionMethods for Option<Option<T>> {
+    fn flatten(self) -> Option<T> {
+        self?
+    }
+}
+
+#[builtin(extension)]
+impl<T, E> OptionOfResultMethods for Option<Result<T, E>> {
+    fn transpose(self) -> Result<Option<T>, E> {
+        if let Some(result) = self { result.map(Some) } else { Ok(None) }
     }
 }
 

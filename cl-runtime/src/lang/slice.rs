@@ -66,6 +66,20 @@ pub fn part<S: SliceRef>(slice: S, start: usize, len: usize) -> S {
     "return @FIELD(slice, start * sizeof($(S::Value)), len);"
 }
 
+/// The array of that number, if the slice were made of them. `A` is a reference to one. The caller has checked that it fits.
+#[builtin]
+#[c(Element)]
+pub fn chunk<S: SliceRef, A: std::ops::Deref<Target: Sized + crate::ClType>>(slice: S, index: usize) -> A {
+    "return @FIELD(slice, index * sizeof($(A::Target)), ${carried_len::<A::Target>()});"
+}
+
+/// The same memory as a slice of `len` arrays of the elements, or of the elements of its arrays. `start` is 0.
+#[builtin]
+#[c(Part)]
+fn regrouped<S: SliceRef, R: SliceRef>(slice: S, start: usize, len: usize) -> R {
+    "return @FIELD(slice, start, len);"
+}
+
 #[builtin]
 #[c(Len)]
 pub fn len_of<S: SliceRef>(slice: S) -> usize {
@@ -108,6 +122,8 @@ pub fn unless_faulted<R>(reference: R) -> R {
 pub trait Position<T>: ClType + Sized {
     type Output: ?Sized;
 
+    /// The index of its first element.
+    fn first_index(self) -> usize;
     fn fits(self, slice: &[T]) -> bool;
     fn pick<'a>(self, slice: &'a [T]) -> &'a Self::Output;
 }
@@ -115,6 +131,10 @@ pub trait Position<T>: ClType + Sized {
 #[builtin]
 impl<T> Position<T> for usize {
     type Output = T;
+
+    fn first_index(self) -> usize {
+        self
+    }
 
     fn fits(self, slice: &[T]) -> bool {
         self < slice.len()
@@ -130,6 +150,11 @@ macro_rules! range_positions {
         #[builtin]
         impl<T> Position<T> for $ty {
             type Output = [T];
+
+            fn first_index(self) -> usize {
+                let $range = self;
+                $start
+            }
 
             fn fits(self, slice: &[T]) -> bool {
                 let ($range, $len) = (self, slice.len());
@@ -156,7 +181,7 @@ range_positions! {
 /// Each method that has a `_mut` form, for one of the two.
 macro_rules! slice_methods {
     ($([$($mutability:tt)?] $iter:ident $first:ident $last:ident $split_at:ident $split_first:ident $split_last:ident
-        $chunks:ident $chunks_exact:ident;)* { $($other:tt)* }) => {
+        $chunks:ident $chunks_exact:ident $first_chunk:ident $last_chunk:ident $as_chunks:ident;)* { $($other:tt)* }) => {
         #[builtin(extension)]
         impl<T> SliceMethods for [T] {
             $(
@@ -194,6 +219,20 @@ macro_rules! slice_methods {
                     assert!(size != 0, "chunk size must be non-zero");
                     ChunksExact { slice: self, size, indices: 0..self.len() / size }
                 }
+
+                fn $first_chunk<const N: usize>(&$($mutability)? self) -> Option<&$($mutability)? [T; N]> {
+                    (self.len() >= N).then_some(chunk(self, 0))
+                }
+
+                fn $last_chunk<const N: usize>(&$($mutability)? self) -> Option<&$($mutability)? [T; N]> {
+                    Some(chunk(part(self, self.len().checked_sub(N)?, N), 0))
+                }
+
+                fn $as_chunks<const N: usize>(&$($mutability)? self) -> (&$($mutability)? [[T; N]], &$($mutability)? [T]) {
+                    assert!(N != 0, "chunk size must be non-zero");
+                    let rest = self.len() % N;
+                    (regrouped(self, 0, self.len() / N), part(self, self.len().wrapping_sub(rest), rest))
+                }
             )*
             $($other)*
         }
@@ -201,8 +240,9 @@ macro_rules! slice_methods {
 }
 
 slice_methods! {
-    [] iter first last split_at split_first split_last chunks chunks_exact;
-    [mut] iter_mut first_mut last_mut split_at_mut split_first_mut split_last_mut chunks_mut chunks_exact_mut;
+    [] iter first last split_at split_first split_last chunks chunks_exact first_chunk last_chunk as_chunks;
+    [mut] iter_mut first_mut last_mut split_at_mut split_first_mut split_last_mut chunks_mut chunks_exact_mut
+        first_chunk_mut last_chunk_mut as_chunks_mut;
     {
         #[c(Len)]
         fn len(&self) -> usize {
@@ -253,6 +293,60 @@ slice_methods! {
             }
         }
 
+        fn fill_with<F: FnMut() -> T>(&mut self, make: F) {
+            for at in 0..self.len() {
+                *element(&mut *self, at) = make();
+            }
+        }
+
+        fn rotate_left(&mut self, middle: usize) {
+            assert!(middle <= self.len(), "assertion failed: mid <= self.len()");
+            self[..middle].reverse();
+            self[middle..].reverse();
+            self.reverse();
+        }
+
+        fn rotate_right(&mut self, count: usize) {
+            assert!(count <= self.len(), "assertion failed: k <= self.len()");
+            self.rotate_left(self.len().wrapping_sub(count));
+        }
+
+        fn copy_within<R: Position<T, Output = [T]>>(&mut self, source: R, start: usize)
+        where
+            T: Copy,
+        {
+            let from = (*self).get(source).expect("the source of `copy_within` is out of bounds");
+            let len = from.len();
+            assert!(start <= self.len().wrapping_sub(len), "dest is out of bounds");
+            let (goes_up, to) = (source.first_index() < start, &mut self[start..][..len]);
+            for step in 0..len {
+                let at = if goes_up { len.wrapping_sub(step).wrapping_sub(1) } else { step };
+                to[at] = from[at];
+            }
+        }
+
+        fn clone_from_slice(&mut self, source: &[T])
+        where
+            T: Copy,
+        {
+            const { T::CLONE_IS_A_COPY };
+            self.copy_from_slice(source);
+        }
+
+        fn starts_with(&self, start: &[T]) -> bool
+        where
+            T: Equality,
+        {
+            self.len() >= start.len() && self[..start.len()].eq(start)
+        }
+
+        fn ends_with(&self, end: &[T]) -> bool
+        where
+            T: Equality,
+        {
+            self.len() >= end.len() && self[self.len().wrapping_sub(end.len())..].eq(end)
+        }
+
         fn copy_from_slice(&mut self, source: &[T]) {
             assert!(self.len() == source.len(), "copy_from_slice: the source and the destination differ in length");
             for at in 0..self.len().min(source.len()) {
@@ -271,5 +365,16 @@ slice_methods! {
             }
             false
         }
+    }
+}
+
+#[builtin(extension)]
+impl<T, const N: usize> NestedSliceMethods for [[T; N]] {
+    fn as_flattened(&self) -> &[T] {
+        regrouped(self, 0, self.len().wrapping_mul(N))
+    }
+
+    fn as_flattened_mut(&mut self) -> &mut [T] {
+        regrouped(self, 0, self.len().wrapping_mul(N))
     }
 }

@@ -62,6 +62,23 @@ unsafe impl<T: ClType> ClType for Option<T> {
     const CLONE_IS_A_COPY: () = T::CLONE_IS_A_COPY;
 }
 
+// SAFETY: as for `Option`.
+unsafe impl<T: ClType, E: ClType> ClType for Result<T, E> {
+    const TYPE: &'static Type = &Type::enumeration(
+        "Result",
+        size_of::<Self>(),
+        const {
+            &[
+                Variant { name: "Ok", discriminant: 0, fields: &[Field { name: "_0", ty: T::TYPE, offset: 0 }] },
+                Variant { name: "Err", discriminant: 1, fields: &[Field { name: "_0", ty: E::TYPE, offset: 0 }] },
+            ]
+        },
+    );
+    const CLONE_IS_A_COPY: () = {
+        let ((), ()) = (T::CLONE_IS_A_COPY, E::CLONE_IS_A_COPY);
+    };
+}
+
 // SAFETY: it is an `i8` with these values.
 unsafe impl ClType for Ordering {
     const TYPE: &'static Type = &Type::enumeration(

@@ -61,3 +61,10 @@ mod private {
         }
     }
 }
+
+/// Not marked, like the traits of any crate that knows nothing of kernels.
+pub trait Source {
+    type Item;
+
+    fn draw(&mut self) -> Self::Item;
+}

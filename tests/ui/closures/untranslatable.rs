@@ -7,6 +7,5 @@ fn unmarked(x: f32) -> f32 {
 fn main() {
     let _ = cl_closure!(|x: f32| unmarked(x));
     let _ = cl_closure!(|x: f32| format!("{x}"));
-    let _ = cl_closure!(|x: u8| x as char);
     let _ = cl_closure!(unmarked);
 }

@@ -3,6 +3,7 @@
 mod adaptors;
 mod filters;
 mod sources;
+mod stateful;
 mod totals;
 mod traits;
 mod walk;

@@ -157,3 +157,35 @@ impl<T, const N: usize> mirror::IntoIterator for [T; N] {
         IntoIter { array: self, indices: 0..N }
     }
 }
+
+#[derive(Clone, ClType)]
+pub struct AtMostOne<T>(Option<T>);
+
+#[builtin]
+impl<T> mirror::Iterator for AtMostOne<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.0.take()
+    }
+}
+
+#[builtin]
+impl<T> mirror::IntoIterator for Option<T> {
+    type Item = T;
+    type IntoIter = AtMostOne<T>;
+
+    fn into_iter(self) -> AtMostOne<T> {
+        AtMostOne(self)
+    }
+}
+
+#[builtin]
+impl<'a, T> mirror::IntoIterator for &'a Option<T> {
+    type Item = &'a T;
+    type IntoIter = AtMostOne<&'a T>;
+
+    fn into_iter(self) -> AtMostOne<&'a T> {
+        AtMostOne((*self).as_ref())
+    }
+}

@@ -6,6 +6,7 @@ use cl_macros::builtin;
 
 use super::adaptors::{Chain, Copied, Enumerate, Map, Rev, Skip, StepBy, Take, Zip};
 use super::filters::{Filter, FilterMap, FlatMap, SkipWhile, TakeWhile};
+use super::stateful::{Cycle, Flatten, MapWhile, Peekable, Scan};
 use super::walk::{Folding, Walk};
 use crate::ClType;
 use crate::lang::array::blank;
@@ -40,7 +41,7 @@ pub trait Iterator: ClType + Sized {
         blank()
     }
 
-    /// Whether it could be told that an item was taken and thrown away.
+    /// Whether each item must be taken in its turn, as when it could be told that one was taken and thrown away.
     fn has_effects(&self) -> bool {
         false
     }
@@ -110,6 +111,30 @@ pub trait Iterator: ClType + Sized {
 
     fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, expand: F) -> FlatMap<Self, F, U::IntoIter> {
         FlatMap { inner: self, expand, current: None, ended: false }
+    }
+
+    fn flatten<U: Iterator>(self) -> Flatten<Self, U>
+    where
+        Self::Item: IntoIterator<IntoIter = U>,
+    {
+        Flatten { inner: self, current: None, ended: false }
+    }
+
+    fn scan<S, B, F: FnMut(&mut S, Self::Item) -> Option<B>>(self, state: S, step: F) -> Scan<Self, S, F> {
+        Scan { inner: self, state, step }
+    }
+
+    fn map_while<B, F: FnMut(Self::Item) -> Option<B>>(self, change: F) -> MapWhile<Self, F> {
+        MapWhile { inner: self, change }
+    }
+
+    fn cycle(self) -> Cycle<Self> {
+        const { Self::CLONE_IS_A_COPY };
+        Cycle { inner: self, start: self }
+    }
+
+    fn peekable(self) -> Peekable<Self, Self::Item> {
+        Peekable { inner: self, peeked: None }
     }
 
     fn take_while<F: FnMut(&Self::Item) -> bool>(self, test: F) -> TakeWhile<Self, F> {
