@@ -4,6 +4,9 @@
 //! lets the first work-item choose for all. If a branch on which work-items differ lies in the same code, LLVM may fuse
 //! the two branches, and PoCL 3.1 and 7.1 then send all work-items the way of the first: even into a store that a failed
 //! check should skip. With this pass, code that can end at several barriers holds nothing but the deciding branch.
+//!
+//! PoCL 3.1 does the same to code that several barriers lead to, and can miscompile a loop with barriers unless it has
+//! one of its own before it. So those places get one too.
 
 use rustc_hash::FxHashSet;
 
@@ -11,11 +14,11 @@ use super::votes::Branches;
 use crate::compiler::opt::ssa::{Copier, Instruction, Kernel, Kind, Label, Pass, Statement, any, rewrite};
 
 struct Isolation {
-    /// The keys of the branches that decide.
+    /// The keys of the branches that decide, and of the blocks and loops around them.
     deciding: FxHashSet<usize>,
     /// Whether a barrier is the latest instruction on every way here.
     is_after_barrier: bool,
-    /// Whether a deciding branch is.
+    /// Whether a deciding branch, or the end of a block around one, is.
     is_after_branch: bool,
 }
 
@@ -40,12 +43,14 @@ fn find_deciding(region: &[Statement], steering: &mut Vec<Label>, deciding: &mut
         if !any(&instruction.body, &steers) {
             continue;
         }
-        let depth = steering.len();
-        match instruction.kind {
-            Kind::Block(label) | Kind::Loop(label, _) => steering.push(label),
-            _ => drop(deciding.insert(instruction.key())),
+        let (depth, known) = (steering.len(), deciding.len());
+        if let Kind::Block(label) | Kind::Loop(label, _) = instruction.kind {
+            steering.push(label);
         }
         find_deciding(&instruction.body, steering, deciding);
+        if matches!(instruction.kind, Kind::If) || deciding.len() > known {
+            deciding.insert(instruction.key());
+        }
         steering.truncate(depth);
     }
 }
@@ -53,15 +58,16 @@ fn find_deciding(region: &[Statement], steering: &mut Vec<Label>, deciding: &mut
 impl Pass for Isolation {
     fn instruction<'a>(&mut self, copier: &mut Copier<'a>, old: &'a Instruction) {
         let decides = self.deciding.contains(&old.key());
+        let is_branch = decides && matches!(old.kind, Kind::If);
         // `Persists` has a deciding branch inside it.
-        let wants_barrier = self.is_after_branch || decides || matches!(old.kind, Kind::Persists);
+        let wants_barrier = self.is_after_branch || is_branch || matches!(old.kind, Kind::Persists);
         let is_barrier = matches!(old.kind, Kind::Barrier);
-        if wants_barrier && !is_barrier && !self.is_after_barrier {
+        if wants_barrier && !is_barrier && !self.is_after_barrier || decides && matches!(old.kind, Kind::Loop(..)) {
             copier.new.emit(Kind::Barrier, &[], &[]);
         }
         let only_opens = matches!(old.kind, Kind::Block(_));
         self.is_after_barrier = only_opens && (wants_barrier || self.is_after_barrier);
-        self.is_after_branch = decides;
+        self.is_after_branch = is_branch;
         copier.copy_instruction(self, old);
         (self.is_after_barrier, self.is_after_branch) = (is_barrier, decides);
     }

@@ -25,9 +25,10 @@ struct Uniformity<'k> {
 
 #[derive(Default)]
 pub(super) struct Branches {
-    /// The keys of those that the whole group reaches, and takes or not as one.
+    /// The keys of the branches that the whole group takes or not as one, the loops that it enters together, and the
+    /// blocks that it leaves together.
     pub taken_together: FxHashSet<usize>,
-    /// Whether there are others.
+    /// Whether there are other branches.
     pub any_varies: bool,
 }
 
@@ -97,7 +98,7 @@ impl<'k> Uniformity<'k> {
     }
 
     fn construct(&mut self, instruction: &'k Instruction, label: Label, is_apart: bool) {
-        let depth = self.open.len();
+        let (depth, was_split) = (self.open.len(), self.split_until.is_some());
         self.open.push((label, &instruction.results));
         for (parameter, first) in instruction.results.iter().zip(&instruction.operands) {
             self.mark(*parameter, self.varies[first.index()]);
@@ -108,6 +109,8 @@ impl<'k> Uniformity<'k> {
         }
         self.open.pop();
         self.split_until = self.split_until.filter(|until| *until < depth);
+        let is_split = if let Kind::Loop(..) = instruction.kind { was_split } else { self.split_until.is_some() };
+        self.branches.taken_together.extend((!is_apart && !is_split).then(|| instruction.key()));
     }
 }
 
