@@ -210,3 +210,91 @@ fn local_memory_is_allocated_in_turn_and_in_a_loop() {
         assert_eq!(q.read(&out).unwrap(), [10, 5, 10, 5]);
     }
 }
+
+#[test]
+fn local_memory_has_a_length_from_the_arguments() {
+    #[cl_kernel(grid = out.len(), group = n)]
+    fn flip(g: Group, n: usize, out: &mut [u32]) {
+        let first = g.local::<[u32; 1]>();
+        let ids = g.local_slice::<u32>(n);
+        let doubled = g.local_slice::<u8>(2 * n + 1);
+        let own = g.local_id(0);
+        (ids[own], doubled[2 * own]) = (global_id(0) as u32, 100);
+        first[0].atomic_add(1);
+        g.barrier();
+        let rest = u32::from(doubled[2 * own] + doubled[2 * n]) + first[0] + ids.len() as u32;
+        out[global_id(0)] = ids[n - 1 - own] + rest;
+    }
+    #[cl_kernel(grid = 1, group = 1)]
+    fn touch(g: Group, len: usize, at: usize) {
+        let slice = g.local_slice::<u64>(len);
+        slice[at] = 1;
+    }
+    for q in queues() {
+        for n in [3, 4, 5] {
+            let mut out = q.zeros(2 * n).unwrap();
+            flip.launch(&q, n, &mut out).unwrap();
+            let expected = (0..2 * n).map(|at| (at / n * n + n - 1 - at % n + 100 + 2 * n) as u32);
+            assert_eq!(q.read(&out).unwrap(), Vec::from_iter(expected));
+        }
+        let past = touch.launch(&q, 5, 5).and_then(|()| q.finish()).unwrap_err();
+        assert!(past.to_string().contains("the len is 5 but the index is 5"), "{past}");
+        assert!(touch.launch(&q, usize::MAX / 2, 0).unwrap_err().to_string().contains("bytes of local memory"));
+    }
+}
+
+#[test]
+fn local_memory_is_reused_once_it_is_out_of_scope() {
+    const LEN: usize = 1024;
+    #[cl_fn]
+    fn swapped<const ADDED: u32>(g: Group, value: u32) -> u32 {
+        let tile = g.local::<[u32; LEN]>();
+        tile[g.local_id(0)] += value + ADDED;
+        g.barrier();
+        tile[1 - g.local_id(0)]
+    }
+    #[cl_kernel(grid = 2, group = 2)]
+    fn phases(g: Group, out: &mut [u32]) {
+        let (own, mut value) = (g.local_id(0), global_id(0) as u32);
+        {
+            let kept = g.local::<[u32; LEN]>();
+            kept[own] = 1000;
+            value = swapped::<10>(g, value);
+            value = swapped::<20>(g, value) + kept[1 - own];
+        }
+        let fresh = g.local::<[u32; LEN]>();
+        out[own] = value + fresh[own];
+    }
+    assert!(phases::SOURCE.contains("#define CL_LOCAL_BYTES 8192\n"));
+    for q in queues() {
+        let mut out = q.zeros(2).unwrap();
+        phases.launch(&q, &mut out).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [1030, 1031]);
+    }
+}
+
+#[test]
+fn a_whole_group_reduces_and_scans_in_order() {
+    /// Affine maps, whose composition is associative and not commutative.
+    #[cl_fn]
+    fn then(first: [u32; 2], second: [u32; 2]) -> [u32; 2] {
+        [first[0].wrapping_mul(second[0]), first[1].wrapping_mul(second[0]).wrapping_add(second[1])]
+    }
+    #[cl_kernel(grid = out.len(), group = out.len())]
+    fn totals(g: Group, out: &mut [[u32; 4]]) {
+        let rank = g.rank() as u32;
+        let own = [2 * rank + 3, rank];
+        let (all, so_far) = (g.group_reduce(own, then), g.group_scan(own, then));
+        let before = g.group_exclusive_scan(own, [1, 7], then);
+        out[g.rank()] = [all[1], so_far[1], before[1], g.group_sum(rank)];
+    }
+    for q in queues() {
+        for size in [5, 70] {
+            let mut out = q.zeros(size as usize).unwrap();
+            totals.launch(&q, &mut out).unwrap();
+            let first = |count: u32| (0..count).map(|rank| [2 * rank + 3, rank]).reduce(then).map_or(7, |map| map[1]);
+            let expected = (0..size).map(|rank| [first(size), first(rank + 1), first(rank), size * (size - 1) / 2]);
+            assert_eq!(q.read(&out).unwrap(), Vec::from_iter(expected));
+        }
+    }
+}

@@ -8,8 +8,9 @@ use crate::c_name::{self, Names};
 use crate::errors::Errors;
 use crate::flow::{Checked, Checks, GroupShape};
 use crate::inline::Inline;
+use crate::item::OpaqueResult;
 use crate::lower::template::{self, Form, KernelParameter};
-use crate::lower::{Entry, Lowered, lower};
+use crate::lower::{Entry, Lowered, Needs, lower};
 use crate::standalone::{Standalone, mentions_generics};
 use crate::syntax::tree::{Body, Constant};
 use crate::syntax::{self, Source};
@@ -85,7 +86,8 @@ impl Standalone {
         }
     }
 
-    fn translate(&self, role: &Role, checks: &mut Checks, errors: &mut Errors) -> Option<TokenStream> {
+    /// The body, parsed and lowered.
+    fn lowered(&self, role: &Role, errors: &mut Errors) -> Option<(Body, Lowered)> {
         let mut names = Names::default();
         let own_name = self.owner.is_none().then_some(&self.name);
         let source = Source { own_name, parameters: &self.parameters, output: &self.output, block: &self.block };
@@ -95,12 +97,47 @@ impl Standalone {
         }
         let (name, span, returns_value) = (&c_name::stem(&self.name), self.name.span(), self.returns_value());
         let entry = match role {
-            Role::Helper | Role::Inline(_) => Entry::Helper { name, span, form: Form::Helper, returns_value },
-            Role::Builtin => Entry::Helper { name, span, form: Form::WithSite, returns_value },
             Role::Kernel(parameters, _) => Entry::Kernel { name, span, parameters },
+            _ => {
+                let is_library = matches!(role, Role::Builtin);
+                let tracks_caller = self.attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"));
+                let form = if is_library || tracks_caller && matches!(role, Role::Helper) {
+                    Form::WithSite
+                } else {
+                    Form::Helper
+                };
+                Entry::Helper { name, span, form, is_library, returns_value }
+            }
         };
         let shares_callees = self.is_generic() && matches!(role, Role::Helper | Role::Inline(_));
         let mut lowered = lower(&body, &mut names, &entry, shares_callees);
+        lowered.needs.result_bounds = OpaqueResult::of(&self.output, &self.generics).map(|result| result.bounds());
+        Some((body, lowered))
+    }
+
+    /// If the function returns `impl Trait`: an item `cl_result`, which returns that too.
+    pub fn opaque_result(&self, marker: &Ident, role: &Role, errors: &mut Errors) -> Option<TokenStream> {
+        let (opaque, rt) = (OpaqueResult::of(&self.output, &self.generics)?, runtime(Span::call_site()));
+        let (body, Lowered { mut needs, .. }) = if errors.any() { None } else { self.lowered(role, errors) }?;
+        let (preamble, constants, witness) = self.witness(&body, &mut needs);
+        let result = needs.names.name(body.function.result, Span::call_site());
+        let (_, arguments, _) = self.generics.split_for_impl();
+        let body = quote!(#preamble #(#constants;)* #witness #rt::value(#result));
+        Some(opaque.function(&quote!(#marker #arguments), &body))
+    }
+
+    /// Statements that declare the type variables, an expression for each constant, and the witness. The constants go
+    /// before the witness, so that their types are known in it.
+    fn witness(&self, body: &Body, needs: &mut Needs) -> (TokenStream, Vec<TokenStream>, TokenStream) {
+        let witness = witness(body, needs);
+        let tuples = body.constants.last().map_or(0, |last| needs.names.tuple_of(last.type_var) + 1);
+        let (declarations, openings) = (needs.names.declarations(), (0..tuples).map(type_vars::open));
+        let constants = body.constants.iter().map(|constant| self.constant(constant, body, &mut needs.names));
+        (quote!(#declarations #(#openings)*), constants.collect(), witness)
+    }
+
+    fn translate(&self, role: &Role, checks: &mut Checks, errors: &mut Errors) -> Option<TokenStream> {
+        let (body, mut lowered) = self.lowered(role, errors)?;
         *checks = Checks::of(&body, self, role.checked(), &mut lowered);
         let Lowered { mut template, mut table, mut needs } = lowered;
         if let (Role::Inline(inline), template::Body::Statements(statements)) = (role, &template.body) {
@@ -109,15 +146,10 @@ impl Standalone {
         }
 
         let (rt, table) = (runtime(Span::call_site()), table.node());
-        let (witness, qualifier) = (witness(&body, &mut needs), self.qualifier());
-        let tuples = body.constants.last().map_or(0, |last| needs.names.tuple_of(last.type_var) + 1);
-        let (declarations, openings) = (needs.names.declarations(), (0..tuples).map(type_vars::open));
-        let constants = body.constants.iter().map(|constant| self.constant(constant, &body, &mut needs.names));
-        // The constants come first, so that their types are known in the witness.
+        let ((preamble, constants, witness), qualifier) = (self.witness(&body, &mut needs), self.qualifier());
         Some(quote!({
             const CL_TEMPLATE: &#rt::Template = #template;
-            #declarations
-            #(#openings)*
+            #preamble
             #rt::Parts { template: CL_TEMPLATE, qualifier: #qualifier, constants: &[#(#constants),*], slots: { #witness #table } }
         }))
     }

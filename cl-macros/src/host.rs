@@ -10,7 +10,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FnArg, Ident, Item, Pat, Signature, Stmt, Type, UnOp, parse_quote, parse_quote_spanned};
 
 use crate::errors::Errors;
-use crate::syntax::{bare, bare_type, is_collective_method, is_group, same_binding};
+use crate::syntax::{bare, bare_type, is_collective_method, is_group, is_local_method, last_name, same_binding};
 use crate::{hidden, runtime, twin, watch};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +33,8 @@ struct Suspender {
     /// Variables in scope, innermost last, shadowed ones included.
     scope: Vec<(Ident, Meaning)>,
     loans: usize,
+    /// How many of the kernel's parameters are mutable views. Each holds a loan's reference, and is made anew with it.
+    views: usize,
 }
 
 /// Removes `#[unroll]`, which rustc does not know.
@@ -101,6 +103,10 @@ fn renewal_name(loan: usize) -> Ident {
     format_ident!("cl_renew_{loan}")
 }
 
+fn view_macro(verb: &str, view: usize) -> Ident {
+    format_ident!("cl_{verb}_view_{view}")
+}
+
 impl Suspender {
     /// Binds `pattern` from the next loan. The macro can reach the variable even where it is shadowed.
     fn lend(&mut self, pattern: &Pat, mutable: bool) -> TokenStream {
@@ -149,11 +155,15 @@ impl Suspender {
         let (released, renewed) =
             (loans.clone().filter(|loan| !given.contains(loan)).map(borrow), loans.clone().map(borrow));
         let (rt, renewals, pending) = (runtime(span), loans.map(renewal_name), hidden("pending"));
+        let layouts = Vec::from_iter((0..self.views).map(|view| hidden(&format!("layout{view}"))));
+        let [keeps, remakes] = ["keep", "remake"].map(|verb| (0..self.views).map(move |view| view_macro(verb, view)));
         parse_quote_spanned!(span=> ({
             let #pending = #future;
+            #(let #layouts = #keeps!();)*
             #(#rt::Access::release(#released);)*
             let #pending = #pending.await;
             #(#renewals!(#renewed);)*
+            #(#remakes!(#layouts);)*
             #pending
         }))
     }
@@ -189,10 +199,32 @@ impl Suspender {
         }
     }
 
+    /// The statement that puts a kernel's mutable view together, if that is what it is.
+    fn view(&mut self, local: &syn::Local) -> Option<Block> {
+        let (Pat::Ident(pattern), Expr::Call(call)) = (&local.pat, bare(&local.init.as_ref()?.expr)) else {
+            return None;
+        };
+        let is_view = matches!(&*call.func, Expr::Path(path) if last_name(&path.path) == "cl_from_parts");
+        if !is_view || !matches!(self.meaning(&call.args[0]), Meaning::Loan(_)) {
+            return None;
+        }
+        let [make, keep, remake] = ["make", "keep", "remake"].map(|verb| view_macro(verb, self.views));
+        let (name, function, layout, address) = (&pattern.ident, &call.func, &call.args[1], hidden("address"));
+        self.views += 1;
+        self.scope.push((name.clone(), Meaning::Other));
+        Some(parse_quote!({
+            let #address = #name.as_ptr().addr();
+            macro_rules! #make { ($layout:expr) => { #function(&mut *#name, $layout) } }
+            let mut #name = #make!(#layout);
+            macro_rules! #keep { () => { #name.cl_layout(#address) } }
+            macro_rules! #remake { ($layout:expr) => { #name = #make!($layout) } }
+        }))
+    }
+
     /// `let name = group.local();`, if that is what the statement is.
     fn local_memory(&mut self, local: &syn::Local) -> Option<Block> {
         let Expr::MethodCall(call) = bare(&local.init.as_ref()?.expr) else { return None };
-        if call.method != "local" || self.meaning(&call.receiver) != Meaning::Group {
+        if !is_local_method(&call.method) || self.meaning(&call.receiver) != Meaning::Group {
             return None;
         }
         let (span, rt, generics, loan) =
@@ -200,7 +232,8 @@ impl Suspender {
         let (pattern, ty) =
             if let Pat::Type(typed) = &local.pat { (&*typed.pat, Some(&typed.ty)) } else { (&local.pat, None) };
         let name = quote!(#pattern).to_string();
-        let allocation = self.suspend(quote_spanned!(span=> #rt::allocate_local #generics(#name)), &[], span);
+        let (allocate, len) = (format_ident!("allocate_{}", call.method), &call.args);
+        let allocation = self.suspend(quote_spanned!(span=> #rt::#allocate #generics(#name, #len)), &[], span);
         let (binding, annotation) = (self.lend(pattern, true), ty.map(|ty| quote!(let _: #ty = &mut *#pattern;)));
         Some(parse_quote!({ let mut #loan = #allocation; #binding #annotation }))
     }
@@ -211,7 +244,7 @@ impl VisitMut for Suspender {
         let outer = self.scope.len();
         for mut statement in std::mem::take(&mut block.stmts) {
             if let Stmt::Local(local) = &statement
-                && let Some(replacement) = self.local_memory(local)
+                && let Some(replacement) = self.local_memory(local).or_else(|| self.view(local))
             {
                 block.stmts.extend(replacement.stmts);
                 continue;

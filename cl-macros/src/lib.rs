@@ -18,6 +18,7 @@ mod errors;
 mod expand;
 mod flow;
 mod fragments;
+mod hints;
 mod host;
 mod inline;
 mod item;
@@ -118,6 +119,13 @@ pub fn builtin(options: TokenStream, item: TokenStream) -> TokenStream {
     expand(item, |item| item::helper(options.into(), item, item::Origin::Builtin))
 }
 
+/// For the language's library: twins that are an error to call, for the standard methods that kernels lack.
+#[doc(hidden)]
+#[proc_macro]
+pub fn refused_methods(table: TokenStream) -> TokenStream {
+    expand(table, |table: item::RefusedMethods| table.0)
+}
+
 thread_local! {
     /// What the crate being compiled calls the runtime. An editor expands many crates in one process.
     static RUNTIME_NAME: RefCell<String> = RefCell::default();
@@ -132,8 +140,11 @@ fn expand<T: syn::parse::Parse>(input: TokenStream, expand: impl FnOnce(T) -> pr
     syn::parse2(fragments::parenthesised(input.into())).map_or_else(syn::Error::into_compile_error, expand).into()
 }
 
-fn is_runtime(name: &str) -> bool {
+/// Whether it is the runtime, or a crate that the runtime has device code for.
+fn is_known_crate(name: &str) -> bool {
     RUNTIME_NAME.with_borrow(|own| own == name)
+        || cfg!(feature = "glam") && name == "glam"
+        || cfg!(feature = "num-traits") && name == "num_traits"
 }
 
 /// The path of the runtime's support for generated code.

@@ -3,7 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-const SLICE_METHODS: &str = "as_chunks as_chunks_mut as_flattened as_flattened_mut binary_search binary_search_by \
+const SLICE_METHODS: &str = "as_array as_mut_array is_sorted_by split_at_checked split_at_mut_checked split_first_chunk \
+    split_first_chunk_mut split_last_chunk split_last_chunk_mut swap_with_slice as_chunks as_chunks_mut as_flattened as_flattened_mut binary_search binary_search_by \
     binary_search_by_key chunks chunks_exact chunks_exact_mut chunks_mut clone_from_slice contains copy_from_slice \
     copy_within ends_with fill fill_with first first_chunk first_chunk_mut first_mut get get_mut get_unchecked \
     get_unchecked_mut is_empty is_sorted iter iter_mut last last_chunk last_chunk_mut last_mut len partition_point \

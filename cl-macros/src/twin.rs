@@ -1,19 +1,44 @@
 //! How a call finds the twin of its function: one with the same signature, whose result also names its device code.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{ExprPath, PathArguments};
+use syn::{ExprPath, Path, PathArguments};
 
 use crate::library_names::is_float_method;
-use crate::runtime;
 use crate::syntax::last_name;
+use crate::{hints, runtime};
 
 pub const PRIMITIVES: &str = "bool char f16 bf16 f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
 /// Free functions of the standard library that kernels can call, by their module.
-const STANDARD: [(&str, &str); 6] =
-    [("mem", "swap"), ("mem", "replace"), ("mem", "take"), ("array", "from_fn"), ("cmp", "min"), ("cmp", "max")];
+const STANDARD: [(&str, &str); 8] = [
+    ("array", "from_fn"),
+    ("atomic", "fence"),
+    ("cmp", "max min"),
+    ("convert", "identity"),
+    ("hint", "black_box"),
+    ("iter", "once repeat"),
+    ("mem", "replace swap take"),
+    ("ptr", "read read_volatile"),
+];
+
+/// Those that are known under any path, since programs import them.
+const IMPORTED: &str = "fence";
+const OF_GLAM: &str = "dquat dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 quat uvec2 uvec3 uvec4 vec2 vec3 vec3a vec4";
+
+pub fn has_standard_functions(module: &str) -> bool {
+    STANDARD.iter().any(|(known, _)| *known == module)
+}
+
+/// Whether the path may name a free function that the runtime has code for. The witness checks that it does.
+pub fn is_standard_function(path: &Path) -> bool {
+    let (owner, name) = (path.segments.iter().nth_back(1), last_name(path));
+    let is_among = |names: &str| names.split(' ').any(|known| name == known);
+    STANDARD.iter().any(|(module, names)| owner.is_some_and(|owner| owner.ident == module) && is_among(names))
+        || is_among(IMPORTED)
+        || cfg!(feature = "glam") && is_among(OF_GLAM)
+}
 
 /// The twin of a method or associated function. rustc shows this name when there is none.
 pub fn name(function: &Ident) -> Ident {
@@ -37,9 +62,9 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
     if !is_free_function(path) {
         let mut twin = path.clone();
         twin.path.segments.last_mut().expect("a path has a segment").ident = name(function);
-        return twin.into_token_stream();
+        return crate::witness::without_lifetimes(&twin);
     }
-    let fallback = match STANDARD.iter().any(|(module, name)| *module == owner && function == name) {
+    let fallback = match is_standard_function(&path.path) {
         true => quote_spanned!(span=> <Called = ()> = #rt::standard::#function<Called>),
         false => {
             let arguments = Vec::from_iter((0..arity).map(|at| format_ident!("A{at}")));
@@ -68,7 +93,10 @@ pub fn owner(path: &ExprPath) -> String {
 
 pub fn is_free_function(path: &ExprPath) -> bool {
     let owner = owner(path);
-    path.qself.is_none() && !owner.starts_with(char::is_uppercase) && PRIMITIVES.split(' ').all(|name| name != owner)
+    let is_type = owner.starts_with(char::is_uppercase)
+        || PRIMITIVES.split(' ').any(|name| name == owner)
+        || path.path.segments.iter().nth_back(1).is_some_and(|owner| hints::is_lowercase_type(&owner.ident));
+    path.qself.is_none() && !is_type
 }
 
 /// A marked free function has an enum of the same name, which any import of it brings along. Returns that import,

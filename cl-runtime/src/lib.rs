@@ -35,6 +35,7 @@ mod lang;
 #[cfg(feature = "ndarray")]
 pub mod ndarray;
 mod runtime;
+mod shaped;
 pub mod split;
 mod sync;
 
@@ -51,11 +52,13 @@ pub use runtime::launch::Grid;
 pub use runtime::memory::{Buffer, CastError, PoolStatistics, View, ViewMut};
 pub use runtime::queue::{Event, Mapping, MappingMut, Pinned, Profile, ProfileRow, Queue};
 pub use runtime::{cache, opencl, tuning};
+pub use shaped::{ArrayView, ArrayViewMut, ShapeError, Shaped, ShapedMut};
 
 /// All that a program with kernels usually needs.
 pub mod prelude {
     pub use crate::AtomicBits as _;
     pub use crate::runtime::launch::method::*;
+    pub use crate::{ArrayView, ArrayViewMut};
     pub use crate::{Atomic, Buffer, ClType, Closure, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth};
     pub use crate::{
         SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_closure, cl_fn, cl_items, cl_kernel, copy_async, global_id,
@@ -75,14 +78,24 @@ pub mod __private {
         Operator as IrOperator, Parameter, Parts, Piece, Printed, Statement, Template, Type, Unroll, Usage, Variant,
     };
     pub use crate::compiler::witness::*;
-    pub use crate::host::{Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, barrier, races};
+    pub use crate::host::{
+        Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, allocate_local_slice, barrier, races,
+    };
+    pub use crate::lang::element::{Stored, decode_variant, encode_variant, field_of, field_of_mut, is_filled};
+    #[cfg(feature = "num-traits")]
+    pub use crate::lang::num_traits;
     pub use crate::lang::{
         CastEntry, Castable, CmpMethod, Equality, FloatMethods, Operands, Operator, OperatorEntry, Order, OrderMethods,
         RangeInclusive, TotalOrder, assert_shared, constraint, counted, dereferenced, indexed, methods, mirror, op,
         printed, rounded, size_without_drop, standard,
     };
+    pub use crate::lang::{
+        DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, Reference, agreed_deref,
+        mode,
+    };
     pub use crate::runtime::launch::{Argument, IntoGrid, Launch, Shape, linked_late};
     pub use crate::runtime::memory::{on_host, on_host_mut};
+    pub use crate::shaped::{Shaped, ShapedMut, Strided};
     pub use crate::{Buffer, ClType, Grid, Queue, Result};
     pub use cl_macros::{cl_fn, resume};
 }

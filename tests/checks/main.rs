@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod faults;
+mod fences;
 mod races;
 mod rewriting;
 mod standard;

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod devices;
+mod elements;
 mod launches;
 mod ndarray;
 mod opencl;
@@ -11,6 +12,7 @@ mod poison;
 mod pool;
 mod profile;
 mod queues;
+mod shaped;
 mod transfers;
 mod views;
 

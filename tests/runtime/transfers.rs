@@ -9,7 +9,7 @@ use crate::{add, refusal};
 
 #[test]
 fn fill_takes_elements_of_any_size() {
-    fn check<T: Element + PartialEq + Debug>(q: &Queue, value: T) {
+    fn check<T: Element + bytemuck::Zeroable + PartialEq + Debug>(q: &Queue, value: T) {
         for (start, end) in [(0, 0), (0, 1), (1, 2), (3, 70), (16, 48), (0, 77)] {
             let (mut buffer, mut expected) = (q.zeros(77).unwrap(), vec![T::zeroed(); 77]);
             q.fill(&mut buffer.view_mut(start..end).unwrap(), value).unwrap();

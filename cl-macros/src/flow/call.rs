@@ -11,7 +11,7 @@ use crate::syntax::last_name;
 use crate::syntax::tree::{Call, Callee, Closure, Expr, Kind};
 
 /// The methods of `Group` whose results are the same in all of it. Any other gives each work-item its own.
-const UNIFORM: [&str; 6] = ["id", "size", "count", "uniform", "subgroup_size", "subgroup_count"];
+const UNIFORM: &str = "count group_max group_min group_reduce group_sum id size subgroup_count subgroup_size uniform";
 
 /// The dimension of an id that is picked at run time.
 const ANY_DIMENSION: u8 = 3;
@@ -107,7 +107,7 @@ impl<'a> Tracer<'a> {
             ("local_id", &[dimension]) => self.graph.intern(Node::LocalId(self.dimension(dimension))),
             ("size", &[dimension]) => self.graph.intern(Node::Symbol(format!("size {dimension}"))),
             _ if PER_SUBGROUP.split(' ').any(|known| known == name) => self.graph.intern(Node::PerSubgroup),
-            _ if UNIFORM.contains(&name) => SAME,
+            _ if UNIFORM.split(' ').any(|known| known == name) => SAME,
             _ => self.graph.intern(Node::Own),
         }
     }

@@ -76,7 +76,7 @@ impl<'a> Tracer<'a> {
                 self.state.is_reached = false;
                 SAME
             }
-            Kind::Barrier | Kind::Local(_) => {
+            Kind::Barrier | Kind::Local(..) => {
                 self.barrier(expr.first);
                 SAME
             }
@@ -166,6 +166,7 @@ impl<'a> Tracer<'a> {
                 let (value, place) = self.locate(place);
                 self.declare(name, value);
                 self.variables[name.0].points_at = place;
+                self.variables[name.0].is_shared = expr.any(&|part| matches!(part.kind, Kind::Local(..)));
             }
             (Some(name), Kind::Closure(closure)) => {
                 let before = self.state.clone();
@@ -177,7 +178,7 @@ impl<'a> Tracer<'a> {
             (Some(name), kind) => {
                 let value = self.value(expr);
                 self.declare(name, value);
-                self.variables[name.0].is_shared = matches!(kind, Kind::Local(_));
+                self.variables[name.0].is_shared = matches!(kind, Kind::Local(..));
             }
             (None, _) => {
                 let value = self.value(expr);

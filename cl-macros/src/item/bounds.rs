@@ -7,13 +7,20 @@ use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{GenericArgument, Generics, Path, PathArguments, Token, Type, TypeParamBound, WherePredicate, parse_quote};
 
-use crate::runtime;
 use crate::syntax::last_name;
+use crate::{hints, runtime};
 
 pub type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
 const OPERATORS: [&str; 12] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
+
+/// The traits of `num-traits` that kernels have.
+const NUMERIC: &str = "AsPrimitive Bounded Float FloatCore FromPrimitive Num NumAssign NumAssignOps NumCast NumOps One \
+PrimInt Real ToPrimitive Unsigned Zero";
+
+/// The traits whose methods, if they have any, a kernel can call on an unsized type.
+const FOR_UNSIZED: &str = "ClType Debug Display Equality Order Send Sized Sync TotalOrder";
 
 /// The runtime's trait that holds the device code for one of the standard library's.
 pub enum Counterpart {
@@ -35,11 +42,17 @@ pub fn counterpart(standard: &Path) -> Option<Counterpart> {
         _ if OPERATORS.contains(&name.trim_end_matches("Assign")) => {
             Counterpart::Constants(quote_spanned!(span=> #rt::Operator<#rt::op::#ident, #operand>))
         }
+        "Index" | "IndexMut" => {
+            Counterpart::Constants(quote_spanned!(span=> #rt::Indexing<#rt::mode::#ident, #operand>))
+        }
         "PartialEq" | "Eq" => Counterpart::Constants(quote_spanned!(span=> #rt::Equality<#operand>)),
         "PartialOrd" => Counterpart::Constants(quote_spanned!(span=> #rt::Order<#operand>)),
         "Ord" => Counterpart::Constants(quote_spanned!(span=> #rt::TotalOrder)),
         "AsMut" | "AsRef" | "Default" | "From" | "Into" | "Product" | "Sum" | "TryFrom" | "TryInto" => {
             Counterpart::Twins(quote_spanned!(span=> #rt::mirror::#ident<#operand>))
+        }
+        _ if hints::is_of_num_traits(standard) && NUMERIC.split(' ').any(|known| known == name) => {
+            Counterpart::Twins(quote_spanned!(span=> #rt::num_traits::#ident<#operand>))
         }
         _ if is_iterator(standard) => Counterpart::Twins(quote_spanned!(span=> #rt::mirror::#ident<#(#arguments),*>)),
         _ => return None,
@@ -75,14 +88,29 @@ pub fn for_device(bounds: &mut Bounds, tokens: impl ToTokens) {
     bounds.insert(0, parse_quote!(#rt::ClType));
 }
 
+/// Drops `?Sized` beside a user's trait. Its twins ask for `Self: Sized`, so that the host can still use it as `dyn`.
+fn require_size_for_twins(bounds: &mut Bounds) {
+    let path =
+        |bound: &TypeParamBound| if let TypeParamBound::Trait(bound) = bound { Some(bound.path.clone()) } else { None };
+    let is_users =
+        |path: Path| counterpart(&path).is_none() && FOR_UNSIZED.split(' ').all(|name| last_name(&path) != name);
+    if bounds.iter().filter_map(path).any(is_users) {
+        *bounds =
+            bounds.iter().filter(|bound| !bound.to_token_stream().to_string().starts_with('?')).cloned().collect();
+    }
+}
+
 pub fn device_generics(generics: &Generics) -> Generics {
     let mut generics = generics.clone();
-    for generic in generics.type_params_mut() {
+    // That parameter of a companion is the type of a function.
+    for generic in generics.type_params_mut().filter(|generic| generic.ident != "ClCalled") {
         generic.colon_token.get_or_insert_default();
+        require_size_for_twins(&mut generic.bounds);
         for_device(&mut generic.bounds, &generic.ident);
     }
     for predicate in generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates) {
         if let WherePredicate::Type(predicate) = predicate {
+            require_size_for_twins(&mut predicate.bounds);
             add_counterparts(&mut predicate.bounds);
         }
     }

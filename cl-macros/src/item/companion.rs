@@ -10,10 +10,11 @@ use syn::{FnArg, ItemFn, Signature};
 
 use super::bounds::{generic_names, is_iterator};
 use super::helper::takes_group;
-use super::signature::{Function, argument, has_impl_trait, twin_attributes, twin_signature};
+use super::signature::{Function, argument, twin_attributes, twin_signature};
 use crate::definition::Role;
 use crate::errors::Errors;
-use crate::{hidden, host, runtime};
+use crate::syntax::has_impl_trait;
+use crate::{hidden, hints, host, runtime};
 
 /// `on_host` is the path of the function that Rust calls, if there is one.
 pub fn companion(item: &ItemFn, on_host: Option<TokenStream>, role: &Role, errors: &mut Errors) -> TokenStream {
@@ -23,14 +24,22 @@ pub fn companion(item: &ItemFn, on_host: Option<TokenStream>, role: &Role, error
         return TokenStream::new();
     }
     let (rt, name, attributes) = (runtime(Span::call_site()), &sig.ident, twin_attributes(attrs));
+    if takes_group(sig).is_some() {
+        super::local_slices::refuse_in_helper(block, errors);
+    }
     let body = Function { attributes: attrs, signature: sig, block, owner: None }.twin_body(role, errors);
     let signature = |origin| twin_signature(&format_ident!("in_kernels"), sig, None, origin);
+    // `use name::name` beside `mod name` would define a type of that name twice. So there the enum stays private, and
+    // the module stands in for it.
+    let is_in_namesake = on_host.is_some() && fits_witness(sig) && hints::is_imported_beside_its_module(name);
+    let stand_in = is_in_namesake.then(|| stand_in(item));
+    let enum_vis = (!is_in_namesake).then_some(vis);
     let twin = match on_host.filter(|_| !errors.any() && fits_witness(sig)) {
         Some(on_host) => {
             let signature = signature(quote!((ClCalled, impl ::core::marker::Sized)));
             let (marked, instance) = (hidden("marked"), instance(&on_host, sig));
             quote! {
-                #attributes #vis enum #name<ClCalled = ()> { Never(::core::marker::PhantomData<ClCalled>) }
+                #attributes #enum_vis enum #name<ClCalled = ()> { Never(::core::marker::PhantomData<ClCalled>) }
                 #attributes impl<ClCalled> #name<ClCalled> {
                     #vis #signature { let #marked = #instance; #rt::identified(#body, #marked) }
                 }
@@ -50,7 +59,21 @@ pub fn companion(item: &ItemFn, on_host: Option<TokenStream>, role: &Role, error
             host::suspendable(&format_ident!("on_host"), sig, block, host::Caller::Helper, errors.any(), errors);
         quote!(#attributes impl #name { #attributes #vis #function })
     });
-    quote!(#twin #suspendable)
+    quote!(#twin #suspendable #stand_in)
+}
+
+/// The companion's members, as items of the function's module.
+fn stand_in(ItemFn { attrs, vis, sig, .. }: &ItemFn) -> TokenStream {
+    let (rt, name, attributes) = (runtime(Span::call_site()), &sig.ident, twin_attributes(attrs));
+    let (mut own, generics) = (sig.clone(), generic_names(&sig.generics));
+    own.generics.params.push(syn::parse_quote!(ClCalled));
+    let signature =
+        twin_signature(&format_ident!("in_kernels"), &own, None, quote!((ClCalled, impl ::core::marker::Sized)));
+    let arguments = (0..sig.inputs.len()).map(argument);
+    quote! {
+        #attributes #vis #signature { <#name<ClCalled>>::in_kernels::<#(#generics),*>(#(#arguments),*) }
+        #attributes #vis const FLOW: &#rt::divergence::Flow = <#name>::FLOW;
+    }
 }
 
 /// An expression for the function with the generic arguments of its twin.

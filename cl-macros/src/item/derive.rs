@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, parse_quote};
 
 use super::surroundings::Surroundings;
-use super::{derived_traits, unmarked};
+use super::{derived_traits, stored, unmarked};
 use crate::errors::Errors;
 use crate::{c_name, runtime};
 
@@ -24,7 +24,13 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
     let description = match &input.data {
         Data::Struct(data) => {
             let fields = fields(&data.fields, |member| quote!(::core::mem::offset_of!(Self, #member)));
-            quote!(#rt::Type::structure(#name, #size, #fields))
+            let probe = quote!(<#rt::DerefProbe<Self>>);
+            quote!({
+                #[allow(unused_imports)]
+                use #rt::NoDeref as _;
+                let deref = #rt::agreed_deref(#probe::SHARED, #probe::MUTABLE, #probe::HAS_DEREF_MUT);
+                #rt::Type::structure(#name, #size, #fields).with_deref(deref)
+            })
         }
         Data::Enum(data) => {
             let variants = data.variants.iter().zip(discriminants(input, data)).map(|(variant, discriminant)| {
@@ -42,6 +48,7 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
         }
     };
     let comparisons = derived_traits::implement(input, surroundings, &mut errors);
+    let stored = stored::implement(input, &generics);
     let clone_check = derived_traits::clone_check(input, surroundings);
     let refusals =
         surroundings.impls.as_deref().filter(|_| !surroundings.is_in_marked_module).map(unmarked::refusing_twins);
@@ -55,6 +62,7 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
         }
         impl #parameters #rt::UserType for #ty #arguments #bounds {}
         #castable
+        #stored
         #refusals
         #comparisons
     })

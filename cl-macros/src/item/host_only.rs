@@ -18,7 +18,7 @@ use crate::errors::Errors;
 use crate::expand::{Known, Obstacle};
 use crate::library_names::{is_host_method, is_host_name};
 use crate::syntax::{self, Source, bare_type, last_name};
-use crate::twin::PRIMITIVES;
+use crate::twin::{self, PRIMITIVES};
 
 const STANDARD_CRATES: [&str; 3] = ["core", "std", "alloc"];
 const OWN_ROOTS: [&str; 4] = ["crate", "self", "super", "$crate"];
@@ -115,7 +115,9 @@ impl<'a> HostOnly<'a> {
             UseTree::Rename(rename) => (rename.ident.to_string(), rename.rename.to_string()),
         };
         let root = path.first().unwrap_or(&last).clone();
-        if self.is_another_crate(&root) || path.iter().chain([&last]).any(|name| self.is_host_name(name)) {
+        let is_for_the_host =
+            path.iter().chain([&last]).any(|name| self.is_host_name(name) && !twin::has_standard_functions(name));
+        if self.is_another_crate(&root) || is_for_the_host {
             self.names.insert(name.clone());
         }
         self.roots.insert(name, root);
@@ -133,7 +135,7 @@ impl<'a> HostOnly<'a> {
             && !is_known
             && !self.defined.contains(root)
             && !self.roots.contains_key(root)
-            && !crate::is_runtime(root)
+            && !crate::is_known_crate(root)
     }
 
     fn judge(&mut self, item: &Item) {
@@ -237,11 +239,11 @@ impl<'a> HostOnly<'a> {
             if self.names.contains(&name) { TraitKind::ForTheHost } else { TraitKind::Marked }
         } else if is_for_the_host(&name) || PRELUDE_TRAITS.contains(&name.as_str()) {
             TraitKind::ForTheHost
-        } else if counterpart(path).is_some() {
+        } else if counterpart(path).is_some() || super::deref::is_deref(path) {
             TraitKind::Marked
         } else if STANDARD_CRATES.contains(&root.as_str()) {
             TraitKind::ForTheHost
-        } else if self.is_another_crate(root) {
+        } else if self.is_another_crate(root) || crate::is_known_crate(root) {
             TraitKind::OfAnotherCrate
         } else {
             TraitKind::Marked
@@ -303,6 +305,9 @@ impl<'ast> Visit<'ast> for Names<'_, '_> {
     fn visit_path(&mut self, path: &'ast Path) {
         let (host_only, mut names) = (self.host_only, path.segments.iter().map(|segment| segment.ident.to_string()));
         let is_long = path.segments.len() > 1;
+        if twin::is_standard_function(path) {
+            return visit::visit_path(self, path);
+        }
         self.fits &= !(is_long && host_only.is_another_crate(&path.segments[0].ident.to_string()));
         self.fits &= !(is_long && host_only.methods.contains(&last_name(path).to_string()));
         self.fits &= !names.any(|name| host_only.names.contains(&name) || host_only.is_host_name(&name));

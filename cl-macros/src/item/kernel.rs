@@ -1,5 +1,6 @@
 //! `#[cl_kernel]`: the function becomes one that launches it, and a struct of the same name holds its source.
 
+mod composite;
 mod on_host;
 
 use proc_macro2::{Span, TokenStream};
@@ -8,16 +9,17 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, FnArg, Ident, ItemFn, Pat, Type};
 
+use self::composite::Composite;
 use super::bounds::marker_struct;
 use super::closure_parameters::ClosureParameters;
 use super::kernel_options::Options;
-use super::signature::{Function, has_impl_trait, twin_attributes};
+use super::signature::{Function, twin_attributes};
 use crate::definition::Role;
 use crate::errors::Errors;
 use crate::flow::GroupShape;
 use crate::lower::template::KernelParameter;
 use crate::standalone::{Standalone, mentions, mentions_generics};
-use crate::syntax::{bare, bare_type, is_group};
+use crate::syntax::{bare, bare_type, has_impl_trait, is_group};
 use crate::{hidden, runtime};
 
 struct Parameter<'a> {
@@ -39,20 +41,32 @@ struct KernelItem<'a> {
     options: Options,
     parameters: Vec<Parameter<'a>>,
     closures: ClosureParameters,
+    composites: Vec<Composite>,
+    /// The section of its documentation that shows it as it was written.
+    declaration: String,
 }
 
-pub fn kernel(options: TokenStream, item: ItemFn) -> TokenStream {
+pub fn kernel(options: TokenStream, mut item: ItemFn) -> TokenStream {
     let mut errors = Errors::default();
     if let Some(receiver) = item.sig.receiver() {
         errors.at(receiver, "a kernel must be a free function");
         return errors.with(TokenStream::new());
     }
     let options = errors.keep(Options::parse(options)).unwrap_or_default();
+    let (declaration, composites) = (super::declaration::section(&item), composite::flatten(&mut item));
     let function = Function { attributes: &item.attrs, signature: &item.sig, block: &item.block, owner: None }
         .standalone(&mut errors);
     let parameters = function.parameters.iter().enumerate().map(|(at, (pattern, ty))| Parameter::new(at, pattern, ty));
     let closures = ClosureParameters::of(&item.sig, &function);
-    let kernel = KernelItem { item: &item, function: &function, options, parameters: parameters.collect(), closures };
+    let kernel = KernelItem {
+        item: &item,
+        function: &function,
+        options,
+        parameters: parameters.collect(),
+        closures,
+        composites,
+        declaration,
+    };
     kernel.check(&mut errors);
     let (description, launcher) = (kernel.description(&mut errors), kernel.launcher(&mut errors));
     errors.with(quote!(#launcher #description))
@@ -200,12 +214,23 @@ impl KernelItem<'_> {
         let group = self.options.group.as_ref().map(size).map_or_else(|| quote!(None), |group| quote!(Some(#group)));
         let requirements = self.options.requires.iter().map(|condition| {
             let buffers = self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Buffer { .. }));
+            let buffers =
+                buffers.filter(|buffer| self.composites.iter().all(|composite| composite.name != buffer.name));
             let lengths =
                 buffers.filter(|buffer| mentions(condition.to_token_stream(), &[&buffer.name])).map(Parameter::length);
             quote!(#launch.require(#condition, ::core::stringify!(#condition), &[#(#lengths),*])?;)
         });
         let whole_groups = self.group().is_some();
-        let declarations = self.parameters.iter().filter_map(Parameter::declaration);
+        let declarations = self.parameters.iter().filter_map(|parameter| {
+            match self
+                .composites
+                .iter()
+                .find(|composite| [&composite.name, &composite.detail].contains(&&parameter.name))
+            {
+                Some(composite) => (composite.name == parameter.name).then(|| composite.declaration.clone()),
+                None => parameter.declaration(),
+            }
+        });
         let arguments = self.parameters.iter().filter_map(|Parameter { name, ty, kind }| {
             let (rt, text) = (runtime(ty.span()), name.unraw().to_string());
             match kind {
@@ -216,10 +241,12 @@ impl KernelItem<'_> {
                 }
             }
         });
+        let slices = if whole_groups { super::local_slices::lengths(&self.item.block, errors) } else { Vec::new() };
+        let slices = (!slices.is_empty()).then(|| quote!(.with_local_slices(&[#(#slices),*])));
         let (host_functions, on_host) = self.on_host(&launch, errors);
         let (own, generics) = (self.closures.on_device(generics), self.closures.launcher_generics(generics));
         let (ItemFn { attrs, vis, .. }, (parameters, _, bounds)) = (self.item, generics.split_for_impl());
-        let declaration = super::declaration::section(self.item);
+        let (declaration, splits) = (&self.declaration, self.composites.iter().map(|composite| &composite.split));
         let program = match self.options.link_late {
             true => quote!(#rt::linked_late::<#name<#(#own),*>>()?),
             false => quote!(#rt::Program::of::<#name<#(#own),*>>()),
@@ -231,9 +258,10 @@ impl KernelItem<'_> {
             #[allow(clippy::too_many_arguments, clippy::missing_errors_doc, clippy::used_underscore_binding, clippy::items_after_statements)]
             #vis fn #name #parameters(#queue: &#rt::Queue, #grid_parameter #(#declarations),*) -> #rt::Result<()> #bounds {
                 #host_functions
-                let #launch = #rt::Launch::new(#queue, #program);
+                let #launch = #rt::Launch::new(#queue, #program) #slices;
                 #(#requirements)*
                 let #shape = #rt::Shape { grid: #grid, group: ::core::option::Option::#group, whole_groups: #whole_groups };
+                #(#splits)*
                 let #arguments_name = [#(#arguments),*];
                 let ::core::option::Option::Some((#launch, #claims)) = #launch.start(#shape, &#arguments_name)? else {
                     return ::core::result::Result::Ok(());

@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Attribute, DeriveInput, ImplItem, Item, ItemImpl, ItemMod};
 
+use super::deref;
 use super::derive::derive_beside;
 use super::helper::{self, Origin};
 use super::host_only::{HostOnly, TraitKind};
@@ -121,7 +122,9 @@ fn implementation(mut block: ItemImpl, host_only: &HostOnly, known: &Known) -> T
             take_skip(&mut method.attrs);
         }
     }
+    let is_deref = block.trait_.as_ref().is_some_and(|(path, _)| deref::is_deref(path));
     match trait_kind {
+        _ if is_deref && deref::returned_field(&block).is_none() => block.into_token_stream(),
         None if !on_device.is_empty() => {
             let on_device = request(Item::Impl(ItemImpl { items: on_device, ..block }), known);
             quote!(#on_device #on_host)

@@ -10,10 +10,11 @@ use syn::{
 };
 
 use super::bounds::{device_generics, device_type, generic_names, marker_struct};
+use super::opaque_result;
 use crate::definition::Role;
 use crate::errors::Errors;
 use crate::standalone::Standalone;
-use crate::syntax::bare_type;
+use crate::syntax::{bare_type, has_impl_trait};
 use crate::{hidden, runtime};
 
 /// Stands for `Self` outside a trait.
@@ -91,7 +92,8 @@ impl Function<'_> {
         let (parameters, bounds, block) = (&generics.params, &generics.where_clause, self.block);
         let tokens = quote!(fn function<#parameters>(#inputs) #output #bounds #block);
         let tokens = self.owner.map_or(tokens.clone(), |owner| owner.spell_out(tokens));
-        let syn::ItemFn { sig: Signature { mut generics, inputs, output, .. }, block, .. } = parse_quote!(#tokens);
+        let syn::ItemFn { sig: Signature { mut generics, inputs, output, .. }, mut block, .. } = parse_quote!(#tokens);
+        opaque_result::annotate_returned_closure(&output, &mut block);
 
         let mut namer = AnonymousNamer(&mut generics);
         let parameters = Vec::from_iter(inputs.into_iter().map(|input| match input {
@@ -164,7 +166,11 @@ impl Function<'_> {
                 infer::<#(#arguments),*>(#(#values),*)
             })
         };
-        quote!({ #declaration #definition #rt::call(#value) })
+        let Some(result) = function.opaque_result(&marker, role, errors) else {
+            return quote!({ #declaration #definition #rt::call(#value) });
+        };
+        // The marker gives the generic arguments. Dead code is not borrow-checked.
+        quote!({ #declaration #definition #result loop {} let marker = #value; let result = cl_result(&marker); #rt::call_giving(marker, result) })
     }
 }
 
@@ -195,7 +201,7 @@ pub fn twin_signature(
     let result = match &signature.output {
         ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => quote!(#rt::Never),
         ReturnType::Type(_, ty) if !has_impl_trait(ty) => ty.to_token_stream(),
-        ReturnType::Type(..) => quote!(#rt::Never),
+        ReturnType::Type(_, ty) => opaque_result::for_twin(ty, &mut generics).into_token_stream(),
         ReturnType::Default => quote!(()),
     };
     let bounds = &generics.where_clause;
@@ -213,18 +219,6 @@ pub fn allow_all_lints() -> TokenStream {
     quote!(#[allow(warnings, unused, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
 }
 
-pub fn has_impl_trait(ty: &Type) -> bool {
-    struct Finder(bool);
-    impl Visit<'_> for Finder {
-        fn visit_type_impl_trait(&mut self, _: &syn::TypeImplTrait) {
-            self.0 = true;
-        }
-    }
-    let mut finder = Finder(false);
-    finder.visit_type(ty);
-    finder.0
-}
-
 fn refuse_unsupported(signature: &Signature, block: &Block, errors: &mut Errors) {
     struct Dynamic<'a>(&'a mut Errors);
     impl Visit<'_> for Dynamic<'_> {
@@ -236,12 +230,6 @@ fn refuse_unsupported(signature: &Signature, block: &Block, errors: &mut Errors)
     Dynamic(errors).visit_block(block);
     if let Some(keyword) = signature.asyncness {
         errors.at(keyword, "a kernel cannot be asynchronous");
-    }
-    if let ReturnType::Type(_, ty) = &signature.output
-        && has_impl_trait(ty)
-    {
-        errors
-            .at(ty, "a `#[cl_fn]` cannot return `impl Trait`: return a struct, or take a closure that uses the value");
     }
 }
 

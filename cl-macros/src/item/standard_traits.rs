@@ -5,13 +5,14 @@ use quote::{format_ident, quote};
 use syn::ItemImpl;
 
 use super::bounds::{Counterpart, counterpart, device_generics, marker_struct};
+use super::deref;
 use super::helper::{Origin, associated_types, method_twin, methods, owner_of};
 use super::signature::{Function, twin_attributes};
 use crate::errors::Errors;
 use crate::runtime;
 use crate::syntax::last_name;
 
-const HOST_ONLY: &str = "Clone Debug Deref DerefMut Display Drop Eq Hash Index IndexMut Into TryInto";
+const HOST_ONLY: &str = "Clone Debug Display Drop Eq Hash Into TryInto";
 
 pub fn is_for_the_host(name: &str) -> bool {
     HOST_ONLY.split(' ').any(|known| name == known)
@@ -35,6 +36,9 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
             format!("a kernel cannot use an impl of `{name}`: leave it unmarked, and give kernels a plain method"),
         );
         return Some(TokenStream::new());
+    }
+    if deref::is_deref(standard) {
+        return Some(errors.keep(deref::implement(block)).unwrap_or_default());
     }
     let (owner, generics, ty) = (owner_of(block), device_generics(&block.generics), &block.self_ty);
     let (parameters, arguments, bounds) = generics.split_for_impl();

@@ -76,6 +76,7 @@ impl Lowerer<'_> {
     }
 
     fn block(&mut self, block: &Block, destination: &Destination) {
+        let outer_locals = self.frame.live_locals.len();
         for statement in &block.statements {
             match statement {
                 tree::Statement::Expr(expr) => {
@@ -92,10 +93,11 @@ impl Lowerer<'_> {
             self.mark_line(tail);
             self.lower_into(tail, destination);
         }
+        self.frame.has_freed_locals |= self.frame.live_locals.drain(outer_locals..).count() > 0;
     }
 
     fn mark_line(&mut self, expr: &Expr) {
-        if !self.is_library {
+        if !self.reports_caller {
             let line = line(expr.first);
             self.simple(quote!(Line(#line)));
         }

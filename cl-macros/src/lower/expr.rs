@@ -5,9 +5,10 @@ use quote::quote;
 use syn::BinOp;
 use syn::spanned::Spanned;
 
+use super::indexing::Mode;
 use super::operands::{Operand, like, usage};
 use super::template::{Term, line};
-use super::{Destination, Lowerer, Statement};
+use super::{Destination, Frame, Lowerer, Statement};
 use crate::syntax::tree::{Call, Callee, Construct, Expr, Kind, Literal, Number, TypeVar};
 use crate::syntax::{Operator, classify, last_name};
 use crate::{c_name, runtime};
@@ -70,7 +71,7 @@ impl Lowerer<'_> {
                 let place = self.scrutinee(scrutinee, pattern.borrows_mutably);
                 self.matches(pattern, &place, None, expr.first)
             }
-            Kind::Local(_) => self.local_memory(expr.type_var),
+            Kind::Local(_, slice) => self.local_memory(expr.type_var, *slice),
             Kind::Assign(..) | Kind::Print(_) | Kind::Barrier => self.without_value(expr, quote!(())),
             Kind::Break(..) | Kind::Continue(..) | Kind::Return(_) | Kind::Panic(_) => {
                 let rt = runtime(Span::call_site());
@@ -161,6 +162,8 @@ impl Lowerer<'_> {
             matches!(receiver.kind, Kind::Array(_) | Kind::Repeat(..) | Kind::Tuple(_) | Kind::Construct(_));
         let term = if is_aggregate && self.may_be_promoted(receiver) {
             self.borrow(receiver, false)
+        } else if matches!(receiver.kind, Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Subslice(..)) {
+            self.place_in(Mode::Receiver, receiver, false)
         } else {
             self.value(receiver)
         };
@@ -175,7 +178,7 @@ impl Lowerer<'_> {
 
     fn call_closure(&mut self, closure: &Expr, arguments: &[Expr], site: Span) -> Term {
         let (later, referent, line) = (Vec::from_iter(arguments), self.referent(closure), line(site));
-        let called = self.place(closure, self.must_precede(closure, &later));
+        let called = self.place_in(Mode::Receiver, closure, self.must_precede(closure, &later));
         let mut operands = vec![self.operand(closure, called.clone(), &later)];
         operands.extend(self.operands(arguments));
         let usage = |at: usize| match at.checked_sub(1) {
@@ -224,10 +227,14 @@ impl Lowerer<'_> {
         array
     }
 
-    fn local_memory(&mut self, reference: TypeVar) -> Term {
+    fn local_memory(&mut self, reference: TypeVar, slice: Option<usize>) -> Term {
         let (name, reference) = (self.names.temporary(), self.ty(reference));
-        let repeats = !self.is_kernel || !self.frame.targets.is_empty();
-        self.emit(Statement::Collective(quote!(Local { name: #name, reference: #reference, repeats: #repeats })));
+        let Frame { targets, live_locals: live, has_freed_locals, .. } = &self.frame;
+        let repeats = !self.is_kernel || !targets.is_empty() || *has_freed_locals;
+        let number = slice.map_or_else(|| quote!(None), |number| quote!(Some(#number)));
+        let fields = quote!(name: #name, reference: #reference, live: &[#(#live),*], slice: #number, repeats: #repeats);
+        self.emit(Statement::Collective(quote!(Local { #fields })));
+        self.frame.live_locals.extend(slice.is_none().then_some(reference));
         Term::variable(&name, reference)
     }
 }

@@ -10,7 +10,7 @@ use crate::syntax::tree::{Function, Pattern, TypeVar};
 
 /// How a function is entered.
 pub enum Entry<'a> {
-    Helper { name: &'a str, span: Span, form: Form, returns_value: bool },
+    Helper { name: &'a str, span: Span, form: Form, is_library: bool, returns_value: bool },
     Closure(Span),
     Kernel { name: &'a str, span: Span, parameters: &'a [KernelParameter] },
 }
@@ -18,7 +18,7 @@ pub enum Entry<'a> {
 impl Lowerer<'_> {
     pub(super) fn function(&mut self, function: &Function, entry: &Entry) -> Template {
         let (name, span, form, returns_value) = match *entry {
-            Entry::Helper { name, span, form, returns_value } => (name, span, form, returns_value),
+            Entry::Helper { name, span, form, returns_value, .. } => (name, span, form, returns_value),
             Entry::Closure(span) => ("closure", span, Form::Closure, true),
             Entry::Kernel { name, span, .. } => (name, span, Form::Helper, false),
         };

@@ -7,6 +7,7 @@ mod closure;
 mod control;
 mod expr;
 mod function;
+mod indexing;
 mod operands;
 mod pattern;
 mod place;
@@ -44,6 +45,8 @@ pub struct Needs {
     pub names: TypeVarNames,
     /// Statements for its end, where all types are known.
     pub closing: Vec<TokenStream>,
+    /// For a result that is an `impl Trait`: a function that holds its type variable to those bounds.
+    pub result_bounds: Option<TokenStream>,
     /// Whether to prove that each name means what the template takes it for. The library's own names do.
     pub checks_names: bool,
     /// Whether several calls of one function share a pointer to it. A generic helper needs that, since it is no static.
@@ -57,8 +60,10 @@ struct Lowerer<'a> {
     frame: Frame,
     /// Whether the function is a kernel, and so runs once.
     is_kernel: bool,
-    /// Whether it is the library's, whose lines no user sees.
+    /// Whether it is the library's.
     is_library: bool,
+    /// Whether its faults are reported at its caller's line.
+    reports_caller: bool,
     /// How many expressions enclose the one being lowered.
     depth: usize,
     /// How many operands may need a copy.
@@ -76,6 +81,9 @@ struct Frame {
     hoisted_variables: Vec<VariableId>,
     statements: Vec<Statement>,
     targets: Vec<(Target, Destination)>,
+    /// The types of the references to local memory that are in scope, and whether any has left it.
+    live_locals: Vec<u16>,
+    has_freed_locals: bool,
     /// `None` if the C function returns `void`.
     result: Option<TypeVar>,
     environment: Option<closure::Environment>,
@@ -93,7 +101,7 @@ pub fn lower(body: &Body, names: &mut Names, entry: &Entry, shares_callees: bool
 }
 
 fn lower_in(frame: Frame, needs: Needs, body: &Body, names: &mut Names, entry: &Entry) -> Lowered {
-    let is_library = matches!(entry, Entry::Helper { form: Form::WithSite, .. });
+    let is_library = matches!(entry, Entry::Helper { is_library: true, .. });
     let mut lowerer = Lowerer {
         body,
         names,
@@ -101,6 +109,7 @@ fn lower_in(frame: Frame, needs: Needs, body: &Body, names: &mut Names, entry: &
         frame,
         is_kernel: matches!(entry, Entry::Kernel { .. }),
         is_library,
+        reports_caller: matches!(entry, Entry::Helper { form: Form::WithSite, .. }),
         depth: 0,
         copies: 0,
         described: HashSet::new(),

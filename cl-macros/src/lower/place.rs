@@ -4,11 +4,12 @@ use quote::quote;
 use syn::BinOp;
 use syn::spanned::Spanned;
 
+use super::indexing::Mode;
 use super::operands::like;
 use super::template::{Term, line};
 use super::{Lowerer, Statement};
 use crate::c_name;
-use crate::syntax::tree::{Expr, Kind, Range, TypeVar};
+use crate::syntax::tree::{Expr, Kind, Range};
 
 #[derive(Clone, Copy)]
 struct Access {
@@ -16,25 +17,33 @@ struct Access {
     pinned: bool,
     /// A reference to the place may outlive the statement.
     borrowed: bool,
-    /// That reference may be a `&mut`.
-    mutable: bool,
+    mode: Mode,
 }
 
 impl Lowerer<'_> {
     pub(super) fn place(&mut self, expr: &Expr, pinned: bool) -> Term {
-        self.place_for(expr, Access { pinned, borrowed: false, mutable: false })
+        self.place_in(Mode::Read, expr, pinned)
+    }
+
+    pub(super) fn place_in(&mut self, mode: Mode, expr: &Expr, pinned: bool) -> Term {
+        self.place_for(expr, Access { pinned, borrowed: false, mode })
     }
 
     pub(super) fn borrow(&mut self, place: &Expr, mutable: bool) -> Term {
-        self.place_for(place, Access { pinned: false, borrowed: true, mutable })
+        self.place_for(place, Access { pinned: false, borrowed: true, mode: Mode::of_borrow(mutable) })
     }
 
     /// A place for patterns to take apart, with its indices checked once.
     pub(super) fn scrutinee(&mut self, expr: &Expr, mutable: bool) -> Term {
-        let place = self.place_for(expr, Access { pinned: true, borrowed: true, mutable });
+        let place = self.place_for(expr, Access { pinned: true, borrowed: true, mode: Mode::of_borrow(mutable) });
         if !matches!(expr.kind, Kind::Index(..) | Kind::Subslice(..) | Kind::Field(..)) || !expr.indexes {
             return place;
         }
+        self.held(&place, expr)
+    }
+
+    /// A name for where the place is now.
+    fn held(&mut self, place: &Term, expr: &Expr) -> Term {
         let (name, ty) = (self.names.temporary(), self.ty(expr.type_var));
         self.simple(quote!(Hold(#name, #place)));
         Term::new(quote!(At(#name, #ty)))
@@ -45,23 +54,30 @@ impl Lowerer<'_> {
         match &expr.kind {
             Kind::Variable(variable) => self.variable(*variable),
             // Each `&mut CONSTANT` borrows a copy.
-            Kind::Constant(_) if usage.mutable => self.lasting_copy(expr),
+            Kind::Constant(_) if usage.borrowed && usage.mode == Mode::Write => self.lasting_copy(expr),
             Kind::Constant(constant) => self.constant(*constant),
             Kind::Deref(reference) => {
                 self.check(quote!(dereferenced), reference.type_var, expr.first);
-                let reference = operand(self, reference);
-                Term::new(quote!(Deref(&#reference)))
+                if !reference.is_place() || self.is_stable(reference) {
+                    let reference = operand(self, reference);
+                    return Term::new(quote!(Deref(&#reference)));
+                }
+                // No copy of the operand will do, since a `Deref` impl leads into the operand itself.
+                let reference = self.place_in(usage.mode, reference, false);
+                let target = Term::new(quote!(Deref(&#reference)));
+                if usage.pinned { self.held(&target, expr) } else { target }
             }
             Kind::Field(..) if let Some(field) = self.captured_field(expr) => field,
             Kind::Field(base, member) => self.place_for(base, usage).field("", &c_name::field(member)),
             Kind::Index(base, index) => {
-                self.check(quote!(indexed), base.type_var, base.first);
+                let indexers = self.indexers(base, index, usage.mode);
                 let base =
                     self.place_for(base, Access { pinned: usage.pinned || self.must_precede(base, &[index]), ..usage });
-                base.index(&operand(self, index), expr.first)
+                let index = operand(self, index);
+                indexers.map_or_else(|| base.index(&index, expr.first), |by| base.index_by(by, &index, expr.first))
             }
             Kind::Subslice(base, range @ Range { start, end, inclusive }) => {
-                self.check(quote!(indexed), base.type_var, base.first);
+                self.check_sliced(base);
                 let (whole, referent) = (self.place_for(base, Access { pinned: true, ..usage }), self.referent(base));
                 let bounds = Vec::from_iter(range.ends());
                 let whole = self.operand(base, whole, &bounds);
@@ -112,7 +128,7 @@ impl Lowerer<'_> {
         let early = place.acts || value.acts && !matches!(place.kind, Kind::Variable(_));
         let term = if early { self.settled(value) } else { self.value(value) };
         let value = self.operand(value, term, &[place]);
-        let place = self.place(place, false);
+        let place = self.place_in(Mode::Write, place, false);
         let value = self.copied(vec![value], |_| like(&place));
         self.assign(&place, &value[0]);
     }
@@ -120,7 +136,7 @@ impl Lowerer<'_> {
     /// Rust evaluates the right side first if both are primitives, and otherwise the left.
     pub(super) fn update(&mut self, left: &Expr, op: BinOp, name: &str, right: &Expr) {
         let ordered = left.acts || right.acts;
-        let (find, place) = self.nested(|lowerer| lowerer.place(left, ordered));
+        let (find, place) = self.nested(|lowerer| lowerer.place_in(Mode::Write, left, ordered));
         let (compute, value) =
             self.nested(|lowerer| if ordered { lowerer.settled(right) } else { lowerer.value(right) });
         if find.is_empty() || compute.is_empty() {
@@ -131,7 +147,7 @@ impl Lowerer<'_> {
                 self.type_var(left.type_var, op.span()),
                 self.type_var(right.type_var, op.span()),
             );
-            let order = TypeVar(self.body.type_vars.len() + self.needs.closing.len());
+            let order = self.closing_type_var();
             let type_var = self.type_var(order, op.span());
             self.needs.closing.push(quote!(#rt::is(#type_var, (&#rt::Operands(#left, #right)).order_of_update());));
             let order = self.ty(order);

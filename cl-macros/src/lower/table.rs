@@ -76,6 +76,11 @@ impl Lowerer<'_> {
         self.needs.names.name(type_var, span)
     }
 
+    /// A new type variable, for the next of the witness's closing statements to fill in.
+    pub(super) fn closing_type_var(&self) -> TypeVar {
+        TypeVar(self.body.type_vars.len() + self.needs.closing.len())
+    }
+
     /// `function(type_vars)`, where `function` is the runtime's and says what the type variables' types must be able to do.
     fn apply(&mut self, function: TokenStream, type_vars: &[TypeVar], span: Span) -> TokenStream {
         let span = blamed(span);

@@ -26,7 +26,7 @@ pub struct Parameter {
 pub enum Form {
     Helper,
     Closure,
-    /// The library's. An intrinsic that needs no state takes no site either.
+    /// The library's, or a helper with `#[track_caller]`. An intrinsic that needs no state takes no site either.
     WithSite,
 }
 
@@ -234,9 +234,16 @@ impl Term {
         Self::new(quote!(Field(&#self, #variant, #name)))
     }
 
+    /// An element of a slice, an array or a vector.
     pub fn index(&self, index: &Self, site: Span) -> Self {
         let line = line(site);
-        Self::new(quote!(Index(&#self, &#index, #line)))
+        Self::new(quote!(Index(&#self, &#index, #line, None)))
+    }
+
+    /// `self[index]`, by the callees for `index` and `index_mut`.
+    pub fn index_by(&self, [read, write]: [u16; 2], index: &Self, site: Span) -> Self {
+        let line = line(site);
+        Self::new(quote!(Index(&#self, &#index, #line, Some([#read, #write]))))
     }
 
     pub fn subslice(&self, start: &Self, end: &Self, ty: u16, site: Span) -> Self {

@@ -3,7 +3,7 @@
 use syn::spanned::Spanned;
 use syn::{Expr as Syn, ExprPath, GenericArgument, Member, ReturnType, parse_quote_spanned};
 
-use super::tree::{Call, Callee, Closure, Construct, Expr, Function, Kind, Style};
+use super::tree::{Call, Callee, Closure, Construct, Expr, Function, Kind, Range, Style};
 use super::{Parser, bare, last_name, start};
 use crate::hidden;
 
@@ -17,11 +17,21 @@ const MAPPING: &str = "and_then filter_map find_map flat_map map map_err map_or 
 /// The methods of `Group` that the whole group must reach, beside `barrier` and `local`.
 const COLLECTIVES: &str = "add_sums ballot barrier_with_lag load_sums load_tile load_tile_from multiply_add multiply_add_transposed \
     store_sums tile_source update_sums shuffle shuffle_down shuffle_up shuffle_xor subgroup_all subgroup_any \
+    group_exclusive_scan group_max group_min group_reduce group_scan group_sum \
     subgroup_broadcast subgroup_exclusive_scan subgroup_max subgroup_min subgroup_reduce subgroup_scan subgroup_sum";
 
 /// On the host, each has a companion `{name}_on_host` that returns a future.
 pub fn is_collective_method(name: &syn::Ident) -> bool {
     COLLECTIVES.split(' ').any(|known| name == known)
+}
+
+pub fn is_local_method(name: &syn::Ident) -> bool {
+    name == "local" || name == "local_slice"
+}
+
+/// The first type in a method's turbofish.
+pub fn type_argument(call: &syn::ExprMethodCall) -> Option<&syn::Type> {
+    if let GenericArgument::Type(ty) = call.turbofish.as_ref()?.args.first()? { Some(ty) } else { None }
 }
 
 pub(super) enum PathKind {
@@ -38,6 +48,7 @@ pub(super) fn path_kind(path: &ExprPath) -> PathKind {
     match (name.starts_with(char::is_uppercase), name.contains(char::is_lowercase)) {
         (true, true) => PathKind::Constructor,
         (true, false) => PathKind::Constant,
+        (false, _) if crate::hints::is_lowercase_constructor(last_name(&path.path)) => PathKind::Constructor,
         (false, _) => PathKind::Function,
     }
 }
@@ -121,7 +132,7 @@ impl Parser<'_> {
             self.allow_collective(call);
             return Kind::Barrier;
         }
-        if on_group && call.method == "local" {
+        if on_group && is_local_method(&call.method) {
             return self.refuse(call, "bind local memory to a name of its own: `let tile = group.local::<..>();`");
         }
         let collective = on_group && is_collective_method(&call.method);
@@ -149,18 +160,42 @@ impl Parser<'_> {
         Kind::Call(Call { callee, arguments, type_var: self.type_var(site), site, collective })
     }
 
-    /// `group.local()`, if that is what `value` is.
+    /// `group.local()` or `group.local_slice(len)`, if that is what `value` is.
     pub(super) fn local_memory(&mut self, value: &Syn) -> Option<Expr> {
         let Syn::MethodCall(call) = bare(value) else { return None };
-        if call.method != "local" || self.group.is_none() || self.variable_named(&call.receiver) != self.group {
+        if !is_local_method(&call.method) || self.group.is_none() || self.variable_named(&call.receiver) != self.group {
             return None;
         }
-        Some(self.node(start(value), |parser| {
-            parser.allow_collective(call);
-            Kind::Local(match call.turbofish.as_ref().and_then(|turbofish| turbofish.args.first()) {
-                Some(GenericArgument::Type(ty)) => parser.typed_type_var(ty),
-                _ => parser.type_var(call.method.span()),
-            })
+        let (first, ty) = (start(value), type_argument(call));
+        let Some(len) = call.args.first() else {
+            return Some(self.node(first, |parser| {
+                parser.allow_collective(call);
+                let allocated =
+                    if let Some(ty) = ty { parser.typed_type_var(ty) } else { parser.type_var(call.method.span()) };
+                Kind::Local(allocated, None)
+            }));
+        };
+        let Some(ty) = ty else {
+            return Some(self.node(first, |parser| parser.refuse(call, "name the element: `local_slice::<f32>(len)`")));
+        };
+        // `&mut capacity[..len]`.
+        Some(self.node(first, |parser| {
+            let place = parser.node(first, |parser| {
+                let capacity = parser.node(first, |parser| {
+                    parser.allow_collective(call);
+                    parser.local_slices += 1;
+                    Kind::Local(
+                        parser.typed_type_var(&parse_quote_spanned!(first=> [#ty])),
+                        Some(parser.local_slices - 1),
+                    )
+                });
+                parser.indexings += 1;
+                Kind::Subslice(
+                    Box::new(capacity),
+                    Range { start: None, end: Some(parser.boxed(len)), inclusive: false },
+                )
+            });
+            Kind::Borrow { mutable: true, place: Box::new(place) }
         }))
     }
 

@@ -18,7 +18,7 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Attribute, Ident, Item, Lifetime, Pat, ReturnType, Type};
 
-pub use call::is_collective_method;
+pub use call::{is_collective_method, is_local_method, type_argument};
 pub use operator::{Operator, classify};
 pub use outside::{OuterPlace, parse_closure};
 pub use scope::same_binding;
@@ -43,6 +43,7 @@ struct Parser<'a> {
     targets: Vec<(Target, Option<Lifetime>, bool)>,
     target_count: usize,
     group: Option<VariableId>,
+    local_slices: usize,
     closure_depth: usize,
     /// In a `cl_closure!`, what it has captured so far.
     outside: Option<Vec<OuterPlace>>,
@@ -77,6 +78,7 @@ pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
             let rt = crate::runtime(ty.span());
             parser.typed_type_var(&syn::parse_quote!(#rt::Never))
         }
+        ReturnType::Type(_, ty) if has_impl_trait(ty) => parser.type_var(ty.span()),
         ReturnType::Type(_, ty) => parser.typed_type_var(ty),
         ReturnType::Default => parser.typed_type_var(&syn::parse_quote!(())),
     };
@@ -101,6 +103,7 @@ impl<'a> Parser<'a> {
             targets: Vec::new(),
             target_count: 0,
             group: None,
+            local_slices: 0,
             closure_depth: 0,
             outside: None,
             in_macro: false,
@@ -198,6 +201,18 @@ pub fn bare(expr: &syn::Expr) -> &syn::Expr {
         syn::Expr::Paren(paren) => bare(&paren.expr),
         _ => expr,
     }
+}
+
+pub fn has_impl_trait(ty: &Type) -> bool {
+    struct Finder(bool);
+    impl syn::visit::Visit<'_> for Finder {
+        fn visit_type_impl_trait(&mut self, _: &syn::TypeImplTrait) {
+            self.0 = true;
+        }
+    }
+    let mut finder = Finder(false);
+    syn::visit::Visit::visit_type(&mut finder, ty);
+    finder.0
 }
 
 pub fn is_group(ty: &Type) -> bool {

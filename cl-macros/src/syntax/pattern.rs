@@ -1,6 +1,5 @@
 //! Patterns.
 
-use quote::ToTokens;
 use syn::visit_mut::VisitMut;
 use syn::{ExprPath, Pat, RangeLimits, Type, parse_quote_spanned};
 
@@ -35,7 +34,13 @@ impl Parser<'_> {
         let mut tokens = pattern.clone();
         bindings.visit_pat_mut(&mut tokens);
         let Bindings { variables, borrows, borrows_mutably, .. } = bindings;
-        Pattern { shape, bindings: variables, borrows, borrows_mutably, tokens: tokens.into_token_stream() }
+        Pattern {
+            shape,
+            bindings: variables,
+            borrows,
+            borrows_mutably,
+            tokens: crate::witness::without_lifetimes(&tokens),
+        }
     }
 
     fn shape(&mut self, pattern: &Pat, bindings: &mut Bindings) -> Shape {

@@ -114,8 +114,9 @@ pub enum Kind {
     Panic(String),
     Print(Vec<Printed>),
     Barrier,
-    /// `group.local()`, and the type variable of the type allocated.
-    Local(TypeVar),
+    /// `group.local()`, and the type variable of the type allocated. For `local_slice`, all of the slice's capacity, and
+    /// the slice's number in the function.
+    Local(TypeVar, Option<usize>),
 }
 
 pub struct Literal {

@@ -13,7 +13,7 @@ impl Expr {
     pub fn children(&self) -> Vec<&Self> {
         match &self.kind {
             Kind::Literal(_) | Kind::Variable(_) | Kind::Constant(_) | Kind::FunctionValue(_) => Vec::new(),
-            Kind::Continue(..) | Kind::Panic(_) | Kind::Barrier | Kind::Local(_) => Vec::new(),
+            Kind::Continue(..) | Kind::Panic(_) | Kind::Barrier | Kind::Local(..) => Vec::new(),
             Kind::Borrow { place: inner, .. } | Kind::Unary { operand: inner, .. } | Kind::Deref(inner) => vec![inner],
             Kind::Field(inner, _) | Kind::Cast(inner, _) | Kind::Repeat(inner, _) | Kind::Let(_, inner) => vec![inner],
             Kind::Index(left, right) | Kind::Binary(left, _, right) | Kind::Assign(left, right) => vec![left, right],
@@ -59,7 +59,7 @@ impl Expr {
 
     pub fn holds_barrier(&self) -> bool {
         self.any(&|expr| {
-            matches!(&expr.kind, Kind::Barrier | Kind::Local(_))
+            matches!(&expr.kind, Kind::Barrier | Kind::Local(..))
                 || matches!(&expr.kind, Kind::Call(call) if call.collective)
         })
     }

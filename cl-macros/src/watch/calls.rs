@@ -15,7 +15,8 @@ use crate::{hidden, twin};
 /// Methods of the standard library that do not read their receiver, and may borrow from it if it is a temporary.
 const QUIET: &str = "len is_empty iter iter_mut get get_mut get_unchecked get_unchecked_mut first last chunks chunks_exact \
     chunks_mut chunks_exact_mut windows split_at split_at_mut unwrap is_some is_none first_chunk first_chunk_mut \
-    last_chunk last_chunk_mut as_chunks as_chunks_mut as_flattened as_flattened_mut";
+    last_chunk last_chunk_mut as_chunks as_chunks_mut as_flattened as_flattened_mut split_at_checked \
+    split_at_mut_checked split_first_chunk split_first_chunk_mut split_last_chunk split_last_chunk_mut as_array as_mut_array";
 const SLICE_WRITERS: &str =
     "fill fill_with reverse copy_from_slice swap sort_unstable sort_unstable_by sort_unstable_by_key";
 /// The methods of arrays, vectors and `Copy` types that read all of their receiver.
@@ -32,6 +33,19 @@ impl Watcher {
         self.place(&mut call.func);
         call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
         let Expr::Path(path) = bare(&call.func) else { return };
+        // The argument tells the standard `fence` from a user's.
+        if let (true, Some(Expr::Path(order)), 1) =
+            (last_name(&path.path) == "fence", call.args.first(), call.args.len())
+        {
+            let name = last_name(&order.path);
+            let is_named = among(name, "Acquire AcqRel Release SeqCst");
+            if is_named || twin::owner(path) == "atomic" {
+                let known = if is_named { quote!(::core::sync::atomic::Ordering::#name) } else { quote!(#order) };
+                let noted = self.call("fence", known, name.span());
+                call.args[0] = parse_quote!({ #noted; #order });
+            }
+            return;
+        }
         let targets = match (twin::owner(path).as_str(), last_name(&path.path).to_string().as_str()) {
             ("mem", "swap") => 2,
             ("mem", "replace" | "take") => 1,

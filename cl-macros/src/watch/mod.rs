@@ -43,21 +43,21 @@ pub fn add_switches(item: &mut Item) {
     struct Switcher;
     impl VisitMut for Switcher {
         fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
-            add_switch(&function.sig, &mut function.block);
+            add_switch(&function.attrs, &function.sig, &mut function.block);
         }
 
         fn visit_impl_item_fn_mut(&mut self, method: &mut syn::ImplItemFn) {
-            add_switch(&method.sig, &mut method.block);
+            add_switch(&method.attrs, &method.sig, &mut method.block);
         }
 
         fn visit_trait_item_fn_mut(&mut self, method: &mut syn::TraitItemFn) {
-            method.default.iter_mut().for_each(|block| add_switch(&method.sig, block));
+            method.default.iter_mut().for_each(|block| add_switch(&method.attrs, &method.sig, block));
         }
     }
     Switcher.visit_item_mut(item);
 }
 
-fn add_switch(signature: &Signature, block: &mut Block) {
+fn add_switch(attributes: &[syn::Attribute], signature: &Signature, block: &mut Block) {
     let takes_group =
         signature.inputs.iter().any(|input| matches!(input, syn::FnArg::Typed(typed) if is_group(&typed.ty)));
     if signature.constness.is_some() || takes_group {
@@ -65,19 +65,28 @@ fn add_switch(signature: &Signature, block: &mut Block) {
     }
     let (rt, name, output) = (runtime(Span::call_site()), signature.ident.unraw().to_string(), &signature.output);
     let by_value = signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Value));
+    crate::item::annotate_returned_closure(output, block);
     // Only the method knows that its caller has copied the receiver.
     let Some(watched) = watched(signature, block).or_else(|| by_value.then(|| block.clone())) else { return };
-    let body = quote!(move || #output #watched);
+    let is_opaque = matches!(output, syn::ReturnType::Type(_, ty) if crate::syntax::has_impl_trait(ty));
+    let body = if is_opaque { quote!(move || #watched) } else { quote!(move || #output #watched) };
     let call = match signature.receiver() {
         Some(_) if by_value => quote!(method_apart(|| #rt::races::Method::by_value::<Self>(#name), #body)),
         Some(_) => quote!(method_apart(|| #rt::races::Method::by_reference::<Self>(#name), #body)),
         None => quote!(apart(#body)),
     };
+    // A closure would hide the caller's line.
+    let tracks_caller = attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"));
+    let checked = if tracks_caller { quote!(#watched) } else { quote!(#rt::races::#call) };
     let (attributes, plain) = (crate::item::allow_all_lints(), &block.stmts);
+    // Two bodies would have two types behind one `impl Trait`.
+    if is_opaque {
+        return *block = parse_quote!({ #attributes return #checked; });
+    }
     *block = parse_quote!({
         #attributes
         if #rt::races::is_checking() {
-            return #rt::races::#call;
+            return #checked;
         }
         { #(#plain)* }
     });

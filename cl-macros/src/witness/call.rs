@@ -1,9 +1,9 @@
 //! Calls, closures and constructors in the witness.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote_spanned};
+use quote::{format_ident, quote_spanned};
 
-use super::Witness;
+use super::{Witness, without_lifetimes};
 use crate::syntax::tree::{Call, Callee, Closure, Construct, Kind, Style, TypeVar};
 use crate::{hidden, runtime, twin};
 
@@ -60,9 +60,10 @@ impl Witness<'_> {
     }
 
     pub(super) fn construct(&mut self, construct: &Construct, type_var: TypeVar, span: Span) -> TokenStream {
-        let (path, values) = (&construct.path, self.list(construct.fields.iter().map(|(_, value)| value)));
+        let (path, values) =
+            (without_lifetimes(&construct.path), self.list(construct.fields.iter().map(|(_, value)| value)));
         let value = match construct.style {
-            Style::Unit => path.to_token_stream(),
+            Style::Unit => path.clone(),
             Style::Tuple => quote_spanned!(span=> #path(#(#values),*)),
             Style::Braces => {
                 let members = construct.fields.iter().map(|(member, _)| member);

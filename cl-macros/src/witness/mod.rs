@@ -15,7 +15,7 @@ use syn::Type;
 
 use crate::lower::Needs;
 use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, TypeVar};
-use crate::{hidden, runtime, type_vars};
+use crate::{hidden, hints, runtime, type_vars};
 
 struct Witness<'a> {
     body: &'a Body,
@@ -40,15 +40,23 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
         used: BTreeSet::new(),
     };
     let function = witness.statement(|witness| {
+        let opening = std::mem::take(&mut witness.needs.result_bounds).map(|bounded| {
+            let result = witness.type_var(body.function.result);
+            quote!(#bounded(#result);)
+        });
         let function = witness.function(&body.function);
+        let function = quote!(#opening #function);
         let unplaced = Vec::from_iter(witness.annotations.keys().copied());
         unplaced.into_iter().map(|type_var| witness.annotation(type_var)).chain([function]).collect()
     });
     let (rt, Needs { names, closing, checks_names, .. }) = (runtime(Span::call_site()), needs);
     let (openings, padding) = (names.tuples().map(type_vars::open), names.padding());
     let macros = body.macros.iter().filter(|_| *checks_names).map(identity::standard_macro);
+    let numeric_methods =
+        hints::uses_num_traits(body.function.body.first).then(|| quote!(use #rt::num_traits::methods::*;));
     quote!(if false {
         use #rt::methods::*;
+        #numeric_methods
         loop {}
         #(#macros)*
         #function
@@ -196,7 +204,10 @@ impl Witness<'_> {
             }
             Kind::Index(base, index) => {
                 let (base, rt, position) = (self.expr(base), runtime(index.first), self.expr(index));
-                quote_spanned!(index.first=> #base[#rt::index(#position)])
+                match self.needs.checks_names {
+                    true => quote_spanned!(index.first=> #base[#position]),
+                    false => quote_spanned!(index.first=> #base[#rt::index(#position)]),
+                }
             }
             Kind::Subslice(base, range) => {
                 let (base, range) = (self.expr(base), self.range(range, span));
@@ -274,7 +285,7 @@ impl Witness<'_> {
             Kind::Panic(_) => quote_spanned!(span=> #rt::diverge()),
             // Its values are variables, whose types are tied already.
             Kind::Print(_) | Kind::Barrier => quote_spanned!(span=> ()),
-            Kind::Local(allocated) => {
+            Kind::Local(allocated, _) => {
                 let (annotation, allocated) = (self.annotation(*allocated), self.type_var(*allocated));
                 quote_spanned!(span=> { #annotation #rt::local_memory(#allocated) })
             }

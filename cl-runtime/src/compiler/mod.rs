@@ -9,5 +9,6 @@
 pub mod divergence;
 pub mod emit;
 pub mod ir;
+pub(crate) mod local_slices;
 pub(crate) mod opt;
 pub mod witness;

@@ -40,11 +40,8 @@ impl Context {
     /// The caller gives up one reference to `raw`, a context with this device.
     pub(super) unsafe fn from_raw(raw: *mut c_void, device: DeviceId) -> Self {
         // SAFETY: the caller's promise.
-        Self {
-            owned: unsafe { Owned::new(raw, &RELEASE_CONTEXT, device.deferred) },
-            device,
-            fill_kernel: Arc::default(),
-        }
+        let owned = unsafe { Owned::new(raw, &RELEASE_CONTEXT, device.deferred) };
+        Self { owned, device, fill_kernel: Arc::default() }
     }
 
     /// The contents are whatever was there. A driver may find only at the first use that it has no room.

@@ -12,6 +12,7 @@ use std::task::{Context, Poll, Waker};
 use super::races::{self, Region};
 use super::{HostLaunch, Loan, for_each_index, panic};
 use crate::compiler::emit::support::DIVERGED;
+use crate::compiler::ir::in_local_memory;
 use crate::{Element, Group, Result};
 
 thread_local! {
@@ -77,9 +78,39 @@ pub fn rendezvous(location: &'static Location<'static>) -> impl Future<Output = 
 
 #[track_caller]
 pub fn allocate_local<T: Element>(name: &'static str) -> impl Future<Output = Loan<LocalMemory<T>>> {
+    allocate(move || {
+        let memory: Box<[T; 1]> = zeroed_slice(1).try_into().ok().expect("it has one element");
+        races::watch(|| Region::local(name, &memory[0]));
+        // SAFETY: an array of one element has the layout of that element.
+        unsafe { Box::from_raw(Box::into_raw(memory).cast()) }
+    })
+}
+
+#[track_caller]
+pub fn allocate_local_slice<T: Element>(
+    name: &'static str,
+    len: usize,
+) -> impl Future<Output = Loan<LocalMemory<[T]>>> {
+    allocate(move || {
+        let memory = zeroed_slice(len);
+        races::watch(|| Region::buffer(name, &memory));
+        memory
+    })
+}
+
+/// Not by way of the stack, which a large array would overflow.
+fn zeroed_slice<T: Element>(len: usize) -> Box<[T]> {
+    const { in_local_memory(T::TYPE) };
+    // SAFETY: by that check, the type has the device's layout, in which zeros are a value.
+    unsafe { Box::new_zeroed_slice(len).assume_init() }
+}
+
+/// The first work-item to come makes the memory.
+#[track_caller]
+fn allocate<T: ?Sized + 'static>(make: impl FnOnce() -> Box<T>) -> impl Future<Output = Loan<LocalMemory<T>>> {
     let (location, together) = (Location::caller(), barrier());
     let shared = ALLOCATION
-        .with_borrow_mut(|first| first.get_or_insert_with(|| Rc::new(Loan::new(LocalMemory::<T>::new(name)))).clone());
+        .with_borrow_mut(|first| first.get_or_insert_with(|| Rc::new(Loan::new(LocalMemory(make())))).clone());
     let loan =
         shared.downcast_ref::<Loan<LocalMemory<T>>>().unwrap_or_else(|| panic::fault(location, DIVERGED)).another();
     async move {
@@ -88,23 +119,15 @@ pub fn allocate_local<T: Element>(name: &'static str) -> impl Future<Output = Lo
     }
 }
 
-pub struct LocalMemory<T>(Box<T>);
+pub struct LocalMemory<T: ?Sized>(Box<T>);
 
-impl<T: Element> LocalMemory<T> {
-    fn new(name: &'static str) -> Self {
-        let memory = bytemuck::zeroed_box();
-        races::watch(|| Region::local(name, &*memory));
-        Self(memory)
-    }
-}
-
-impl<T> Drop for LocalMemory<T> {
+impl<T: ?Sized> Drop for LocalMemory<T> {
     fn drop(&mut self) {
         races::unwatch(std::ptr::from_ref(&*self.0).addr());
     }
 }
 
-impl<T> Deref for LocalMemory<T> {
+impl<T: ?Sized> Deref for LocalMemory<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -112,7 +135,7 @@ impl<T> Deref for LocalMemory<T> {
     }
 }
 
-impl<T> DerefMut for LocalMemory<T> {
+impl<T: ?Sized> DerefMut for LocalMemory<T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.0
     }

@@ -10,7 +10,7 @@ mod threads;
 use std::cell::Cell;
 
 pub use exchange::exchange;
-pub use group::{allocate_local, barrier};
+pub use group::{allocate_local, allocate_local_slice, barrier};
 pub use loan::{Access, AccessMut, Loan, SubLoan};
 pub use panic::fault;
 use races::Region;

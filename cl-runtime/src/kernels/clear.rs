@@ -8,7 +8,7 @@ const STORE_BYTES: usize = 16;
 /// A CPU's work-item writes a page, where a GPU's makes one store.
 const CPU_STORES: usize = 256;
 
-/// Sets every byte of the buffer to zero, whatever its element type.
+/// Sets every byte of the buffer to zero. For elements with padding, a `bool` or an enum, use [`Queue::fill`].
 ///
 /// ```
 /// use cl_runtime::{kernels::clear, prelude::*};

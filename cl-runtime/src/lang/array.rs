@@ -29,6 +29,14 @@ impl<T, const N: usize> ArrayMethods for [T; N] {
         array
     }
 
+    fn each_ref(&self) -> [&T; N] {
+        from_fn(|at| &self[at])
+    }
+
+    fn each_mut(&mut self) -> [&mut T; N] {
+        from_fn(|at| &mut self[at])
+    }
+
     fn as_slice(&self) -> &[T] {
         self
     }

@@ -1,18 +1,21 @@
 //! Atomic operations on an element of a buffer or of local memory.
 
+use std::sync::atomic::Ordering;
+
 use cl_macros::builtin;
 
 use super::bits::transmute;
 use super::convert::replace;
 use super::number::Integer;
 use super::vector_device::{lane_add, lane_sub};
-use crate::Num;
-use crate::compiler::ir::AtomicOp;
+use crate::compiler::ir::{AtomicOp, Type, Variant};
 use crate::host::races::{Use, note};
+use crate::{ClType, Num};
 
 /// A number that work-items can change at the same time: `counts[bin].atomic_add(1)`.
 ///
-/// Each method returns the value that was there before. Integers wrap. They order no other memory access.
+/// Each method returns the value that was there before. Integers wrap. They order no other memory access: that
+/// takes [`fence`](std::sync::atomic::fence).
 pub trait Atomic: Num {
     /// Adds `value`. The order of float additions, and so their rounding, can differ from run to run.
     #[track_caller]
@@ -208,4 +211,30 @@ impl<T: AtomicBits> AtomicBitMethods for T {
     fn atomic_xor(&mut self, mask: T) -> T {
         if is_private(self) { replace(self, *self ^ mask) } else { shared_xor(self, mask) }
     }
+}
+
+macro_rules! orderings {
+    ($($name:ident)*) => {
+        // SAFETY: the size and the discriminants are rustc's.
+        unsafe impl ClType for Ordering {
+            const TYPE: &'static Type = &Type::enumeration(
+                "MemoryOrdering",
+                size_of::<Self>(),
+                &[$(Variant { name: stringify!($name), discriminant: Self::$name as i64, fields: &[] }),*],
+            );
+        }
+    };
+}
+orderings!(Relaxed Release Acquire AcqRel SeqCst);
+
+#[builtin]
+#[c(Effectful)]
+fn full_fence() {
+    "@FENCE();"
+}
+
+#[builtin(host = std::sync::atomic::fence)]
+pub fn fence(order: Ordering) {
+    assert!(!matches!(order, Ordering::Relaxed), "there is no such thing as a relaxed fence");
+    full_fence();
 }

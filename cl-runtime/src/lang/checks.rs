@@ -1,12 +1,12 @@
 //! What rustc accepts through a trait impl that a kernel would not run.
 
-use super::{ClType, Float, Vector};
+use super::{ClType, Float};
 use crate::compiler::ir::shared;
 use crate::compiler::witness::TypeVar;
 
 #[diagnostic::on_unimplemented(
-    message = "a kernel can use `*` only on a reference, not on `{Self}`",
-    label = "name the inner value"
+    message = "a kernel cannot use `*` on `{Self}`",
+    label = "put `#[cl_fn]` on its `Deref` impl, or name the inner value"
 )]
 pub trait Reference {}
 
@@ -15,16 +15,14 @@ impl<T: ?Sized> Reference for &T {}
 impl<T: ?Sized> Reference for &mut T {}
 
 #[diagnostic::on_unimplemented(
-    message = "a kernel can index only slices, arrays and vectors, not `{Self}`",
-    label = "index the field, or call a `#[cl_fn]` method"
+    message = "a kernel can take a range of a slice or an array, not of `{Self}`",
+    label = "put the range in a variable, or index the field"
 )]
 pub trait Indexable {}
 
 impl<T> Indexable for [T] {}
 
 impl<T, const N: usize> Indexable for [T; N] {}
-
-impl<T, const N: usize> Indexable for Vector<T, N> {}
 
 impl<T: Indexable + ?Sized> Indexable for &T {}
 

@@ -22,6 +22,8 @@ unsafe impl<T: Num> ClType for Complex<T> {
     );
 }
 
+super::element::plain!([T: Num] Complex<T>);
+
 #[builtin]
 fn complex<T: Num>(re: T, im: T) -> Complex<T> {
     Complex { re, im }

@@ -1,4 +1,4 @@
-//! `From`, `Into`, `Default`, `Clone`, and the functions of `mem`.
+//! `From`, `Into`, `Default`, `Clone`, and the functions of `mem`, `ptr` and `hint`.
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -208,4 +208,25 @@ pub fn swap<T>(a: &mut T, b: &mut T) {
 #[builtin(host = std::mem::take)]
 pub fn take<T: std::default::Default>(place: &mut T) -> T {
     replace(place, T::default())
+}
+
+#[builtin(host = std::convert::identity)]
+pub fn identity<T>(value: T) -> T {
+    value
+}
+
+#[builtin(host = std::hint::black_box)]
+pub fn black_box<T>(value: T) -> T {
+    value
+}
+
+/// A kernel has no raw pointers, so these two take the reference that Rust would turn into one.
+#[builtin(host = std::ptr::read)]
+pub fn read<T>(source: &T) -> T {
+    *source
+}
+
+#[builtin(host = std::ptr::read_volatile)]
+pub fn read_volatile<T>(source: &T) -> T {
+    *source
 }

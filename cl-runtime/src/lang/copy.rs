@@ -22,7 +22,7 @@ pub fn copy_async<T: Element, const N: usize>(to: &mut [T], to_index: usize, fro
     let from = from.get(from_index..).unwrap_or_default();
     let (copied, zeroed) = host::races::write(&mut to[to_index..][..N]).split_at_mut(from.len().min(N));
     copied.copy_from_slice(host::races::read(&from[..copied.len()]));
-    zeroed.fill(T::zeroed());
+    zeroed.fill(crate::lang::element::zeroed());
 }
 
 #[builtin(host = copy_async)]

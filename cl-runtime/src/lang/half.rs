@@ -38,6 +38,8 @@ fn narrow_bf16(value: f32) -> u16 {
 
 macro_rules! halves {
     ($($ty:ident $methods:ident $widen:ident $narrow:ident;)*) => {$(
+        super::element::plain!([] $ty);
+
         // SAFETY: it is its 16 bits.
         unsafe impl ClType for $ty {
             const TYPE: &'static Type = &Type::structure(stringify!($ty), 2, &[Field { name: "bits", ty: u16::TYPE, offset: 0 }]);

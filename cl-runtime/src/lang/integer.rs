@@ -75,6 +75,29 @@ impl<T: Integer> IntegerMethods for T {
         (sum, carried != other.is_negative())
     }
 
+    fn overflowing_sub_signed(self, other: T::Signed) -> (T, bool) {
+        let (difference, borrowed) = self.overflowing_sub(other.cast());
+        (difference, borrowed != other.is_negative())
+    }
+
+    fn overflowing_add_unsigned(self, other: T::Bits) -> (T, bool) {
+        let sum = self.wrapping_add_unsigned(other);
+        (sum, sum < self)
+    }
+
+    fn overflowing_sub_unsigned(self, other: T::Bits) -> (T, bool) {
+        let difference = self.wrapping_sub_unsigned(other);
+        (difference, difference > self)
+    }
+
+    fn overflowing_div_euclid(self, other: T) -> (T, bool) {
+        if div_overflows(self, other) { (self, true) } else { (self.div_euclid(other), false) }
+    }
+
+    fn overflowing_rem_euclid(self, other: T) -> (T, bool) {
+        if div_overflows(self, other) { (T::ZERO, true) } else { (self.rem_euclid(other), false) }
+    }
+
     fn carrying_add(self, other: T, carry: bool) -> (T, bool) {
         let (sum, first) = self.overflowing_add(other);
         let (sum, second) = sum.overflowing_add((carry as u8).cast());
@@ -134,6 +157,47 @@ impl<T: Integer> IntegerMethods for T {
         unless(self.overflowing_add_signed(other))
     }
 
+    fn checked_sub_signed(self, other: T::Signed) -> Option<T> {
+        unless(self.overflowing_sub_signed(other))
+    }
+
+    fn checked_add_unsigned(self, other: T::Bits) -> Option<T> {
+        unless(self.overflowing_add_unsigned(other))
+    }
+
+    fn checked_sub_unsigned(self, other: T::Bits) -> Option<T> {
+        unless(self.overflowing_sub_unsigned(other))
+    }
+
+    fn checked_next_multiple_of(self, other: T) -> Option<T> {
+        let rest = self.checked_rem(other)?;
+        if rest == T::ZERO { Some(self) } else { self.checked_add(other.wrapping_sub(rest)) }
+    }
+
+    fn checked_isqrt(self) -> Option<T> {
+        if self.is_negative() { None } else { Some(self.isqrt()) }
+    }
+
+    fn checked_ilog(self, base: T) -> Option<u32> {
+        if self.is_positive() && base > T::ONE { Some(self.ilog(base)) } else { None }
+    }
+
+    fn checked_ilog10(self) -> Option<u32> {
+        self.checked_ilog(10u8.cast())
+    }
+
+    fn strict_add(self, other: T) -> T {
+        self.checked_add(other).expect("attempt to add with overflow")
+    }
+
+    fn strict_sub(self, other: T) -> T {
+        self.checked_sub(other).expect("attempt to subtract with overflow")
+    }
+
+    fn strict_mul(self, other: T) -> T {
+        self.checked_mul(other).expect("attempt to multiply with overflow")
+    }
+
     fn checked_div(self, other: T) -> Option<T> {
         if divides(self, other) { Some(quotient(self, other)) } else { None }
     }
@@ -180,6 +244,30 @@ impl<T: Integer> IntegerMethods for T {
 
     fn saturating_add_signed(self, other: T::Signed) -> T {
         saturated(self.overflowing_add_signed(other), other.is_negative())
+    }
+
+    fn saturating_sub_signed(self, other: T::Signed) -> T {
+        saturated(self.overflowing_sub_signed(other), !other.is_negative())
+    }
+
+    fn saturating_add_unsigned(self, other: T::Bits) -> T {
+        saturated(self.overflowing_add_unsigned(other), false)
+    }
+
+    fn saturating_sub_unsigned(self, other: T::Bits) -> T {
+        saturated(self.overflowing_sub_unsigned(other), true)
+    }
+
+    fn wrapping_sub_signed(self, other: T::Signed) -> T {
+        self.wrapping_sub(other.cast())
+    }
+
+    fn wrapping_div_euclid(self, other: T) -> T {
+        self.overflowing_div_euclid(other).0
+    }
+
+    fn wrapping_rem_euclid(self, other: T) -> T {
+        self.overflowing_rem_euclid(other).0
     }
 
     fn wrapping_div(self, other: T) -> T {

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod array;
 mod atomic;
+mod axes;
 mod bits;
 mod cast;
 mod char;
@@ -17,18 +18,26 @@ mod complex;
 mod convert;
 #[warn(missing_docs)]
 mod copy;
+pub(crate) mod element;
 mod entries;
 mod float;
+#[cfg(feature = "glam")]
+mod glam;
+mod group_totals;
 #[cfg(feature = "half")]
 mod half;
+mod indexing;
 mod integer;
 mod iter;
 mod matrix;
 mod named_operators;
+#[cfg(feature = "num-traits")]
+pub mod num_traits;
 mod number;
 mod operators;
 mod option;
 mod range;
+mod refused;
 mod register;
 mod result;
 mod slice;
@@ -43,15 +52,22 @@ mod types;
 mod vector;
 mod vector_device;
 #[warn(missing_docs)]
+mod vector_lanes;
+#[warn(missing_docs)]
 mod work_item;
 
 pub use atomic::{Atomic, AtomicBits};
+pub(crate) use axes::within_axis;
 pub use cast::{Cast, Castable};
-pub use checks::{assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
+pub use checks::{Reference, assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use compare::{CmpMethod, Equality, Order, OrderMethods, TotalOrder};
 pub use copy::copy_async;
+pub use element::{Element, Stored};
 pub use entries::{CastEntry, Operands, OperatorEntry};
 pub use float::{FloatMethods, erf};
+pub use indexing::{
+    DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, agreed_deref, mode,
+};
 pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
@@ -59,7 +75,6 @@ pub use range::RangeInclusive;
 pub use register::constraint;
 pub use slice::{as_bytes, as_bytes_mut};
 pub use subgroup::SUBGROUP_SIZE;
-pub use types::Element;
 
 pub use crate::compiler::ir::ClType;
 pub use vector::{Lanes, Vector, VectorWidth};
@@ -76,8 +91,12 @@ pub mod mirror {
 /// Its free functions.
 pub mod standard {
     pub use super::array::from_fn;
+    pub use super::atomic::fence;
     pub use super::compare::{max, min};
-    pub use super::convert::{replace, swap, take};
+    pub use super::convert::{black_box, identity, read, read_volatile, replace, swap, take};
+    #[cfg(feature = "glam")]
+    pub use super::glam::constructors::*;
+    pub use super::iter::{once, repeat};
 }
 
 /// Every trait with twins, for a witness to import.
@@ -95,8 +114,11 @@ pub mod methods {
     pub use super::convert::CloneMethod as _;
     pub use super::entries::{LeftSideFirst as _, RightSideFirst as _};
     pub use super::float::FloatMethods as _;
+    #[cfg(feature = "glam")]
+    pub use super::glam::methods::*;
     #[cfg(feature = "half")]
     pub use super::half::{Bf16Methods as _, F16Methods as _};
+    pub use super::indexing::{IndexLookup as _, WithIndexMut as _, WithoutIndexMut as _};
     pub use super::integer::IntegerMethods as _;
     pub use super::mirror::{AsMut as _, AsRef as _, TryFrom as _, TryInto as _};
     pub use super::mirror::{Default as _, From as _, Into as _};
@@ -106,6 +128,7 @@ pub mod methods {
     pub use super::option::{BoolMethods as _, OptionMethods as _, OptionMutMethods as _, OptionRefMethods as _};
     pub use super::option::{NestedOptionMethods as _, OptionOfResultMethods as _};
     pub use super::range::{RangeInclusiveMethods as _, RangeMethods as _};
+    pub use super::refused::*;
     pub use super::result::ResultMethods as _;
     pub use super::slice::NestedSliceMethods as _;
     pub use super::slice::{Position as _, SliceMethods as _};

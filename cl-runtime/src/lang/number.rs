@@ -42,6 +42,7 @@ pub trait Lane: Scalar {
 /// Any of Rust's integer and float types.
 pub trait Num:
     Element
+    + bytemuck::Pod
     + Lane
     + Debug
     + Display
@@ -125,6 +126,7 @@ macro_rules! number {
             number!(@from from_u128 u128, from_i128 i128, from_f64 f64);
             number!(@lanes lane_add $add, lane_sub $sub, lane_mul $mul);
         }
+        super::element::plain!([] $ty);
         impl Num for $ty {
             const ZERO: Self = 0 as Self;
             const ONE: Self = 1 as Self;

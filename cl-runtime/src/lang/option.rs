@@ -3,6 +3,7 @@
 use cl_macros::builtin;
 
 use super::convert::replace;
+use super::iter::AtMostOne;
 use super::mirror;
 use super::result::Nothing;
 
@@ -138,6 +139,30 @@ impl<T> OptionMethods for Option<T> {
     fn get_or_insert_with<F: FnOnce() -> T>(&mut self, make: F) -> &mut T {
         *self = Some((*self).unwrap_or_else(make));
         self.as_mut().unwrap()
+    }
+
+    fn get_or_insert_default(&mut self) -> &mut T
+    where
+        T: mirror::Default,
+    {
+        self.insert((*self).unwrap_or_default())
+    }
+
+    fn take_if<F: FnOnce(&mut T) -> bool>(&mut self, test: F) -> Option<T> {
+        if test(self.as_mut()?) { self.take() } else { None }
+    }
+
+    fn inspect<F: FnOnce(&T)>(self, visit: F) -> Option<T> {
+        visit(self.as_ref()?);
+        self
+    }
+
+    fn iter(&self) -> AtMostOne<&T> {
+        self.as_ref().into_iter()
+    }
+
+    fn iter_mut(&mut self) -> AtMostOne<&mut T> {
+        self.as_mut().into_iter()
     }
 
     fn insert(&mut self, value: T) -> &mut T {

@@ -36,6 +36,42 @@ impl<T, E, F: mirror::From<E>> FromResidual<Failure<E>> for Result<T, F> {
     }
 }
 
+/// What a closure of `try_fold` returns.
+#[builtin]
+#[diagnostic::on_unimplemented(message = "a kernel can stop a fold with an `Option` or a `Result`, not with `{Self}`")]
+pub trait Try: ClType + Sized {
+    type Output;
+
+    fn from_output(output: Self::Output) -> Self;
+    fn output(self) -> Option<Self::Output>;
+}
+
+#[builtin]
+impl<T> Try for Option<T> {
+    type Output = T;
+
+    fn from_output(output: T) -> Self {
+        Some(output)
+    }
+
+    fn output(self) -> Option<T> {
+        self
+    }
+}
+
+#[builtin]
+impl<T, E> Try for Result<T, E> {
+    type Output = T;
+
+    fn from_output(output: T) -> Self {
+        Ok(output)
+    }
+
+    fn output(self) -> Option<T> {
+        self.ok()
+    }
+}
+
 #[builtin(extension)]
 impl<T, E> ResultMethods for Result<T, E> {
     /// How the macro spells the receiver of `expect`.
@@ -131,6 +167,16 @@ impl<T, E> ResultMethods for Result<T, E> {
 
     fn map_or_else<U, D: FnOnce(E) -> U, F: FnOnce(T) -> U>(self, make: D, change: F) -> U {
         self.map(change).unwrap_or_else(make)
+    }
+
+    fn inspect<F: FnOnce(&T)>(self, visit: F) -> Result<T, E> {
+        self.ok().inspect(visit);
+        self
+    }
+
+    fn inspect_err<F: FnOnce(&E)>(self, visit: F) -> Result<T, E> {
+        self.err().inspect(visit);
+        self
     }
 
     fn and<U>(self, other: Result<U, E>) -> Result<U, E> {

@@ -1,26 +1,29 @@
 //! The methods of slices.
 
-use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
+use std::ops::{Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
 
 use cl_macros::builtin;
 
 use super::convert::swap;
+use super::element::{assert_plain, plain_bytes, plain_bytes_mut};
 use super::iter::{Chunks, ChunksExact, Elements, Windows};
 use super::types::carried_len;
 use super::{ClType, Element, Equality, RangeInclusive};
 
 /// The bytes of a slice, in a kernel or on the host.
 pub fn as_bytes<T: Element>(slice: &[T]) -> &[u8] {
-    bytemuck::cast_slice(slice)
+    const { assert_plain::<T>() };
+    plain_bytes(slice).expect("it is plain")
 }
 
 /// As [`as_bytes`], to change them.
 pub fn as_bytes_mut<T: Element>(slice: &mut [T]) -> &mut [u8] {
-    bytemuck::cast_slice_mut(slice)
+    const { assert_plain::<T>() };
+    plain_bytes_mut(slice).expect("it is plain")
 }
 
 const fn size_as_on_host<T: Element>() -> usize {
-    assert!(T::TYPE.shared_align.is_some(), "a kernel can take the bytes only of what a buffer can hold");
+    assert_plain::<T>();
     size_of::<T>()
 }
 
@@ -126,6 +129,7 @@ pub trait Position<T>: ClType + Sized {
     fn first_index(self) -> usize;
     fn fits(self, slice: &[T]) -> bool;
     fn pick<'a>(self, slice: &'a [T]) -> &'a Self::Output;
+    fn pick_or_fault<'a>(self, slice: &'a [T]) -> &'a Self::Output;
 }
 
 #[builtin]
@@ -142,6 +146,10 @@ impl<T> Position<T> for usize {
 
     fn pick<'a>(self, slice: &'a [T]) -> &'a T {
         element(slice, self)
+    }
+
+    fn pick_or_fault<'a>(self, slice: &'a [T]) -> &'a T {
+        &slice[self]
     }
 }
 
@@ -165,6 +173,11 @@ macro_rules! range_positions {
                 let ($range, $len) = (self, slice.len());
                 part(slice, $start, $end.wrapping_sub($start))
             }
+
+            fn pick_or_fault<'a>(self, slice: &'a [T]) -> &'a [T] {
+                let ($range, $len) = (self, slice.len());
+                &slice[$start..$end]
+            }
         }
     )*};
 }
@@ -175,13 +188,15 @@ range_positions! {
         range.start.saturating_add(range.exhausted as usize), range.end.saturating_add(1);
     RangeFrom<usize>: |range, len| range.start, len;
     RangeTo<usize>: |range, len| 0, range.end;
+    RangeToInclusive<usize>: |range, len| 0, range.end.saturating_add(1);
     RangeFull: |range, len| 0, len;
 }
 
 /// Each method that has a `_mut` form, for one of the two.
 macro_rules! slice_methods {
     ($([$($mutability:tt)?] $iter:ident $first:ident $last:ident $split_at:ident $split_first:ident $split_last:ident
-        $chunks:ident $chunks_exact:ident $first_chunk:ident $last_chunk:ident $as_chunks:ident;)* { $($other:tt)* }) => {
+        $chunks:ident $chunks_exact:ident $first_chunk:ident $last_chunk:ident $as_chunks:ident
+        $split_at_checked:ident $split_first_chunk:ident $split_last_chunk:ident $as_array:ident;)* { $($other:tt)* }) => {
         #[builtin(extension)]
         impl<T> SliceMethods for [T] {
             $(
@@ -228,6 +243,23 @@ macro_rules! slice_methods {
                     Some(chunk(part(self, self.len().checked_sub(N)?, N), 0))
                 }
 
+                fn $split_at_checked(&$($mutability)? self, middle: usize) -> Option<(&$($mutability)? [T], &$($mutability)? [T])> {
+                    let rest = self.len().checked_sub(middle)?;
+                    Some((part(self, 0, middle), part(self, middle, rest)))
+                }
+
+                fn $split_first_chunk<const N: usize>(&$($mutability)? self) -> Option<(&$($mutability)? [T; N], &$($mutability)? [T])> {
+                    Some((self.$first_chunk()?, part(self, N, self.len().wrapping_sub(N))))
+                }
+
+                fn $split_last_chunk<const N: usize>(&$($mutability)? self) -> Option<(&$($mutability)? [T], &$($mutability)? [T; N])> {
+                    Some((part(self, 0, self.len().checked_sub(N)?), self.$last_chunk()?))
+                }
+
+                fn $as_array<const N: usize>(&$($mutability)? self) -> Option<&$($mutability)? [T; N]> {
+                    (self.len() == N).then_some(chunk(self, 0))
+                }
+
                 fn $as_chunks<const N: usize>(&$($mutability)? self) -> (&$($mutability)? [[T; N]], &$($mutability)? [T]) {
                     assert!(N != 0, "chunk size must be non-zero");
                     let rest = self.len() % N;
@@ -240,9 +272,11 @@ macro_rules! slice_methods {
 }
 
 slice_methods! {
-    [] iter first last split_at split_first split_last chunks chunks_exact first_chunk last_chunk as_chunks;
+    [] iter first last split_at split_first split_last chunks chunks_exact first_chunk last_chunk as_chunks
+        split_at_checked split_first_chunk split_last_chunk as_array;
     [mut] iter_mut first_mut last_mut split_at_mut split_first_mut split_last_mut chunks_mut chunks_exact_mut
-        first_chunk_mut last_chunk_mut as_chunks_mut;
+        first_chunk_mut last_chunk_mut as_chunks_mut split_at_mut_checked split_first_chunk_mut split_last_chunk_mut
+        as_mut_array;
     {
         #[c(Len)]
         fn len(&self) -> usize {
@@ -345,6 +379,13 @@ slice_methods! {
             T: Equality,
         {
             self.len() >= end.len() && self[self.len().wrapping_sub(end.len())..].eq(end)
+        }
+
+        fn swap_with_slice(&mut self, other: &mut [T]) {
+            assert!(self.len() == other.len(), "destination and source slices have different lengths");
+            for at in 0..self.len().min(other.len()) {
+                swap(element(&mut *self, at), element(&mut *other, at));
+            }
         }
 
         fn copy_from_slice(&mut self, source: &[T]) {

@@ -34,6 +34,10 @@ impl<T> SortingMethods for [T] {
         self.windows(2).all(|pair| pair[0] <= pair[1])
     }
 
+    fn is_sorted_by<F: FnMut(&T, &T) -> bool>(&self, is_in_order: F) -> bool {
+        (1..self.len()).all(|at| is_in_order(&self[at.wrapping_sub(1)], &self[at]))
+    }
+
     fn partition_point<F: FnMut(&T) -> bool>(&self, is_before: F) -> usize {
         let (mut low, mut high) = (0usize, self.len());
         while low < high {

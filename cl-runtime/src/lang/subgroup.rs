@@ -2,9 +2,10 @@
 
 use std::panic::Location;
 
+use super::group_totals as totals;
 use super::work_item::UNMARKED;
 use crate::host::{exchange, fault};
-use crate::{ClType, Group, Num};
+use crate::{ClType, Element, Group, Num};
 
 /// The work-items in a subgroup, on every device. The last subgroup of a group has fewer if this does not divide it.
 pub const SUBGROUP_SIZE: usize = 32;
@@ -101,7 +102,7 @@ macro_rules! exchanges {
         impl Group {$(
             $(#[$doc])*
             ///
-            /// The whole group must reach it, as it must a barrier. Unlike a barrier, it orders no access to memory.
+            /// The whole group must reach it, as it must a barrier. Unlike a barrier, it need not order any access to memory.
             #[allow(unused_variables)]
             pub fn $name<$($generics)*>(self, $($parameter: $ty),*) -> $result {
                 panic!("{UNMARKED}")
@@ -174,6 +175,29 @@ exchanges! {
         let earlier = g.fetch(site, g.scan(site, value, combine).await, g.lane().checked_sub(1)).await;
         if g.lane() == 0 { identity } else { earlier }
     };
+
+    /// The whole group's values combined, for every work-item: each subgroup's by
+    /// [`subgroup_reduce`](Self::subgroup_reduce), and then those results from first to last.
+    fn group_reduce / group_reduce_on_host [T: Element, F: Fn(T, T) -> T + Copy] (value: T, combine: F) -> T
+        = |g, _site| totals::reduce::on_host(g, value, combine).await;
+
+    /// [`group_reduce`](Self::group_reduce) with `+`.
+    fn group_sum / group_sum_on_host [T: Num] (value: T) -> T = |g, _site| totals::reduce::on_host(g, value, T::add).await;
+
+    /// The least of the group's values, and the first of equal ones. It is NaN only if all are.
+    fn group_min / group_min_on_host [T: Num] (value: T) -> T = |g, _site| totals::reduce::on_host(g, value, lesser).await;
+
+    /// The greatest of the group's values, and the first of equal ones. It is NaN only if all are.
+    fn group_max / group_max_on_host [T: Num] (value: T) -> T = |g, _site| totals::reduce::on_host(g, value, greater).await;
+
+    /// The values of the work-items up to and including this one combined, in the order of [`rank`](Self::rank).
+    fn group_scan / group_scan_on_host [T: Element, F: Fn(T, T) -> T + Copy] (value: T, combine: F) -> T
+        = |g, _site| totals::scan::on_host(g, value, combine).await;
+
+    /// The values of the work-items before this one combined. The first gets `identity`.
+    fn group_exclusive_scan / group_exclusive_scan_on_host [T: Element, F: Fn(T, T) -> T + Copy]
+        (value: T, identity: T, combine: F) -> T
+        = |g, _site| totals::exclusive_scan::on_host(g, value, identity, combine).await;
 }
 
 #[crate::cl_fn]

@@ -2,9 +2,10 @@
 
 use cl_macros::builtin;
 
+use super::group_totals as totals;
 use super::subgroup::{SUBGROUP_SIZE, greater, lesser};
 use crate::compiler::ir::Message;
-use crate::{ClType, Group, Num};
+use crate::{ClType, Element, Group, Num};
 
 const fn words<T: ClType>() -> usize {
     assert!(
@@ -180,5 +181,29 @@ impl Group {
         let scanned = self.subgroup_scan(value, combine);
         let earlier = self.shuffle_up(scanned, 1);
         if self.lane() == 0 { identity } else { earlier }
+    }
+
+    pub fn group_reduce<T: Element, F: Fn(T, T) -> T + Copy>(self, value: T, combine: F) -> T {
+        totals::reduce(self, value, combine)
+    }
+
+    pub fn group_sum<T: Num>(self, value: T) -> T {
+        totals::reduce(self, value, |first, second| first + second)
+    }
+
+    pub fn group_min<T: Num>(self, value: T) -> T {
+        totals::reduce(self, value, |first, second| lesser(first, second))
+    }
+
+    pub fn group_max<T: Num>(self, value: T) -> T {
+        totals::reduce(self, value, |first, second| greater(first, second))
+    }
+
+    pub fn group_scan<T: Element, F: Fn(T, T) -> T + Copy>(self, value: T, combine: F) -> T {
+        totals::scan(self, value, combine)
+    }
+
+    pub fn group_exclusive_scan<T: Element, F: Fn(T, T) -> T + Copy>(self, value: T, identity: T, combine: F) -> T {
+        totals::exclusive_scan(self, value, identity, combine)
     }
 }

@@ -5,17 +5,6 @@ use std::mem::offset_of;
 
 use crate::compiler::ir::{ClType, Field, Type, Variant};
 
-/// A type that a [`Buffer`](crate::Buffer) or local memory can hold: a [`ClType`] that is [`bytemuck::Pod`].
-#[diagnostic::on_unimplemented(
-    message = "a buffer cannot hold `{Self}`",
-    note = "an element is a number, an array of elements, or a `repr(C)` struct that derives `ClType`, `Pod` and `Zeroable`; the last two are in the crate `bytemuck`, with its feature `derive`",
-    note = "a kernel's `&T` parameter is an element of a buffer; pass a single value without `&`"
-)]
-pub trait Element: ClType + bytemuck::Pod + Send + Sync {}
-
-#[diagnostic::do_not_recommend]
-impl<T: ClType + bytemuck::Pod + Send + Sync> Element for T {}
-
 // SAFETY: it has no size.
 unsafe impl ClType for () {
     const TYPE: &'static Type = Type::UNIT;

@@ -2,11 +2,13 @@
 
 use std::array::from_fn;
 use std::ops::{
-    Add, AddAssign, BitAnd, BitOr, BitXor, Div, DivAssign, Index, IndexMut, Mul, MulAssign, Neg, Sub, SubAssign,
+    Add, AddAssign, BitAnd, BitOr, BitXor, Div, DivAssign, Index, IndexMut, Mul, MulAssign, Neg, Shl, Shr, Sub,
+    SubAssign,
 };
 
 use bytemuck::{Pod, Zeroable};
 
+use super::number::Integer;
 use crate::host::races;
 use crate::{Float, Num};
 
@@ -132,6 +134,20 @@ impl<T: Float, const N: usize> Neg for Vector<T, N> {
         Self(self.0.map(T::neg))
     }
 }
+
+macro_rules! shifts {
+    ($($name:ident $method:ident)*) => {$(
+        /// The amount is taken modulo a lane's bits.
+        impl<T: Integer, const N: usize> $name<u32> for Vector<T, N> {
+            type Output = Self;
+
+            fn $method(self, amount: u32) -> Self {
+                Self(self.0.map(|lane| lane.$method(amount % T::BITS)))
+            }
+        }
+    )*};
+}
+shifts!(Shl shl Shr shr);
 
 macro_rules! lanewise {
     ($($name:ident $method:ident $(, $update:ident $update_method:ident)? where [$($bound:tt)*] = $lane:path;)*) => {$(

@@ -15,6 +15,8 @@ unsafe impl<T: Num, const N: usize> ClType for Vector<T, N> {
     };
 }
 
+super::element::plain!([T: Num, const N: usize] Vector<T, N>);
+
 impl<T: Num, const N: usize> Primitive for Vector<T, N> {
     type Operators = Self;
 }
@@ -35,10 +37,25 @@ macro_rules! lanewise {
         impl<T: Num, const N: usize> Operators for Vector<T, N> {
             $(const $constant: &'static Function = builtin_function!($name<T, N>);)*
             const NEG: &'static Function = c_operator!(Neg, Self, Self);
+            const SHL: &'static Function = builtin_function!(shl<T, N>);
+            const SHR: &'static Function = builtin_function!(shr<T, N>);
         }
     };
 }
 lanewise!(ADD add Add "+" SUB sub Sub "-" MUL mul Mul "*" DIV div Div "/" AND and And "&" OR or Or "|" XOR xor Xor "^");
+
+/// OpenCL takes the amount modulo a lane's bits.
+#[builtin]
+#[c(Pure)]
+fn shl<T: Num, const N: usize>(vector: Vector<T, N>, amount: u32) -> Vector<T, N> {
+    "return as_$T${N}(as_$(T::Bits)${N}(vector) << ($(T::Bits)${N})(($(T::Bits))amount));"
+}
+
+#[builtin]
+#[c(Pure)]
+fn shr<T: Num, const N: usize>(vector: Vector<T, N>, amount: u32) -> Vector<T, N> {
+    "return vector >> ($T${N})(($T)amount);"
+}
 
 #[builtin]
 #[c(Pure)]

@@ -93,6 +93,14 @@ impl Group {
     pub fn local<'a, T: Element>(self) -> &'a mut T {
         panic!("{UNMARKED}")
     }
+
+    /// As [`Self::local`], with a length that is made of the kernel's arguments: `let name = group.local_slice::<f32>(n);`.
+    ///
+    /// It must be in the kernel itself and not in a helper, since the launch works out `len` too. A kernel can have four.
+    #[expect(unused_variables, reason = "the macros replace each call")]
+    pub fn local_slice<'a, T: Element>(self, len: usize) -> &'a mut [T] {
+        panic!("{UNMARKED}")
+    }
 }
 
 #[builtin]

@@ -47,7 +47,9 @@ impl Emitter<'_> {
     const fn define_function(&mut self, function: &Function) {
         self.define_dependencies(function);
         let start = self.text.start();
+        let outer = self.open_local_frame(function);
         self.helper(function);
+        self.close_local_frame(function, outer);
         self.text.finish(start);
     }
 

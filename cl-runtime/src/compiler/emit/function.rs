@@ -2,7 +2,9 @@
 
 use super::statement::Nesting;
 use super::{Emitter, Name, support};
-use crate::compiler::ir::{Body, Form, Function, KernelParameter, Layout, Parameter, Piece, Type, shared};
+use crate::compiler::ir::{
+    Body, Form, Function, KernelParameter, Layout, Needs, Parameter, Piece, Type, in_buffer, shared,
+};
 
 /// Smaller values do not count as private memory. Compilers keep them in registers, and merge their copies.
 const LEAST_COUNTED: usize = 1024;
@@ -115,9 +117,10 @@ impl Emitter<'_> {
             }
             KernelParameter::Buffer { mutable, one_each, .. } => {
                 self.text.put(if mutable { "    __global " } else { "    __global const " });
-                self.type_name(shared(ty.buffer_element()));
-                // Across a barrier, other work-items do write what this one reads.
-                self.text.put(if mutable && f.template().takes_group() { "* " } else { "* restrict " });
+                self.type_name(in_buffer(ty.buffer_element()));
+                // Across a barrier or a fence, other work-items do write what this one reads.
+                let is_shared = f.template().takes_group() || self.needs.any_of(Needs::FENCES);
+                self.text.put(if mutable && is_shared { "* " } else { "* restrict " });
                 self.text.put_all(&[name, "__data,"]);
                 if !one_each {
                     self.text.put_all(&[" ulong ", name, "__len,"]);

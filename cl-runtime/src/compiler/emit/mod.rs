@@ -12,6 +12,7 @@ mod function;
 mod items;
 mod late;
 mod literal;
+mod local;
 mod place;
 mod print;
 mod program;
@@ -39,8 +40,11 @@ pub(super) struct Emitter<'a> {
     /// The ids of the helpers that a driver must not inline.
     pub outlined: &'a [u64],
     pub needs: Needs,
-    /// Local memory handed out so far.
+    /// The most local memory that is in use at once, without the slices.
     pub local_bytes: usize,
+    /// For the function being printed: where the local memory of its callees ends, and where its own does.
+    local_floor: usize,
+    local_top: usize,
     pub static_bytes: usize,
     pub private_bytes: usize,
     largest_value: usize,
@@ -57,6 +61,8 @@ impl<'a> Emitter<'a> {
             outlined: &[],
             needs: Needs::NOTHING,
             local_bytes: 0,
+            local_floor: 0,
+            local_top: 0,
             static_bytes: 0,
             private_bytes: 0,
             largest_value: 0,

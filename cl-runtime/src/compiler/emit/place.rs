@@ -1,12 +1,12 @@
 //! Places. One inside a private variable is a C lvalue; any other is reached through a `cl_ref`.
 
 use super::{Emitter, Name, support};
-use crate::compiler::ir::{Expr, Function, Kind, Place, Type};
+use crate::compiler::ir::{Expr, Field, Function, Kind, Place, Type};
 
 impl Function {
     /// Whether the index is a number that the type of `base` has room for.
     const fn is_within_array(&self, base: &Expr, index: &Expr) -> bool {
-        match (*index, self.type_of(base).peeled().fixed_len()) {
+        match (*index, self.place_type(self.sequence(base)).fixed_len()) {
             (Expr::Usize(index), Some(len)) => index < len,
             (Expr::Integer(index, _), Some(len)) => index < len as u128,
             _ => false,
@@ -21,9 +21,10 @@ impl Function {
                 Expr::After(_, inner) | Expr::CapturedConstant(inner) => self.is_direct(self.place(inner, 0)),
                 // A variable that holds an operand such as `a[1..]` holds the reference.
                 Expr::Variable(_, slot) => !matches!(self.ty(slot).kind, Kind::Slice(_)),
-                Expr::Field(base, ..) | Expr::FieldFromEnd(base, ..) => self.is_direct(self.peeled(base)),
+                Expr::Field(..) | Expr::FieldFromEnd(..) => self.is_direct(self.selected_field(place.expr).0),
+                Expr::Index(..) if self.indexer(place.expr, false).is_some() => false,
                 Expr::Index(base, ..) => {
-                    let base = self.peeled(base);
+                    let base = self.sequence(base);
                     matches!(self.place_type(base).kind, Kind::Array(..)) && self.is_direct(base)
                 }
                 _ => true,
@@ -35,7 +36,11 @@ impl Emitter<'_> {
     /// A `cl_ref` to the place. `mutable` keeps a constant from being borrowed where it lies.
     pub const fn reference(&mut self, f: &Function, place: Place, mutable: bool) {
         if place.derefs > 0 {
-            return self.read(f, f.place(place.expr, place.derefs - 1), false);
+            let outer = f.place(place.expr, place.derefs - 1);
+            return match f.place_type(outer).deref_field {
+                Some((field, references)) => self.through_deref(f, outer, field, references, mutable),
+                None => self.read(f, outer, false),
+            };
         }
         let ty = f.type_of(place.expr);
         match *place.expr {
@@ -50,30 +55,33 @@ impl Emitter<'_> {
             Expr::Subslice { base, start, end, line, .. } => {
                 self.support(support::SUBSLICE);
                 self.text.put("(cl, ");
-                self.reference(f, f.peeled(base), mutable);
+                self.reference(f, f.sequence(base), mutable);
                 self.text.put(", ");
                 self.value(f, start);
                 self.text.put(", ");
                 self.value(f, end);
                 return self.stride_and_site(f, ty.element(), line);
             }
-            Expr::Index(base, index, _) if f.is_within_array(base, index) => {
+            Expr::Index(base, index, line, _) if let Some(indexer) = f.indexer(place.expr, mutable) => {
+                return self.call(f, indexer, None, &[*base, *index], line, false);
+            }
+            Expr::Index(base, index, ..) if f.is_within_array(base, index) => {
                 self.support(support::FIELD);
                 self.text.put("(");
-                self.reference(f, f.peeled(base), mutable);
+                self.reference(f, f.sequence(base), mutable);
                 self.text.put(", ");
                 self.read(f, f.place(index, 0), true);
                 self.text.put(" * sizeof");
                 self.parenthesised_type(ty);
             }
-            Expr::Index(base, index, line) => {
+            Expr::Index(base, index, line, _) => {
                 if ty.fixed_len().is_some() {
                     self.support(support::WITH_LEN);
                     self.text.put("(");
                 }
                 self.support(support::INDEX);
                 self.text.put("(cl, ");
-                self.indexed(f, f.peeled(base), mutable);
+                self.indexed(f, f.sequence(base), mutable);
                 self.text.put(", ");
                 self.value(f, index);
                 self.stride_and_site(f, ty, line);
@@ -82,15 +90,8 @@ impl Emitter<'_> {
                 }
             }
             Expr::Field(..) | Expr::FieldFromEnd(..) => {
-                let (base, variant, field) = f.selected_field(place.expr);
-                self.support(support::FIELD);
-                self.text.put("(");
-                self.reference(f, f.peeled(base), mutable);
-                self.text.put(", CL_OFFSET(");
-                self.type_name(f.type_of(base).peeled());
-                self.text.put(", ");
-                self.member_name(variant, field.name);
-                self.text.put(")");
+                let (owner, variant, field) = f.selected_field(place.expr);
+                return self.field_reference(f, owner, variant, field, mutable);
             }
             Expr::Variable(name, _) => {
                 self.support(support::PRIVATE);
@@ -115,6 +116,30 @@ impl Emitter<'_> {
         }
         self.text.put(", ");
         self.fixed_len(ty);
+        self.text.put(")");
+    }
+
+    const fn field_reference(&mut self, f: &Function, owner: Place, variant: &str, field: &Field, mutable: bool) {
+        self.support(support::FIELD);
+        self.text.put("(");
+        self.reference(f, owner, mutable);
+        self.text.put(", CL_OFFSET(");
+        self.type_name(f.place_type(owner));
+        self.text.put(", ");
+        self.member_name(variant, field.name);
+        self.text.put("), ");
+        self.fixed_len(field.ty);
+        self.text.put(")");
+    }
+
+    /// A `cl_ref` to what so many `references` in the field lead to.
+    const fn through_deref(&mut self, f: &Function, owner: Place, field: &Field, references: usize, mutable: bool) {
+        if references == 0 {
+            return self.field_reference(f, owner, "", field, mutable);
+        }
+        self.accessor(field.ty.deref(references - 1), false);
+        self.text.put("(");
+        self.through_deref(f, owner, field, references - 1, mutable);
         self.text.put(")");
     }
 
@@ -161,7 +186,7 @@ impl Emitter<'_> {
     }
 
     pub const fn element(&mut self, f: &Function, base: &Expr, index: &Expr, line: u32) {
-        let (line, base) = (if f.is_within_array(base, index) { None } else { Some(line) }, f.peeled(base));
+        let (line, base) = (if f.is_within_array(base, index) { None } else { Some(line) }, f.sequence(base));
         let Some(len) = f.place_type(base).fixed_len() else { unreachable!() };
         self.read(f, base, true);
         self.text.put(".at[");
@@ -200,9 +225,8 @@ impl Emitter<'_> {
 const fn is_in_temporary(f: &Function, place: Place) -> bool {
     match *place.expr {
         Expr::Variable(..) => false,
-        Expr::Field(base, ..) | Expr::FieldFromEnd(base, ..) | Expr::Index(base, ..) => {
-            is_in_temporary(f, f.peeled(base))
-        }
+        Expr::Field(..) | Expr::FieldFromEnd(..) => is_in_temporary(f, f.selected_field(place.expr).0),
+        Expr::Index(base, ..) => is_in_temporary(f, f.sequence(base)),
         _ => true,
     }
 }

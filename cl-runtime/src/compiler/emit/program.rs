@@ -113,6 +113,7 @@ impl Emitter<'_> {
         self.require(support::LAUNCH);
         self.define_dependencies(kernel);
         let start = self.text.start();
+        self.open_local_frame(kernel);
         self.kernel_function(kernel);
         self.define_size("CL_LOCAL_BYTES", self.local_bytes);
         self.define_size("CL_STATIC_BYTES", self.static_bytes);

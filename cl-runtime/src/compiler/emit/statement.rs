@@ -2,7 +2,7 @@
 
 use super::{Emitter, support};
 use crate::compiler::ir::{
-    Body, Expr, Form, Function, Header, Intrinsic, Kind, Label, Layout, Loop, Slot, Statement, Type, Unroll, shared,
+    Body, Expr, Form, Function, Header, Intrinsic, Kind, Label, Layout, Loop, Slot, Statement, Type, Unroll,
 };
 
 const INDENTS: [&str; 7] = [
@@ -105,7 +105,7 @@ impl Emitter<'_> {
                 self.reference(f, f.place(place, 0), true);
             }
             Statement::Static(name, ty) => self.static_memory(name, f.ty(ty)),
-            Statement::Local { name, reference, repeats } => self.local_memory(name, f.ty(reference), repeats),
+            Statement::Local { .. } => self.local_memory(f, statement),
             Statement::Fill(name, ty, ref element) => {
                 self.text.put("for (ulong cl_at = 0; cl_at < ");
                 self.fixed_len(f.ty(ty));
@@ -146,7 +146,7 @@ impl Emitter<'_> {
     }
 
     /// What stands between a declaration's type and its value.
-    const fn variable(&mut self, name: &str) {
+    pub const fn variable(&mut self, name: &str) {
         self.text.put(" ");
         self.text.put(name);
         self.text.put(" = ");
@@ -162,26 +162,6 @@ impl Emitter<'_> {
         self.support(support::PRIVATE);
         self.text.put("(cl->statics + ");
         self.text.number(offset as u64);
-        self.text.put(", ");
-        self.fixed_len(ty);
-        self.text.put(")");
-    }
-
-    const fn local_memory(&mut self, name: &str, reference: &'static Type, repeats: bool) {
-        let ty = shared(reference.deref(1));
-        let offset;
-        (offset, self.local_bytes) = Layout::in_local_memory(ty, self.local_bytes);
-        if repeats {
-            self.support(support::BARRIER);
-            self.text.put("(); ");
-        }
-        self.type_name(reference);
-        self.variable(name);
-        self.support(support::LOCAL);
-        self.text.put("(cl, ");
-        self.text.number(offset as u64);
-        self.text.put(", sizeof");
-        self.parenthesised_type(ty);
         self.text.put(", ");
         self.fixed_len(ty);
         self.text.put(")");

@@ -79,6 +79,7 @@ snippets! {
     GROUP_SIZE = "cl_group_size" in "group_size" uses [INLINE];
     LOCAL_ID = "cl_local_id" in "local_id" uses [GROUP_SIZE];
     RANK = "cl_rank" in "rank" uses [LOCAL_ID];
+    LOCAL_SLICES = "" in "local_slices" uses [];
     LOCAL = "cl_local" in "local" uses [REF RANK BARRIER];
     CLEAR = "CL_CLEAR" in "clear" uses [RANK];
     VOTING = "cl_voting" in "voting" uses [FAULT RANK BARRIER] says [SPLIT_GROUP];
@@ -104,6 +105,7 @@ snippets! {
     WIDE_ORDER = "cl_wide_order" in "wide_order" uses [WIDE];
     WIDE_NEGATE = "cl_wide_negate" in "wide_negate" uses [WIDE];
     WIDE_DIVIDE = "cl_wide_divide" in "wide_divide" uses [WIDE_ORDER WIDE_NEGATE];
+    FENCE = "cl_fence" in "fence" uses [INLINE] needs FENCES;
     WIDE_ATOMIC = "atom" in "wide_atomic" uses [] needs ATOMICS_64;
     EXTENDED_ATOMIC = "atom" in "extended_atomic" uses [WIDE_ATOMIC] needs EXTENDED_ATOMICS_64;
     NARROW_EXCHANGE = "cl_exchange" in "narrow_atomic" uses [INLINE];

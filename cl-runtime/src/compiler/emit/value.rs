@@ -26,6 +26,12 @@ impl Emitter<'_> {
             self.zero(to);
             return self.text.put(")");
         }
+        if let Some(derefs) = from.derefs_to(to.referent()) {
+            return match to.kind {
+                Kind::Reference { mutable, .. } => self.reference(f, f.place(expr, derefs), mutable),
+                _ => self.read(f, f.place(expr, derefs), nested),
+            };
+        }
         let keeps_type = from.peeled().id == to.peeled().id;
         assert!(
             keeps_type
@@ -33,7 +39,8 @@ impl Emitter<'_> {
                     (from.peeled().kind, to.kind),
                     (Kind::Struct(_), _) | (Kind::Enum { .. }, Kind::Reference { .. })
                 ),
-            "a kernel cannot go through a `Deref` impl: name the inner value"
+            "{}",
+            Type::UNMARKED_DEREF
         );
         if from.depth() < to.depth() {
             return self.reference(f, f.place(expr, 0), matches!(to.kind, Kind::Reference { mutable: true, .. }));
@@ -70,12 +77,12 @@ impl Emitter<'_> {
             Expr::Constant(index) => self.constant_value(&f.parts.constants[index as usize]),
             Expr::CapturedConstant(inner) => self.read(f, f.place(inner, 0), nested),
             Expr::Field(..) | Expr::FieldFromEnd(..) => {
-                let (base, variant, field) = f.selected_field(expr);
-                self.read(f, f.peeled(base), true);
+                let (owner, variant, field) = f.selected_field(expr);
+                self.read(f, owner, true);
                 self.text.put(".");
                 self.member_name(variant, field.name);
             }
-            Expr::Index(base, index, line) => self.element(f, base, index, line),
+            Expr::Index(base, index, line, _) => self.element(f, base, index, line),
             Expr::As(inner, slot) => self.convert(f, inner, f.ty(slot), nested),
             Expr::Like(inner, model) => self.convert(f, inner, f.type_of(model), nested),
             Expr::Integer(_, slot) | Expr::Float(_, slot) => self.literal(f, expr, f.ty(slot)),
@@ -150,7 +157,7 @@ impl Emitter<'_> {
     }
 
     pub const fn len(&mut self, f: &Function, base: &Expr, less: usize) {
-        let base = f.peeled(base);
+        let base = f.sequence(base);
         if let Some(len) = f.place_type(base).fixed_len() {
             return self.text.number((len - less) as u64);
         }

@@ -41,7 +41,7 @@ impl std::fmt::Debug for Snippet {
 
 /// A set of the things that a program asks of a device, or of its kernel's prologue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Needs(u8);
+pub struct Needs(u16);
 
 impl Needs {
     pub const NOTHING: Self = Self(0);
@@ -60,6 +60,8 @@ impl Needs {
     pub const GROUP_STATE: Self = Self::VOTES.and(Self::EXCHANGES);
     /// 64-bit atomics other than sums and exchanges.
     pub const EXTENDED_ATOMICS_64: Self = Self(128);
+    /// Fences, across which a work-item may read what others have written.
+    pub const FENCES: Self = Self(256);
 
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)

@@ -20,8 +20,9 @@ pub enum Expr {
     Field(&'static Expr, &'static str, &'static str),
     /// As `Field`, counted back from the last, which is 1.
     FieldFromEnd(&'static Expr, &'static str, usize),
-    /// Base, index, and the line of the check.
-    Index(&'static Expr, &'static Expr, u32),
+    /// Base, index, the line of the check, and the callees that stand for `index` and `index_mut`. Where there are none,
+    /// or they are [`Function::NONE`](super::Function::NONE), it is an element of a slice, an array or a vector.
+    Index(&'static Expr, &'static Expr, u32, Option<[Slot; 2]>),
     /// `base[start..end]`; its type is `ty` without references.
     Subslice {
         base: &'static Expr,

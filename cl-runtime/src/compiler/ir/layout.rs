@@ -12,16 +12,17 @@ pub struct Layout {
 const REFERENCE: Layout = Layout { size: 56, align: 8 };
 const EMPTY: Layout = Layout { size: 0, align: 1 };
 
-/// Enough for any vector type.
-const LOCAL_ALIGN: usize = 128;
 /// Where the pattern of a tile's rows starts over.
 const TILE_ALIGN: usize = 1024;
 
 impl Layout {
+    /// Enough for any vector type.
+    pub const LOCAL_ALIGN: usize = 128;
+
     /// Where a `ty` starts in local memory of which `used` bytes are taken, and how many are taken then.
     pub const fn in_local_memory(ty: &Type, used: usize) -> (usize, usize) {
         let start = if ty.holds_tile() { used.next_multiple_of(TILE_ALIGN) } else { used };
-        (start, start + ty.size.next_multiple_of(LOCAL_ALIGN))
+        (start, start + ty.size.next_multiple_of(Self::LOCAL_ALIGN))
     }
 
     pub const fn of(ty: &Type) -> Self {
@@ -55,6 +56,20 @@ impl Layout {
             (self, fields) = (self.with(Self::of(field.ty)), tail);
         }
         self
+    }
+
+    /// Where a field of a struct or an enum starts, by its position among the fields of all variants.
+    pub fn offset(ty: &Type, position: usize) -> usize {
+        let (start, variants) = match ty.kind {
+            Kind::Struct(fields) if ty.shared_align.is_some() => return fields[position].offset,
+            Kind::Enum { tag, variants } => (Self::of(tag), variants),
+            _ => (EMPTY, &[][..]),
+        };
+        let own = if let Kind::Struct(fields) = ty.kind { fields } else { &[] };
+        let fields = own.iter().chain(variants.iter().flat_map(|variant| variant.fields)).take(position + 1);
+        let (end, last) =
+            fields.map(|field| Self::of(field.ty)).fold((start, EMPTY), |(all, _), own| (all.with(own), own));
+        end.size - last.size
     }
 
     /// Where each field of a struct, a closure or an enum starts, with its variant. A struct's variant is empty.

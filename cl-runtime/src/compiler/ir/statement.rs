@@ -2,6 +2,9 @@
 
 use super::{Early, Expr, Slot};
 
+/// The most slices of local memory in a kernel.
+pub const LOCAL_SLICES: usize = 4;
+
 /// Names a loop or a block within its function.
 pub type Label = u16;
 
@@ -24,7 +27,11 @@ pub enum Statement {
     Local {
         name: &'static str,
         reference: Slot,
-        /// Whether the statement can run twice, so that others may still be using the memory.
+        /// The `reference` of each of the function's earlier allocations that is still in scope. Any other's memory is free.
+        live: &'static [Slot],
+        /// For a slice, which the launch gives a capacity: its number among the kernel's. The reference is to all of that.
+        slice: Option<usize>,
+        /// Whether others may still be using the memory, since it is reused or the statement can run twice.
         repeats: bool,
     },
     /// Sets each element of an array variable.

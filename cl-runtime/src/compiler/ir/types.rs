@@ -12,7 +12,7 @@ use super::hash::{mix, mix_text, same_text};
     message = "`{Self}` cannot be used in a kernel",
     label = "a device cannot hold this",
     note = "a kernel has numbers, `bool`, arrays, slices, tuples, references, `Option`, and types with `#[derive(ClType)]`",
-    note = "it has no heap, strings, `char`, `dyn` or function pointers"
+    note = "it has no heap, strings, `dyn` or function pointers"
 )]
 pub unsafe trait ClType {
     #[doc(hidden)]
@@ -33,6 +33,9 @@ pub struct Type {
     pub size: usize,
     /// The alignment in C, if the C type has the host's layout and can cross to the device as bytes.
     pub shared_align: Option<usize>,
+    /// For a struct with a marked `Deref` impl: the field that it returns, and how many references lead from there to
+    /// the target.
+    pub deref_field: Option<(&'static Field, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -97,8 +100,11 @@ impl Type {
     /// The name of `Group`, likewise.
     pub const GROUP: &'static str = "_group";
 
+    pub const UNMARKED_DEREF: &'static str = "a kernel cannot go through this `Deref` impl: put `#[cl_fn]` on it and on the \
+        one of `DerefMut`, and let both return one field; or name the inner value";
+
     const fn private(name: &'static str, id: u64, kind: Kind) -> Self {
-        Self { name, id: mix_text(mix(id, 0), name), kind, size: 0, shared_align: None }
+        Self { name, id: mix_text(mix(id, 0), name), kind, size: 0, shared_align: None, deref_field: None }
     }
 
     pub const fn scalar(name: &'static str, c_name: &'static str, class: Class, size: usize) -> Self {
@@ -172,6 +178,67 @@ impl Type {
         Self { size, shared_align, ..Self::private(name, id, Kind::Enum { tag, variants }) }
     }
 
+    /// The struct, with a `Deref` impl that returns the field of this name as a `target`.
+    pub const fn with_deref(self, deref: Option<(&'static str, &'static Type)>) -> Self {
+        let Some((name, target)) = deref else { return self };
+        let Some(field) = self.find_field("", name) else { return self };
+        match field.ty.depth().checked_sub(target.depth()) {
+            Some(references) if field.ty.deref(references).coerces_to(target) => {
+                Self { deref_field: Some((field, references)), ..self }
+            }
+            _ => self,
+        }
+    }
+
+    /// Whether a reference to this type is one to `other` too.
+    const fn coerces_to(&self, other: &Type) -> bool {
+        match (self.kind, other.kind) {
+            (Kind::Array(element, _), Kind::Slice(wanted)) => element.id == wanted.id,
+            _ => self.id == other.id,
+        }
+    }
+
+    /// How many dereferences lead to a `target`, if they pass through a `Deref` impl.
+    pub const fn derefs_to(&'static self, target: &Type) -> Option<usize> {
+        let (mut ty, mut derefs) = (self.peeled(), self.depth());
+        if ty.deref_field.is_none() || ty.id == target.id {
+            return None;
+        }
+        while !ty.coerces_to(target) {
+            if !ty.can_deref() {
+                return None;
+            }
+            (ty, derefs) = (ty.deref(1), derefs + 1);
+        }
+        Some(derefs)
+    }
+
+    pub const fn can_deref(&self) -> bool {
+        matches!(self.kind, Kind::Reference { .. }) || self.deref_field.is_some()
+    }
+
+    /// Whether bytes that are all zero are a value of it. They are not if it holds an enum with no discriminant 0.
+    pub const fn has_zero(&self) -> bool {
+        let mut fields = match self.kind {
+            Kind::Array(element, _) => return element.has_zero(),
+            Kind::Struct(fields) => fields,
+            Kind::Enum { mut variants, .. } => loop {
+                match variants {
+                    [Variant { discriminant: 0, fields, .. }, ..] => break *fields,
+                    [_, tail @ ..] => variants = tail,
+                    [] => return false,
+                }
+            },
+            _ => &[],
+        };
+        while let [field, tail @ ..] = fields
+            && field.ty.has_zero()
+        {
+            fields = tail;
+        }
+        fields.is_empty()
+    }
+
     pub const fn holds_tile(&self) -> bool {
         match self.kind {
             Kind::Array(element, _) => element.holds_tile(),
@@ -197,14 +264,22 @@ impl Type {
     }
 
     pub const fn deref(&'static self, times: usize) -> &'static Type {
-        match self.kind {
-            Kind::Reference { target, .. } if times > 0 => target.deref(times - 1),
+        match (self.kind, self.deref_field) {
+            _ if times == 0 => self,
+            (Kind::Reference { target, .. }, _) => target.deref(times - 1),
+            (_, Some((field, references))) => field.ty.deref(references + times - 1),
             _ => self,
         }
     }
 
+    /// What is behind all references.
     pub const fn peeled(&'static self) -> &'static Type {
-        self.deref(usize::MAX)
+        if let Kind::Reference { target, .. } = self.kind { target.peeled() } else { self }
+    }
+
+    /// What a reference refers to; any other type itself.
+    pub const fn referent(&'static self) -> &'static Type {
+        if let Kind::Reference { target, .. } = self.kind { target } else { self }
     }
 
     pub const fn class(&self) -> Option<Class> {
@@ -219,7 +294,7 @@ impl Type {
     pub const fn element(&self) -> &'static Type {
         match self.kind {
             Kind::Slice(element) | Kind::Array(element, _) | Kind::Vector(element, _) => element,
-            _ => panic!("only slices, arrays and vectors can be indexed in a kernel"),
+            _ => panic!("{}", Self::UNMARKED_DEREF),
         }
     }
 
@@ -253,15 +328,19 @@ impl Type {
         }
     }
 
-    pub const fn field(&self, variant: &str, name: &str) -> &'static Field {
+    pub const fn find_field(&self, variant: &str, name: &str) -> Option<&'static Field> {
         let mut rest = self.fields(variant);
         while let [field, tail @ ..] = rest {
             if same_text(field.name, name) {
-                return field;
+                return Some(field);
             }
             rest = tail;
         }
-        panic!("a kernel cannot reach a field through a `Deref` impl: name the inner value")
+        None
+    }
+
+    pub const fn field(&self, variant: &str, name: &str) -> &'static Field {
+        self.find_field(variant, name).expect(Self::UNMARKED_DEREF)
     }
 }
 
@@ -270,10 +349,22 @@ pub const fn shared(ty: &'static Type) -> &'static Type {
     let data = if let Kind::Closure { captures, .. } = ty.kind { captures } else { ty };
     assert!(
         data.shared_align.is_some(),
-        "a kernel's argument, buffer element or local memory must not be empty, must hold no reference and no enum with \
-         data, and must have each field at a multiple of its alignment, which for a `Vector` is its size"
+        "a kernel's argument or local memory must not be empty, must hold no reference and no enum with data, \
+         and must have each field at a multiple of its alignment, which for a `Vector` is its size"
     );
     ty
+}
+
+/// The type, which must be one that a kernel can take a buffer of. `Element` has ruled out references.
+pub const fn in_buffer(ty: &'static Type) -> &'static Type {
+    assert!(ty.size > 0, "a kernel cannot take a buffer whose elements are empty");
+    ty
+}
+
+/// The type, which must be one that local memory can hold.
+pub const fn in_local_memory(ty: &'static Type) -> &'static Type {
+    assert!(ty.has_zero(), "local memory starts as zeros, so each enum in it needs a variant whose discriminant is 0");
+    shared(ty)
 }
 
 /// Unsigned and signed, by the logarithm of the size.

@@ -1,6 +1,6 @@
 //! The type of each expression, and the dereferences that rustc leaves implicit.
 
-use super::{Early, Expr, Field, Function, Kind, Type, Usage};
+use super::{Early, Expr, Field, Function, Kind, Layout, Slot, Type, Usage};
 
 /// An expression and how often it is dereferenced.
 #[derive(Clone, Copy)]
@@ -28,7 +28,10 @@ impl Function {
             Expr::Constant(index) => self.parts.constants[index as usize].ty,
             Expr::Deref(reference) => self.type_of(reference).deref(1),
             Expr::Field(..) | Expr::FieldFromEnd(..) => self.selected_field(expr).2.ty,
-            Expr::Index(base, ..) => self.type_of(base).peeled().element(),
+            Expr::Index(base, ..) => match self.indexer(expr, false) {
+                Some(indexer) => indexer.result().deref(1),
+                None => self.place_type(self.sequence(base)).element(),
+            },
             Expr::Subslice { ty, .. } => self.ty(ty).peeled(),
             Expr::Call(callee, ..) => self.callee(callee).result(),
             Expr::CallValue(closure, ..) => self.closure_of(closure).0.result(),
@@ -37,16 +40,39 @@ impl Function {
         }
     }
 
-    /// The base, the variant (empty in a struct) and the field of a field expression.
-    pub const fn selected_field(&self, expr: &Expr) -> (&'static Expr, &'static str, &'static Field) {
+    /// The function that an index expression calls, if it calls one.
+    pub const fn indexer(&self, expr: &Expr, mutable: bool) -> Option<&'static Function> {
+        let Expr::Index(.., Some(slots)) = *expr else { return None };
+        let callee = self.callee(slots[mutable as usize]);
+        if callee.is_named() { Some(callee) } else { None }
+    }
+
+    /// The slice, array or vector that dereferencing the expression leads to.
+    pub const fn sequence<'e>(&self, expr: &'e Expr) -> Place<'e> {
+        let (mut ty, mut derefs) = (self.type_of(expr), 0);
+        while ty.can_deref() {
+            (ty, derefs) = (ty.deref(1), derefs + 1);
+        }
+        self.place(expr, derefs)
+    }
+
+    /// The owner, the variant (empty in a struct) and the field of a field expression.
+    pub const fn selected_field(&self, expr: &Expr) -> (Place<'static>, &'static str, &'static Field) {
         let (Expr::Field(base, variant, _) | Expr::FieldFromEnd(base, variant, _)) = *expr else { unreachable!() };
-        let owner = self.type_of(base).peeled();
+        let base_type = self.type_of(base);
+        let (mut owner, mut derefs) = (base_type.peeled(), base_type.depth());
+        while let Expr::Field(_, _, name) = *expr
+            && owner.can_deref()
+            && owner.find_field(variant, name).is_none()
+        {
+            (owner, derefs) = (owner.deref(1), derefs + 1);
+        }
         let field = match *expr {
             Expr::Field(_, _, name) => owner.field(variant, name),
             Expr::FieldFromEnd(_, _, back) => &owner.fields(variant)[owner.fields(variant).len() - back],
             _ => unreachable!(),
         };
-        (base, if let Kind::Enum { .. } = owner.kind { variant } else { "" }, field)
+        (self.place(base, derefs), if let Kind::Enum { .. } = owner.kind { variant } else { "" }, field)
     }
 
     /// Folds explicit dereferences and coercions into the count, and cancels a borrow against one.
@@ -59,7 +85,10 @@ impl Function {
                 Expr::After(early, inner) if self.copy_type(early).is_none() => expr = inner,
                 Expr::As(inner, slot) => {
                     let (from, to) = (self.type_of(inner), self.ty(slot));
-                    if from.depth() + derefs < to.depth() || matches!(from.kind, Kind::Never) {
+                    if from.depth() + derefs < to.depth()
+                        || matches!(from.kind, Kind::Never)
+                        || from.derefs_to(to.referent()).is_some()
+                    {
                         return Place { expr, derefs };
                     }
                     (expr, derefs) = (inner, from.depth() + derefs - to.depth());
@@ -90,6 +119,14 @@ impl Function {
             Usage::Referent { is_stable: false } => return Some(from.deref(from.depth() - 1)),
         };
         if from.depth() > to.depth() { Some(to) } else { None }
+    }
+
+    /// Where the local memory ends that these references lead to, if the first starts at `floor`.
+    pub const fn local_bytes_of(&self, mut references: &[Slot], mut floor: usize) -> usize {
+        while let [reference, tail @ ..] = references {
+            (floor, references) = (Layout::in_local_memory(self.ty(*reference).deref(1), floor).1, tail);
+        }
+        floor
     }
 
     /// What calling a closure runs, and whether that takes the closure too.

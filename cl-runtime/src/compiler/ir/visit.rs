@@ -51,7 +51,11 @@ fn visit_expr(f: &Function, expr: &Expr, each: &mut impl FnMut(&'static Function
             vec![inner]
         }
         Expr::IsVariant(inner, _) | Expr::Test(inner, ..) => vec![inner],
-        Expr::Index(left, right, _) | Expr::Logic(left, _, right) => vec![left, right],
+        Expr::Index(base, index, ..) => {
+            f.indexer(expr, true).into_iter().for_each(&mut *each);
+            vec![base, index]
+        }
+        Expr::Logic(left, _, right) => vec![left, right],
         Expr::Subslice { base, start, end, .. } => vec![base, start, end],
         Expr::Construct(_, _, fields) => fields.iter().map(|(_, value)| value).collect(),
         Expr::Array(_, elements) => elements.iter().collect(),

@@ -30,6 +30,7 @@ use ssa::{Instruction, Kernel, Kind, any, count, visit};
 
 use super::emit::{FaultTable, Program};
 use super::ir::{Message, Needs};
+use super::local_slices::LocalSlices;
 
 /// The most rounds of `to_values`. One gets a reference deeper into what closures have captured, or an iterator deeper.
 const ROUNDS: usize = 40;
@@ -51,6 +52,7 @@ pub struct Target {
     pub max_group: usize,
     /// What the start of each buffer is a multiple of, in bytes. `None` if all start at 0.
     pub starts: Option<usize>,
+    pub local_slices: LocalSlices,
     /// Whether an id may pass 31 bits.
     pub is_wide: bool,
     /// Whether no work-item lies past the grid.
@@ -145,7 +147,7 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
 fn inlined(program: &Program, target: &Target, trace: &mut Trace) -> Result<(Kernel, FxHashSet<u64>)> {
     let mut outlined = translate::outlined_helpers(program.function);
     for round in 0.. {
-        let mut kernel = trace.after("inlined", translate::translate(program, &outlined)?);
+        let mut kernel = trace.after("inlined", translate::translate(program, &target.local_slices, &outlined)?);
         kernel = passes::dispatch(to_values(kernel, target, trace))?;
         // What keeps races in check cannot see into a function, so one that is given shared memory is inlined after all.
         let before = outlined.len();

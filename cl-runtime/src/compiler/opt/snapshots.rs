@@ -32,6 +32,7 @@ const GPU: Target = Target {
     is_pocl: false,
     max_group: 1024,
     starts: None,
+    local_slices: crate::compiler::local_slices::LocalSlices::ROOMY,
     is_wide: false,
     is_exact: false,
     traces: false,
@@ -58,11 +59,6 @@ struct Body {
     position: [f32; 3],
     mass: f32,
 }
-
-// SAFETY: it is four floats, with no padding.
-unsafe impl bytemuck::Zeroable for Body {}
-// SAFETY: as above.
-unsafe impl bytemuck::Pod for Body {}
 
 #[cl_kernel(grid = out.len())]
 fn moments(bodies: &[Body], out: &mut [f32]) {

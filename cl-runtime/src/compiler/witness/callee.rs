@@ -36,6 +36,11 @@ pub fn call<R, C, Origin>(_: C) -> Call<R, C, Origin> {
     Call::NAMED
 }
 
+/// What the twin of a function returns whose result is an `impl Trait`.
+pub fn call_giving<R, C, Origin>(_: C, _: R) -> Call<R, C, Origin> {
+    Call::NAMED
+}
+
 #[diagnostic::on_unimplemented(
     message = "only a `#[cl_fn]` function can be passed like a closure in a kernel",
     label = "not marked"
@@ -57,7 +62,9 @@ pub struct Unmarked<Arguments>(PhantomData<Arguments>);
 #[diagnostic::on_unimplemented(
     message = "a kernel can call only functions that are marked `#[cl_fn]`",
     label = "not marked",
-    note = "put `#[cl_fn]` on the function; write the standard library's with their module, as in `mem::swap`"
+    note = "if the function is your own, put `#[cl_fn]` on it or on its module",
+    note = "a function of another crate has no code for a device: copy it into a marked module, or call it on the host",
+    note = "write the standard library's with their module, as in `mem::swap`"
 )]
 pub trait Marked {}
 

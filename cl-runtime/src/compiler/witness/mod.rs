@@ -9,7 +9,7 @@ mod table;
 mod type_var;
 
 pub use call_site::*;
-pub use callee::{Call, Callee, Definition, MarkedImpl, Twin, Unmarked, call, function_of};
+pub use callee::{Call, Callee, Definition, MarkedImpl, Twin, Unmarked, call, call_giving, function_of};
 pub use capture::*;
 pub use closure::*;
 pub use identity::*;

@@ -71,6 +71,10 @@ pub fn at<'a, T: ?Sized>(_: TypeVar<T>, _: &T) -> &'a mut T {
     diverge()
 }
 
+pub fn borrowed<'a, T: ?Sized>(_: TypeVar<T>) -> &'a T {
+    diverge()
+}
+
 pub fn value<T>(_: TypeVar<T>) -> T {
     diverge()
 }
@@ -79,7 +83,7 @@ pub fn returns<T>(_: TypeVar<T>, _: T) -> ! {
     diverge()
 }
 
-/// A range in a variable would index too, with another meaning.
+/// The library indexes only by numbers, and has no copy for the host that would give a literal its type.
 pub fn index(position: usize) -> usize {
     position
 }
@@ -88,6 +92,6 @@ pub fn diverge() -> ! {
     unreachable!("a witness is never run")
 }
 
-pub fn local_memory<'a, T>(_: TypeVar<T>) -> &'a mut T {
+pub fn local_memory<'a, T: ?Sized>(_: TypeVar<T>) -> &'a mut T {
     diverge()
 }

@@ -3,6 +3,7 @@
 //! A work-item's run from one barrier to the next has a *stamp*, and stamps only grow. Two accesses are in order if
 //! they have one stamp, or if the first has a stamp of this group from before its latest barrier.
 
+mod fences;
 mod hooks;
 mod library;
 mod region;
@@ -11,6 +12,8 @@ use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::panic::Location;
 
+use fences::Fences;
+pub use fences::fence;
 pub use hooks::*;
 pub use library::*;
 pub(super) use region::Region;
@@ -39,6 +42,7 @@ struct Clock {
 struct Checker {
     regions: Vec<Region>,
     clock: Clock,
+    fences: Fences,
     /// Each group's first stamp.
     groups: Vec<u64>,
     grid: [usize; 3],
@@ -86,7 +90,8 @@ pub(super) fn start(launch: &HostLaunch, regions: Vec<Region>) {
     let HostLaunch { grid, group, .. } = *launch;
     let (clock, sites) = (Clock::default(), Box::new([None; MOST_SITES]));
     set_hull(&regions);
-    CHECKER.with_borrow_mut(|slot| **slot = Some(Checker { regions, clock, groups: Vec::new(), grid, group, sites }));
+    let checker = Checker { regions, clock, fences: Fences::default(), groups: Vec::new(), grid, group, sites };
+    CHECKER.with_borrow_mut(|slot| **slot = Some(checker));
     IS_CHECKING.set(true);
 }
 
@@ -185,6 +190,9 @@ impl Checker {
     /// `None`, with nothing changed, if it takes [`Self::access`].
     #[inline(always)]
     fn usual_access(&mut self, address: usize, bytes: usize, usage: Use, site: Site) -> Option<()> {
+        if usage == Use::Atomic {
+            self.fences.latest_atomic = self.clock.stamp;
+        }
         let Some(region) = self.regions.iter_mut().find(|region| region.contains(address)) else { return Some(()) };
         let (cell, number, clock) = (region.whole_cell(address, bytes)?, home(site), &self.clock);
         // Whatever races with this access also races with that write, which is the one that a report names.
@@ -192,7 +200,9 @@ impl Checker {
         if is_own && !matches!(usage, Use::Write) {
             return Some(());
         }
-        if !std::ptr::eq(self.sites[number]?, site) || !is_own && region.clash(cell, usage, clock).is_some() {
+        if !std::ptr::eq(self.sites[number]?, site)
+            || !is_own && region.clash(cell, usage, |stamp| clock.races_with(stamp)).is_some()
+        {
             return None;
         }
         region.keep(cell, usage, Record::new(clock.stamp, number), clock).ok()
@@ -201,7 +211,7 @@ impl Checker {
     fn access(&mut self, address: usize, bytes: usize, usage: Use, site: Site) -> Option<String> {
         let at = self.regions.iter().position(|region| region.contains(address))?;
         let record = Record::new(self.clock.stamp, self.number(site));
-        let clash = self.regions[at].access(address, bytes, usage, record, &self.clock)?;
+        let clash = self.regions[at].access(address, bytes, usage, record, &self.clock, &self.fences)?;
         Some(self.describe(&self.regions[at], usage, site, &clash))
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Clock, MOST_SITES, Use};
+use super::{Clock, Fences, MOST_SITES, Use};
 use crate::Element;
 use crate::compiler::ir::{Kind, Type};
 
@@ -88,13 +88,15 @@ impl Region {
         usage: Use,
         record: Record,
         clock: &Clock,
+        fences: &Fences,
     ) -> Option<Clash> {
         let offset = address - self.start;
         if (offset | bytes).trailing_zeros() < self.shift {
             self.refine((offset | bytes).trailing_zeros());
         }
         for cell in offset >> self.shift..(offset + bytes) >> self.shift {
-            if let Some(kind) = self.clash(cell, usage, clock) {
+            if let Some(kind) = self.clash(cell, usage, |stamp| clock.races_with(stamp) && !fences.order(stamp, clock))
+            {
                 let record = Record(self.shadows[kind][cell]);
                 return Some(Clash { offset: cell << self.shift, usage: KINDS[kind], record });
             }
@@ -109,7 +111,7 @@ impl Region {
 
     /// The first shadow that has a racing access.
     #[inline(always)]
-    pub(super) fn clash(&self, cell: usize, usage: Use, clock: &Clock) -> Option<usize> {
+    pub(super) fn clash(&self, cell: usize, usage: Use, races: impl Fn(u64) -> bool) -> Option<usize> {
         let mut others: &[usize] = match usage {
             Use::Write => &[0, 1, 2, 3, 4],
             Use::Read => &[0, 3, 4],
@@ -117,7 +119,7 @@ impl Region {
         };
         while let [kind, rest @ ..] = others {
             let shadow = self.shadows[*kind].as_slice();
-            if cell < shadow.len() && clock.races_with(Record(shadow[cell]).stamp()) {
+            if cell < shadow.len() && races(Record(shadow[cell]).stamp()) {
                 return Some(*kind);
             }
             others = rest;

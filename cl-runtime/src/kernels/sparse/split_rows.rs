@@ -16,8 +16,6 @@ struct SplitRow {
     end: u32,
 }
 
-buffer_elements!(SplitRow: 12);
-
 /// Numbers the pieces, which must come row by row.
 #[derive(Default)]
 pub(super) struct Pieces {

@@ -2,12 +2,14 @@
 
 mod adaptors;
 mod filters;
+mod generators;
 mod sources;
 mod stateful;
 mod totals;
 mod traits;
 mod walk;
 
-pub use sources::{Chunks, ChunksExact, Elements, Windows};
+pub use generators::{once, repeat};
+pub use sources::{AtMostOne, Chunks, ChunksExact, Elements, Windows};
 pub use totals::{Product, Sum};
 pub use traits::{DoubleEndedIterator, ExactSizeIterator, IntoIterator, Iterator};

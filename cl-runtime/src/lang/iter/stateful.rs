@@ -26,6 +26,12 @@ pub struct Flatten<I, U> {
 }
 
 #[derive(Clone, Copy, ClType)]
+pub struct Fuse<I> {
+    pub inner: I,
+    pub ended: bool,
+}
+
+#[derive(Clone, Copy, ClType)]
 pub struct Cycle<I> {
     pub inner: I,
     pub start: I,
@@ -73,6 +79,17 @@ impl<I: Iterator<Item = C>, U: Iterator, C: IntoIterator<IntoIter = U>> mirror::
             }
         }
         None
+    }
+}
+
+#[builtin]
+impl<I: Iterator> mirror::Iterator for Fuse<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        let item = if self.ended { None } else { self.inner.next() };
+        self.ended = item.is_none();
+        item
     }
 }
 

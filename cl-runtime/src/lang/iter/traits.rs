@@ -6,11 +6,12 @@ use cl_macros::builtin;
 
 use super::adaptors::{Chain, Copied, Enumerate, Map, Rev, Skip, StepBy, Take, Zip};
 use super::filters::{Filter, FilterMap, FlatMap, SkipWhile, TakeWhile};
-use super::stateful::{Cycle, Flatten, MapWhile, Peekable, Scan};
+use super::stateful::{Cycle, Flatten, Fuse, MapWhile, Peekable, Scan};
 use super::walk::{Folding, Walk};
 use crate::ClType;
 use crate::lang::array::blank;
 use crate::lang::mirror;
+use crate::lang::result::Try;
 
 #[builtin]
 #[diagnostic::on_unimplemented(
@@ -137,6 +138,10 @@ pub trait Iterator: ClType + Sized {
         Peekable { inner: self, peeked: None }
     }
 
+    fn fuse(self) -> Fuse<Self> {
+        Fuse { inner: self, ended: false }
+    }
+
     fn take_while<F: FnMut(&Self::Item) -> bool>(self, test: F) -> TakeWhile<Self, F> {
         TakeWhile { inner: self, test, ended: false }
     }
@@ -155,6 +160,19 @@ pub trait Iterator: ClType + Sized {
     fn reduce<F: FnMut(Self::Item, Self::Item) -> Self::Item>(self, combine: F) -> Option<Self::Item> {
         let first = self.next()?;
         Some(self.fold(first, combine))
+    }
+
+    fn try_fold<B, F: FnMut(B, Self::Item) -> R, R: Try<Output = B>>(&mut self, mut total: B, combine: F) -> R {
+        while let Some(item) = self.next() {
+            let outcome = combine(total, item);
+            let Some(next) = outcome.output() else { return outcome };
+            total = next;
+        }
+        R::from_output(total)
+    }
+
+    fn try_for_each<F: FnMut(Self::Item) -> R, R: Try<Output = ()>>(&mut self, visit: F) -> R {
+        self.try_fold((), |(), item| visit(item))
     }
 
     fn for_each<F: FnMut(Self::Item)>(self, visit: F) {
@@ -292,6 +310,38 @@ fn extreme_by_key<I: Iterator, K: Ord, F: FnMut(&I::Item) -> K>(items: I, key: F
 #[builtin]
 pub trait DoubleEndedIterator: Iterator {
     fn next_back(&mut self) -> Option<Self::Item>;
+
+    fn nth_back(&mut self, skipped: usize) -> Option<Self::Item> {
+        for _ in 0..skipped {
+            self.next_back()?;
+        }
+        self.next_back()
+    }
+
+    fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, total: B, combine: F) -> B {
+        self.rev().fold(total, combine)
+    }
+
+    fn rfind<F: FnMut(&Self::Item) -> bool>(&mut self, test: F) -> Option<Self::Item> {
+        while let Some(item) = self.next_back() {
+            if test(&item) {
+                return Some(item);
+            }
+        }
+        None
+    }
+
+    fn rposition<F: FnMut(Self::Item) -> bool>(&mut self, test: F) -> Option<usize>
+    where
+        Self: ExactSizeIterator,
+    {
+        while let Some(item) = self.next_back() {
+            if test(item) {
+                return Some((*self).len());
+            }
+        }
+        None
+    }
 }
 
 #[builtin]

@@ -82,7 +82,7 @@ collectives! {
         let seen = checked(window, matrix.len());
         for at in (g.rank()..ROWS * COLS).step_by(g.items()) {
             let (row, col) = (at / COLS, at % COLS);
-            tile.set(row, col, if seen.has(row, col) { *races::read(&matrix[seen.index(row, col)]) } else { T::zeroed() });
+            tile.set(row, col, if seen.has(row, col) { *races::read(&matrix[seen.index(row, col)]) } else { crate::lang::element::zeroed() });
         }
         (address(tile), address(matrix), window)
     }
@@ -132,7 +132,7 @@ collectives! {
         let seen = checked(window, matrix.len());
         for (at, sum) in sums.sums[..Accumulator::<ROWS, COLS>::SHARE].iter_mut().enumerate() {
             let (row, col) = place(g.rank(), at);
-            *sum = combine(*sum, if seen.has(row, col) { *races::read(&matrix[seen.index(row, col)]) } else { T::zeroed() });
+            *sum = combine(*sum, if seen.has(row, col) { *races::read(&matrix[seen.index(row, col)]) } else { crate::lang::element::zeroed() });
         }
         (address(matrix), window)
     }

@@ -24,6 +24,8 @@ unsafe impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Zeroable for
 // SAFETY: it is a transparent wrapper of arrays of `Pod`.
 unsafe impl<T: MatrixElement, const ROWS: usize, const COLS: usize> Pod for Tile<T, ROWS, COLS> {}
 
+crate::lang::element::plain!([T: MatrixElement, const ROWS: usize, const COLS: usize] Tile<T, ROWS, COLS>);
+
 // SAFETY: the size is rustc's, and the elements fill it.
 unsafe impl<T: MatrixElement, const ROWS: usize, const COLS: usize> ClType for Tile<T, ROWS, COLS> {
     const TYPE: &'static Type = {

@@ -119,7 +119,7 @@ impl DeviceContext {
             Some(Ok((guard, optimised))) => {
                 // A `double` can be in the C without a word of the library's.
                 let of_source = if program.needs.any_of(Needs::F64) { Needs::F64 } else { Needs::NOTHING };
-                needs::check(program, optimised.needs.and(of_source), self.device)?;
+                needs::check(program, variant, optimised.needs.and(of_source), self.device)?;
                 (guard, Build::optimised(program, variant, optimised))
             }
             Some(Err(Unsupported(reason))) => {
@@ -131,7 +131,7 @@ impl DeviceContext {
                 return self.choose(family, program, variant, launch);
             }
             None => {
-                needs::check(program, program.needs, self.device)?;
+                needs::check(program, variant, program.needs, self.device)?;
                 (Guard::default(), Build::unoptimised(program, variant))
             }
         };
@@ -163,6 +163,7 @@ impl DeviceContext {
             is_pocl: self.device.is_pocl(),
             max_group: self.device.max_group_size(),
             starts: variant.starts.multiple(),
+            local_slices: variant.local_slices,
             is_wide: variant.wide,
             is_exact: variant.exact,
             traces: mode == Mode::Trace,

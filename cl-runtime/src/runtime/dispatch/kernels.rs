@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString};
 
 use super::{DeviceContext, hopper};
 use crate::compiler::emit::Program;
+use crate::compiler::local_slices::LocalSlices;
 use crate::driver::{self, Device, DeviceKind, Kernel};
 use crate::error::{Error, Result};
 use crate::runtime::cache;
@@ -18,6 +19,7 @@ pub struct Variant {
     pub exact: bool,
     /// The dimension that the driver is given as its first. `swapped_axes.cl` says why.
     pub first_axis: usize,
+    pub local_slices: LocalSlices,
 }
 
 /// Where in their memory the buffers start.
@@ -101,6 +103,7 @@ fn options(device: &Device, program: &Program, variant: Variant) -> CString {
         (variant.wide, " -DCL_WIDE"),
         (variant.exact, " -DCL_EXACT_GRID"),
         (variant.first_axis > 0, &format!(" -DCL_FIRST_AXIS={}", variant.first_axis)),
+        (variant.local_slices.bytes > 0, &variant.local_slices.options()),
         (device.compute_capability > 0, &format!(" -DCL_SM={}", device.compute_capability)),
         (hopper::is_retargeted(device, program), " -DCL_SM_90A"),
         (hopper::takes_maps(device, program), " -DCL_TILE_MAPS"),
@@ -132,7 +135,13 @@ mod tests {
             .kernel(
                 &BROKEN,
                 BROKEN.source,
-                Variant { starts: Starts::AtZero, wide: false, exact: false, first_axis: 0 },
+                Variant {
+                    starts: Starts::AtZero,
+                    wide: false,
+                    exact: false,
+                    first_axis: 0,
+                    local_slices: LocalSlices::default(),
+                },
             )
             .err()
             .unwrap()

@@ -1,5 +1,6 @@
 //! What a kernel needs that not every device has.
 
+use super::Variant;
 use crate::compiler::emit::Program;
 use crate::compiler::ir::Needs;
 use crate::driver::Device;
@@ -21,7 +22,7 @@ const OPEN_GROUP_ITEMS: usize = 1024;
 
 /// `needs` are those of the build. They are checked before it is made: some drivers turn `double` into `float` with
 /// only a warning, and some refuse too much local memory with an error that names no cause.
-pub fn check(program: &Program, needs: Needs, device: &Device) -> Result<()> {
+pub fn check(program: &Program, variant: Variant, needs: Needs, device: &Device) -> Result<()> {
     let mut needed = EXTENSIONS.into_iter().filter(|(need, ..)| needs.any_of(*need));
     if let Some((.., feature)) = needed.find(|(_, extension, _)| !device.has_extension(extension)) {
         return Err(Error::Unsupported { kernel: program.name, feature, device: device.name.clone() });
@@ -32,7 +33,8 @@ pub fn check(program: &Program, needs: Needs, device: &Device) -> Result<()> {
     let has_votes = needs.any_of(Needs::VOTES) && !device.has_sm_90a;
     let own = usize::from(has_boards) * BOARD_BYTES * items.next_multiple_of(SUBGROUP_SIZE)
         + usize::from(has_votes) * VOTE_BYTES;
-    let (bytes, limit, name) = (program.local_bytes + own, device.local_memory, &device.name);
+    let (bytes, limit, name) =
+        (program.local_bytes + variant.local_slices.bytes + own, device.local_memory, &device.name);
     if bytes > limit {
         let reason = format!(
             "it needs {bytes} bytes of local memory, {own} of them for votes and subgroup operations, but {name} has {limit}"

@@ -17,7 +17,8 @@ use super::dispatch::{Built, Starts, Stream, Variant, count_launch, launches_sta
 use super::memory::{Access, Buffer, BufferUse, Claims, Poison, PoisonEffect, WatchedOutput};
 use super::queue::Queue;
 use crate::compiler::emit::{self, Program};
-use crate::compiler::ir::KernelParameter;
+use crate::compiler::ir::{KernelParameter, Type};
+use crate::compiler::local_slices::LocalSlices;
 use crate::compiler::opt;
 use crate::driver::{DeviceKind, Kernel, Outcome};
 use crate::error::{Error, Result, check_lengths};
@@ -78,6 +79,7 @@ impl<'a> Argument<'a> {
 pub struct Launch<'a> {
     queue: &'a Queue,
     program: &'static Program,
+    local_slices: LocalSlices,
 }
 
 /// Holds the buffers of a launch on the host while it runs.
@@ -91,7 +93,13 @@ pub struct HostClaims<'a> {
 
 impl<'a> Launch<'a> {
     pub fn new(queue: &'a Queue, program: &'static Program) -> Self {
-        Self { queue, program }
+        Self { queue, program, local_slices: LocalSlices::default() }
+    }
+
+    /// Takes the element and the length of each of the kernel's slices of local memory.
+    pub fn with_local_slices(self, wanted: &[(&Type, usize)]) -> Self {
+        let local_slices = LocalSlices::new(wanted, self.program.local_bytes, self.queue.device().local_memory);
+        Self { local_slices, ..self }
     }
 
     pub fn require(&self, holds: bool, condition: &'static str, lengths: &[(&'static str, usize)]) -> Result<()> {
@@ -107,7 +115,7 @@ impl<'a> Launch<'a> {
 
     /// Checks the launch, and enqueues it on a device. Returns what is left for the host to do.
     pub fn start(self, shape: Shape, arguments: &[Argument]) -> Result<Option<(HostLaunch, HostClaims<'a>)>> {
-        let Self { queue, program } = self;
+        let Self { queue, program, local_slices } = self;
         let device = queue.device();
         let span = tracing::trace_span!("launch", kernel = program.name).entered();
         let uses = Vec::from_iter(arguments.iter().filter_map(Argument::used));
@@ -117,7 +125,7 @@ impl<'a> Launch<'a> {
             false => self.refusal(reason),
         })?;
         self.check_elements(arguments, sizes.grid[0])?;
-        self.check_fits("local memory", program.local_bytes, device.local_memory)?;
+        self.check_fits("local memory", program.local_bytes.saturating_add(local_slices.bytes), device.local_memory)?;
         let sizes = self.within_private_memory(sizes, program.private_bytes)?;
         let argument_bytes = arguments.iter().map(Argument::bytes).sum::<usize>() + HIDDEN_ARGUMENT_BYTES;
         self.check_fits("arguments", argument_bytes, device.max_argument_bytes)?;
@@ -152,14 +160,16 @@ impl<'a> Launch<'a> {
     ///
     /// For a slice, finding that out takes a run through the grid, so it is asked only where poison is known to be.
     fn overwritten<'b>(&self, inputs: &LaunchInputs<'b>) -> impl Iterator<Item = BufferUse<'b>> {
-        let parameters = self.program.function.template().kernel_parameters().iter();
-        let parameters = parameters.filter(|parameter| !matches!(parameter, KernelParameter::Group));
-        parameters.zip(inputs.arguments).enumerate().filter_map(|(position, (kind, argument))| {
+        let parameters = self.program.function.template().kernel_parameters().iter().enumerate();
+        let parameters = parameters.filter(|(_, kind)| !matches!(kind, KernelParameter::Group));
+        parameters.zip(inputs.arguments).enumerate().filter_map(|(position, ((declared, kind), argument))| {
             let KernelParameter::Buffer { mutable: true, one_each, assigned } = *kind else { return None };
             argument.used().filter(|used| match one_each {
                 true => assigned,
                 false => {
-                    used.allocation.poison.has_any(&used.bytes)
+                    // The search counts a device's bytes, which are the host's only for such a type.
+                    self.program.function.parameter(declared).buffer_element().shared_align.is_some()
+                        && used.allocation.poison.has_any(&used.bytes)
                         && opt::overwrites(self.program, position, used.bytes.len(), inputs)
                 }
             })
@@ -217,7 +227,7 @@ impl<'a> Launch<'a> {
         loop {
             let exact = is_cpu && sizes.is_large_and_can_be_exact();
             let first_axis = if is_cpu { sizes.first_long_axis() } else { 0 };
-            let variant = Variant { starts, wide: sizes.is_wide(), exact, first_axis };
+            let variant = Variant { starts, wide: sizes.is_wide(), exact, first_axis, local_slices: self.local_slices };
             let built = stream.context.build_for(self.program, variant, &LaunchInputs { arguments, sizes })?;
             let allowed = self.with_group_within(sizes, built.max_group_size)?;
             let allowed = self.within_private_memory(allowed, built.build.private_bytes())?;

@@ -6,6 +6,8 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use super::{Access, Allocation, BufferUse};
+use crate::driver::{Device, DeviceKind};
+use crate::lang::Element;
 
 /// Elements in the memory of a device, made by [`Queue::upload`](crate::Queue::upload) or
 /// [`Queue::zeros`](crate::Queue::zeros).
@@ -16,6 +18,8 @@ pub struct Buffer<T> {
     /// Where a view starts in the allocation, in bytes. It is a multiple of the element's alignment.
     pub(super) start: usize,
     pub(super) len: usize,
+    /// The bytes from one element to the next. They can differ between the host and a device.
+    pub(super) stride: usize,
     element: PhantomData<T>,
 }
 
@@ -31,18 +35,16 @@ impl<T> Buffer<T> {
     }
 
     /// The elements must lie within the allocation.
-    pub(crate) fn new(allocation: Arc<Allocation>, start: usize, len: usize) -> Self {
-        Self { allocation, start, len, element: PhantomData }
+    pub(crate) fn new(allocation: Arc<Allocation>, start: usize, len: usize) -> Self
+    where
+        T: Element,
+    {
+        Self { stride: stride_on::<T>(allocation.heap.device), allocation, start, len, element: PhantomData }
     }
 
     /// All of the buffer, as the parameter `name` of a command.
     pub(crate) fn used(&self, name: &'static str, access: Access) -> BufferUse<'_> {
-        BufferUse {
-            name,
-            allocation: &self.allocation,
-            bytes: self.start..self.start + self.len * size_of::<T>(),
-            access,
-        }
+        BufferUse { name, allocation: &self.allocation, bytes: self.start..self.start + self.len * self.stride, access }
     }
 
     /// The elements of a buffer in the host's memory.
@@ -54,6 +56,10 @@ impl<T> Buffer<T> {
             self.len,
         )
     }
+}
+
+pub(crate) fn stride_on<T: Element>(device: &Device) -> usize {
+    if device.kind == DeviceKind::Host { size_of::<T>() } else { T::STRIDE }
 }
 
 impl<T> fmt::Debug for Buffer<T> {
@@ -68,7 +74,7 @@ impl<T> fmt::Debug for Buffer<T> {
 /// in crates that forbid that.
 #[doc(hidden)]
 pub fn on_host<T>(buffer: &Buffer<T>) -> &[T] {
-    // SAFETY: the bytes are initialised, aligned and valid for any element, and the claim keeps writers away.
+    // SAFETY: the bytes are aligned, they hold valid elements from the allocation on, and the claim keeps writers away.
     unsafe { &*buffer.elements() }
 }
 

@@ -14,6 +14,7 @@ mod view;
 
 pub use allocation::Allocation;
 pub use block::{BatchId, Block, History, Storage};
+pub(crate) use buffer::stride_on;
 pub use buffer::{Buffer, on_host, on_host_mut};
 pub use claim::Claims;
 pub use heap::Heap;

@@ -7,6 +7,7 @@ use super::Buffer;
 use super::host_bytes::MAX_ALIGNMENT;
 use crate::error::{Error, Result};
 use crate::lang::Element;
+use crate::lang::element::assert_plain;
 
 /// A borrowed part of a [`Buffer`]. `&view` goes wherever `&buffer` does.
 ///
@@ -49,7 +50,8 @@ impl<T: Element> Buffer<T> {
         Ok((ViewMut(front, PhantomData), ViewMut(back, PhantomData)))
     }
 
-    /// The same bytes as elements of another type, as [`bytemuck::cast_slice`] gives them.
+    /// The same bytes as elements of another type, as [`bytemuck::cast_slice`] gives them. Both types must be numbers, or
+    /// arrays or structs of numbers without padding.
     ///
     /// # Errors
     /// [`Error::InvalidArgument`] if they are no whole number of `U`, or a view does not start where a `U` can.
@@ -69,10 +71,11 @@ impl<T: Element> Buffer<T> {
 
     pub(crate) fn part(&self, call: &'static str, range: impl RangeBounds<usize>) -> Result<Self> {
         let Range { start, end } = within(self.len, range).map_err(|reason| Error::invalid_argument(call, reason))?;
-        Ok(Self::new(self.allocation.clone(), self.start + start * size_of::<T>(), end - start))
+        Ok(Self::new(self.allocation.clone(), self.start + start * self.stride, end - start))
     }
 
     fn retyped<U: Element>(&self, call: &'static str) -> Result<Buffer<U>> {
+        const { (assert_plain::<T>(), assert_plain::<U>()) };
         let bytes = self.len * size_of::<T>();
         let (size, align) = (size_of::<U>(), align_of::<U>());
         // A vector's alignment in C is its size.

@@ -41,7 +41,7 @@ enum Content<'a> {
 
 impl<T: Element> From<T> for Argument<'_> {
     fn from(value: T) -> Self {
-        Self { given: Given::of::<T>(Space::Value), content: Content::Value(bytemuck::bytes_of(&value).to_vec()) }
+        Self { given: Given::of::<T>(Space::Value), content: Content::Value(crate::lang::element::encoded(&value)) }
     }
 }
 

@@ -47,6 +47,7 @@ fn listed(call: &'static str, is_it: impl Fn(DeviceId) -> bool) -> Result<(&'sta
 /// The memory is initialised, and aligned for `T`. Other code may use it only as a borrow of the returned buffer
 /// could, and its commands must be ordered against ours, for example by being on the same command queue.
 pub unsafe fn adopt_buffer<T: Element>(queue: &Queue, buffer: &memory::Buffer<T>) -> Result<Buffer<T>> {
+    const { crate::lang::element::assert_plain::<T>() };
     const CALL: &str = "adopt_buffer";
     let adopted = stream_of(queue, CALL)?.context.driver.adopt(buffer)?;
     let (memory, bytes) = adopted.map_err(|reason| Error::invalid_argument(CALL, reason))?;
@@ -73,6 +74,7 @@ pub fn queue_of(queue: &Queue) -> Result<CommandQueue> {
 /// Other code may use it only as a borrow of `buffer` could, and only on that command queue. Before another of our
 /// queues uses the buffer, call this again or [`Queue::finish`].
 pub unsafe fn buffer_of<T: Element>(queue: &Queue, buffer: &Buffer<T>) -> Result<memory::Buffer<T>> {
+    const { crate::lang::element::assert_plain::<T>() };
     const CALL: &str = "buffer_of";
     let stream = stream_of(queue, CALL)?;
     let uses = [buffer.used("buffer", Access::Update)];

@@ -28,6 +28,7 @@ pub struct Given {
 
 impl Given {
     pub fn of<T: Element>(space: Space) -> Self {
+        const { crate::lang::element::assert_plain::<T>() };
         Self { space, ty: T::TYPE, rust_name: std::any::type_name::<T>() }
     }
 }

@@ -6,12 +6,23 @@ use super::Queue;
 use crate::driver::Failure;
 use crate::error::{Error, Result};
 use crate::lang::Element;
-use crate::runtime::memory::{Allocation, Block, Buffer, HostBytes, MAX_ALIGNMENT, Storage, size_class};
+use crate::lang::element::{assert_plain, zeroed};
+use crate::runtime::memory::{Allocation, Block, Buffer, HostBytes, MAX_ALIGNMENT, Storage, size_class, stride_on};
 use crate::sync::lock;
 
 impl Queue {
-    /// A buffer of `len` elements whose bytes are all zero.
+    /// A buffer of `len` elements whose numbers are 0, whose `bool`s are `false`, and whose enums are each the variant
+    /// with the discriminant 0. An enum that has no such variant is an [`Error::InvalidArgument`].
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
+        if !const { T::TYPE.has_zero() } {
+            let reason = format!("`{}` holds an enum with no discriminant 0: use `upload`", std::any::type_name::<T>());
+            return Err(Error::invalid_argument("zeros", reason));
+        }
+        self.to_overwrite(len)
+    }
+
+    /// A zeroed buffer of any type, for a caller that writes all of it.
+    pub(crate) fn to_overwrite<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         Ok(Buffer::new(self.allocate::<T>(len)?, 0, len))
     }
 
@@ -29,7 +40,7 @@ impl Queue {
     }
 
     /// Memory that reads as zeros, and that returns to the pool.
-    fn allocate<T>(&self, len: usize) -> Result<Arc<Allocation>> {
+    fn allocate<T: Element>(&self, len: usize) -> Result<Arc<Allocation>> {
         let heap = self.heap();
         let bytes = self.bytes_for::<T>(len)?;
         if bytes == 0 {
@@ -45,11 +56,17 @@ impl Queue {
                 block
             }
         };
+        if let (Storage::Host(host), false) = (&block.storage, T::IS_PLAIN) {
+            let zero = zeroed::<T>();
+            // SAFETY: the block is aligned for a `T`, holds `len` of them, and has no other user.
+            (0..len).for_each(|at| unsafe { host.start().cast::<T>().add(at).write(zero) });
+        }
         Ok(Allocation::new(heap, Some(block), true))
     }
 
     /// Zeroed pinned memory, which is in no pool. On the host it is ordinary memory.
-    pub(super) fn allocate_pinned<T>(&self, len: usize) -> Result<Arc<Allocation>> {
+    pub(super) fn allocate_pinned<T: Element>(&self, len: usize) -> Result<Arc<Allocation>> {
+        const { assert_plain::<T>() };
         let (Some(stream), bytes @ 1..) = (self.stream(), self.bytes_for::<T>(len)?) else {
             return self.allocate::<T>(len);
         };
@@ -60,16 +77,16 @@ impl Queue {
         Ok(Allocation::new(self.heap(), Some(Block::new(Storage::Pinned(memory), bytes)), false))
     }
 
-    fn bytes_for<T>(&self, len: usize) -> Result<usize> {
+    fn bytes_for<T: Element>(&self, len: usize) -> Result<usize> {
         if align_of::<T>() > MAX_ALIGNMENT {
             return Err(self.no_room::<T>(len, format!("an element is aligned to at most {MAX_ALIGNMENT} bytes")));
         }
         let limit = self.device().max_allocation;
-        let bytes = len.checked_mul(size_of::<T>()).filter(|bytes| *bytes <= limit);
+        let bytes = len.checked_mul(stride_on::<T>(self.device())).filter(|bytes| *bytes <= limit);
         bytes.ok_or_else(|| self.no_room::<T>(len, format!("one buffer is at most {limit} bytes there")))
     }
 
-    fn new_storage<T>(&self, len: usize, size: usize) -> Result<Storage> {
+    fn new_storage<T: Element>(&self, len: usize, size: usize) -> Result<Storage> {
         match self.stream() {
             Some(stream) => {
                 let explain = |failure| self.explain::<T>(len, failure);
@@ -87,18 +104,23 @@ impl Queue {
     }
 
     /// Adds the sizes to a driver's failure, if it says that memory is full.
-    fn explain<T>(&self, len: usize, failure: Failure) -> Error {
+    fn explain<T: Element>(&self, len: usize, failure: Failure) -> Error {
         if failure.is_out_of_memory() { self.device_full::<T>(len, &failure.to_string()) } else { failure.into() }
     }
 
-    fn device_full<T>(&self, len: usize, detail: &str) -> Error {
+    fn device_full<T: Element>(&self, len: usize, detail: &str) -> Error {
         let live = self.stream().map_or(0, |stream| stream.context.live_bytes());
         let memory = self.device().memory.unwrap_or_default();
         self.no_room::<T>(len, format!("buffers hold {live} of its {memory} bytes, and {detail}"))
     }
 
-    fn no_room<T>(&self, len: usize, reason: String) -> Error {
-        Error::Allocation { len, element_size: size_of::<T>(), device: self.device().name.clone(), reason }
+    fn no_room<T: Element>(&self, len: usize, reason: String) -> Error {
+        Error::Allocation {
+            len,
+            element_size: stride_on::<T>(self.device()),
+            device: self.device().name.clone(),
+            reason,
+        }
     }
 }
 

@@ -36,11 +36,13 @@ impl Queue {
     /// # Errors
     /// As [`Self::read`].
     pub fn map<'a, T: Element>(&self, buffer: &'a Buffer<T>) -> Result<Mapping<'a, T>> {
+        const { crate::lang::element::assert_plain::<T>() };
         self.mapping("map", buffer, Access::Read)
     }
 
     /// As [`Self::map`], to change the elements.
     pub fn map_mut<'a, T: Element>(&self, buffer: &'a mut Buffer<T>) -> Result<MappingMut<'a, T>> {
+        const { crate::lang::element::assert_plain::<T>() };
         Ok(MappingMut(self.mapping("map_mut", buffer, Access::Update)?, PhantomData))
     }
 

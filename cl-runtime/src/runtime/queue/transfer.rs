@@ -1,11 +1,14 @@
 //! Moving elements into, out of and between buffers.
 
+use std::alloc::Layout;
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Queue;
 use crate::driver::{CommandQueue, Memory, Outcome, WIDEST_PATTERN};
 use crate::error::{Error, Result, check_lengths};
 use crate::lang::Element;
+use crate::lang::element::{encoded, plain_bytes, plain_bytes_mut, zeroed};
 use crate::runtime::memory::{Access, Buffer, BufferUse, Cause, Poison, PoisonEffect, on_host, on_host_mut};
 
 /// Drivers fill slowly with narrower patterns, so a short one is repeated up to this many bytes.
@@ -14,7 +17,7 @@ const FAST_PATTERN: usize = 16;
 impl Queue {
     /// A buffer with a copy of `elements`.
     pub fn upload<T: Element>(&self, elements: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = self.zeros(elements.len())?;
+        let mut buffer = self.to_overwrite(elements.len())?;
         self.write(&mut buffer, elements).map(|()| buffer)
     }
 
@@ -27,9 +30,11 @@ impl Queue {
         let effect = PoisonEffect::of(&uses);
         let [used] = &uses;
         let outcome = match (self.stream(), used.memory()) {
-            (Some(stream), Some(memory)) => stream.run(&uses, |commands| {
-                stream.context.write(commands, memory, used.bytes.start, bytemuck::cast_slice(elements))
-            }),
+            (Some(stream), Some(memory)) => {
+                let bytes = plain_bytes(elements)
+                    .map_or_else(|| encode_all(elements).map(Cow::Owned), |bytes| Ok(bytes.into()))?;
+                stream.run(&uses, |commands| stream.context.write(commands, memory, used.bytes.start, &bytes))
+            }
             _ => {
                 on_host_mut(buffer).copy_from_slice(elements);
                 Ok(())
@@ -45,12 +50,7 @@ impl Queue {
     /// [`Error::Fault`] for this thread's first fault on the queue since it was last told of one, or else for a fault
     /// that has poisoned the buffer.
     pub fn read<T: Element>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
-        let mut elements = bytemuck::try_zeroed_vec(buffer.len()).map_err(|()| Error::Allocation {
-            len: buffer.len(),
-            element_size: size_of::<T>(),
-            device: "host".to_owned(),
-            reason: "the system has no room".to_owned(),
-        })?;
+        let mut elements = zeroed_vec(buffer.len())?;
         self.read_as("read", buffer, &mut elements).map(|()| elements)
     }
 
@@ -66,9 +66,21 @@ impl Queue {
         let _claims = self.claim(call, &uses)?;
         let [used] = &uses;
         match (self.stream(), used.memory()) {
-            (Some(stream), Some(memory)) => stream.run(&uses, |commands| {
-                stream.context.read(commands, memory, used.bytes.start, bytemuck::cast_slice_mut(elements))
-            })?,
+            (Some(stream), Some(memory)) => {
+                let read = |bytes: &mut [u8]| {
+                    stream.run(&uses, |commands| stream.context.read(commands, memory, used.bytes.start, bytes))
+                };
+                if let Some(bytes) = plain_bytes_mut(elements) {
+                    read(bytes)?;
+                } else {
+                    let mut bytes = zeroed_vec(used.bytes.len())?;
+                    read(&mut bytes)?;
+                    elements
+                        .iter_mut()
+                        .zip(bytes.chunks(T::STRIDE))
+                        .for_each(|(element, own)| *element = T::decode(own));
+                }
+            }
             _ => self.catch_up().map(|()| elements.copy_from_slice(on_host(buffer)))?,
         }
         self.check_readable(used)
@@ -80,7 +92,7 @@ impl Queue {
         let _claims = self.claim("fill", &uses)?;
         let [used] = &uses;
         if let (Some(stream), Some(memory)) = (self.stream(), used.memory()) {
-            let element = bytemuck::bytes_of(&value);
+            let element = &encoded(&value);
             let submitted = stream.submit(&uses, |commands| fill_with(commands, memory, used.bytes.clone(), element));
             // A fill can take several commands, of which the first may have been enqueued.
             return Ok(submitted.inspect_err(|&failure| self.poison_outputs(&uses, Cause::Driver(failure)))?);
@@ -125,11 +137,38 @@ impl Queue {
         }
         if let (Some(source), Some(target)) = (from.on_host(), to.on_host()) {
             // SAFETY: the claims keep others away, and would have failed if the two overlapped.
-            unsafe { (*target).copy_from_slice(&*source) };
+            unsafe { target.cast::<u8>().copy_from_nonoverlapping(source.cast(), target.len()) };
             PoisonEffect::of(uses).apply(None);
         }
         Ok(())
     }
+}
+
+/// The system zeroes plain elements lazily, so the read that follows is the first to touch each page.
+fn zeroed_vec<T: Element>(len: usize) -> Result<Vec<T>> {
+    let no_room = || Error::Allocation {
+        len,
+        element_size: size_of::<T>(),
+        device: "host".to_owned(),
+        reason: "the system has no room".to_owned(),
+    };
+    let layout = Layout::array::<T>(len).map_err(|_| no_room())?;
+    if T::IS_PLAIN && layout.size() > 0 {
+        // SAFETY: the size is not 0.
+        let start = std::ptr::NonNull::new(unsafe { std::alloc::alloc_zeroed(layout) }).ok_or_else(no_room)?;
+        // SAFETY: the global allocator has made it for `len` elements, and zeros are a value of a plain type.
+        return Ok(unsafe { Vec::from_raw_parts(start.as_ptr().cast(), len, len) });
+    }
+    let mut elements = Vec::new();
+    elements.try_reserve_exact(len).map_err(|_| no_room())?;
+    elements.resize(len, zeroed());
+    Ok(elements)
+}
+
+fn encode_all<T: Element>(elements: &[T]) -> Result<Vec<u8>> {
+    let mut bytes = zeroed_vec(elements.len() * T::STRIDE)?;
+    elements.iter().zip(bytes.chunks_mut(T::STRIDE)).for_each(|(element, own)| element.encode(own));
+    Ok(bytes)
 }
 
 /// OpenCL fills only with aligned patterns of a power of two. Any other element is set piece by piece, and doubled.

@@ -30,8 +30,8 @@ impl Printer<'_, '_> {
                 let bytes = view.map_or(bytes.clone(), |view| view.infix("+", &bytes));
                 format!("{global}({}, {bytes}, {len})", self.names.parameters[parameter].memory)
             }
-            (_, Space::Local) => {
-                let (reference, start) = (self.support(support::REF), self.arena_offset(base.object()));
+            (Origin::Local(start), _) => {
+                let reference = self.support(support::REF);
                 format!(
                     "({reference}){{.in_local = cl_arena, .offset = {start} + {bytes}, .len = {len}, .is_local = 1, .valid = 1}}"
                 )

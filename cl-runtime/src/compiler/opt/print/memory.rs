@@ -47,7 +47,7 @@ impl Printer<'_, '_> {
     /// The type of the numbers, if C declares the object as an array of them or a pointer to them.
     pub(super) fn flat_type(&self, object: &Object) -> Option<Ty> {
         match object.origin {
-            Origin::Variable | Origin::Static | Origin::Local => self.kernel.shapes.uniform_lane(object.ty),
+            Origin::Variable | Origin::Static | Origin::Local(_) => self.kernel.shapes.uniform_lane(object.ty),
             Origin::Buffer { .. } | Origin::Table { .. } => Ty::of(object.ty).filter(|ty| ty.lanes == 1),
             Origin::Argument(_) => None,
         }

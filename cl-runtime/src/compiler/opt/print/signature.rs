@@ -1,6 +1,7 @@
 //! A kernel's parameters, which are those of `SOURCE`, and the declarations that open its body.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::Printer;
 use super::expression::{Expression, c_type};
@@ -9,9 +10,6 @@ use super::names::ParameterNames;
 use crate::compiler::emit::support;
 use crate::compiler::ir::{Id, KernelParameter, Layout, Needs};
 use crate::compiler::opt::ssa::{Instruction, Kind, Op, Origin, Space, Value, alignment, any, size, visit};
-
-/// Of local memory: enough for any vector.
-const LOCAL_ALIGNMENT: usize = 128;
 
 impl Printer<'_, '_> {
     fn declared_parameters(
@@ -42,8 +40,9 @@ impl Printer<'_, '_> {
             let [len, start, memory] =
                 ["len", "start", "memory"].map(|suffix| self.names.fresh(&format!("{name}_{suffix}")));
             let memory = if self.target.starts.is_some() { memory } else { name.clone() };
-            // Across a barrier, other work-items do write what this one reads.
-            let restrict = if mutable && takes_group { "" } else { " restrict" };
+            // Across a barrier or a fence, other work-items do write what this one reads.
+            let restrict =
+                if mutable && (takes_group || self.program.needs.any_of(Needs::FENCES)) { "" } else { " restrict" };
             text += &format!("    {}{restrict} {memory},", self.buffer_type(ty, mutable));
             text.extend((!one_each).then(|| format!(" ulong {len},")));
             text.extend(self.target.starts.map(|_| format!(" ulong {start},")));
@@ -109,24 +108,18 @@ impl Printer<'_, '_> {
                 Origin::Table { name, first, len } => self.emitter.spell(|emitter| emitter.table(name, first, len)),
                 // A constant's name is fit for C only after a prefix.
                 Origin::Static => self.names.fresh(""),
-                Origin::Variable | Origin::Local => self.names.fresh(object.name),
+                Origin::Variable | Origin::Local(_) => self.names.fresh(object.name),
             };
             self.names.objects.insert(number, name);
         }
     }
 
-    /// Where the object starts in one array that holds all local memory. Past the last object, that array's size.
-    pub(super) fn arena_offset(&self, object: usize) -> usize {
-        let locals = self.kernel.objects.iter().enumerate().filter(|(_, local)| local.space() == Space::Local);
-        let mut used = 0;
-        for (number, local) in locals {
-            let start;
-            (start, used) = Layout::in_local_memory(local.ty, used);
-            if number == object {
-                return start;
-            }
-        }
-        used
+    /// The bytes that each object of local memory takes in one array of them all.
+    fn local_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.used_objects().into_iter().map(|number| self.kernel.objects[number]).filter_map(|object| {
+            let Origin::Local(start) = object.origin else { return None };
+            Some(start..Layout::in_local_memory(object.ty, start).1)
+        })
     }
 
     /// Returns the size of the private variables.
@@ -137,13 +130,17 @@ impl Printer<'_, '_> {
         let passes_local = |inner: &Instruction| {
             matches!(inner.kind, Kind::Call(_)) && inner.addresses().iter().any(|at| is_local(inner, at))
         };
-        let has_arena = any(&self.kernel.code.body, &passes_local);
+        let (end, sum) = self.local_ranges().fold((0, 0), |(end, sum), own| (own.end.max(end), sum + own.len()));
+        let has_arena = sum > end || any(&self.kernel.code.body, &passes_local);
         if self.has_state || has_arena {
             self.support_with_state(support::LAUNCH);
             self.line("cl_state cl_own = {cl_launch, cl_report, cl_alarm}, *cl = &cl_own;");
         }
         if has_arena {
-            self.emitter.define_size("CL_LOCAL_BYTES", self.arena_offset(usize::MAX));
+            self.emitter.define_size(
+                "CL_LOCAL_BYTES",
+                if self.target.local_slices.bytes > 0 { self.program.local_bytes } else { end },
+            );
             self.text += support::ARENA_PROLOGUE;
         }
         if self.has_state
@@ -181,22 +178,22 @@ impl Printer<'_, '_> {
         };
         let aligned = |bytes| format!(" __attribute__((aligned({bytes})))");
         let declaration = match object.origin {
-            Origin::Local if has_arena => {
-                format!("__local {element}* {name} = (__local {element}*)(cl_arena + {});", self.arena_offset(number))
+            Origin::Local(start) if has_arena => {
+                format!("__local {element}* {name} = (__local {element}*)(cl_arena + {start});")
             }
             // Zeroing rounds up to 16 bytes.
-            Origin::Local if bytes.is_multiple_of(16) || element_bytes <= 16 => {
+            Origin::Local(_) if bytes.is_multiple_of(16) || element_bytes <= 16 => {
                 format!(
                     "__local {element} {name}[{}]{};",
                     bytes.next_multiple_of(16).div_ceil(element_bytes),
-                    aligned(LOCAL_ALIGNMENT)
+                    aligned(Layout::LOCAL_ALIGN)
                 )
             }
-            Origin::Local => {
+            Origin::Local(_) => {
                 self.line(&format!(
                     "__local uint4 cl_room_{number}[{}]{};",
                     bytes.div_ceil(16),
-                    aligned(LOCAL_ALIGNMENT)
+                    aligned(Layout::LOCAL_ALIGN)
                 ));
                 format!("__local {element}* {name} = (__local {element}*)cl_room_{number};")
             }

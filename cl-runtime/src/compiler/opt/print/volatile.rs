@@ -8,8 +8,9 @@ use rustc_hash::FxHashSet;
 
 use crate::compiler::opt::ssa::{Base, Kernel, Kind, Liveness, Op, Space, Value, visit};
 
-/// The results of those loads.
-pub fn volatile_loads(kernel: &Kernel) -> FxHashSet<Value> {
+/// The results of those loads. If the kernel `has_fences`, that is every load that another work-item can write for,
+/// since a volatile load passes the caches that a fence leaves stale on some GPUs.
+pub fn volatile_loads(kernel: &Kernel, has_fences: bool) -> FxHashSet<Value> {
     let code = &kernel.code;
     let (mut loads, mut stores, mut written, mut roots) = (Vec::new(), Vec::new(), FxHashSet::default(), Vec::new());
     let object = |base: Value| code.base(base).map_or(0, Base::object);
@@ -30,8 +31,8 @@ pub fn volatile_loads(kernel: &Kernel) -> FxHashSet<Value> {
     let raced =
         loads.iter().filter(|load| kernel.shared_base(load).is_some_and(|base| written.contains(&base.object())));
     let raced = Vec::from_iter(raced.map(|load| load.results[0]));
-    if raced.is_empty() {
-        return FxHashSet::default();
+    if raced.is_empty() || has_fences {
+        return FxHashSet::from_iter(raced);
     }
     let liveness = Liveness::of(code);
     let comparisons =

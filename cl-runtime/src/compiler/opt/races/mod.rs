@@ -16,6 +16,7 @@ use rangemap::RangeSet;
 use super::ssa::{Input, Kernel, Origin};
 use super::{Inputs, Target, Trace, inlined, on_large_stack};
 use crate::compiler::emit::Program;
+use crate::compiler::local_slices::LocalSlices;
 use run::{Limits, Machine};
 use slice::{Slice, Use};
 
@@ -26,6 +27,7 @@ const ANY_DEVICE: Target = Target {
     is_pocl: false,
     max_group: usize::MAX,
     starts: None,
+    local_slices: LocalSlices::ROOMY,
     is_wide: false,
     is_exact: false,
     traces: false,

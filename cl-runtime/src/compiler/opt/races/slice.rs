@@ -382,7 +382,7 @@ impl<'k> Slicer<'k> {
         self.slice.objects.entry(base.object()).or_insert_with(|| {
             let element = |ty: &&ir::Type| if let ir::Kind::Array(element, _) = ty.kind { Some(element) } else { None };
             let indexed =
-                std::iter::successors(Some(object.ty), element).skip(matches!(object.origin, Origin::Local).into());
+                std::iter::successors(Some(object.ty), element).skip(matches!(object.origin, Origin::Local(_)).into());
             let strides = indexed.map(|ty| size(ty) as u64).collect();
             Object { name: object.name, is_local: object.space() == Space::Local, strides }
         });

@@ -27,7 +27,8 @@ pub enum Origin {
         len: Input,
         is_mutable: bool,
     },
-    Local,
+    /// With its start in bytes, if all local memory were one array.
+    Local(usize),
     /// So many constants, in the host's layout.
     Table {
         name: Name,
@@ -49,7 +50,7 @@ impl Object {
         match self.origin {
             Origin::Variable | Origin::Static | Origin::Argument(_) => Space::Private,
             Origin::Buffer { .. } => Space::Global,
-            Origin::Local => Space::Local,
+            Origin::Local(_) => Space::Local,
             Origin::Table { .. } => Space::Constant,
         }
     }
@@ -64,7 +65,7 @@ impl Object {
 
     /// Whether one work-item can write what another sees. An element parameter gives each its own.
     pub fn is_shared(&self) -> bool {
-        matches!(self.origin, Origin::Local | Origin::Buffer { is_mutable: true, len: Input::Len(_), .. })
+        matches!(self.origin, Origin::Local(_) | Origin::Buffer { is_mutable: true, len: Input::Len(_), .. })
     }
 
     /// `None` for a buffer.

@@ -70,7 +70,7 @@ impl Translator<'_> {
         }
         self.new.jump(frame.exit, &[]);
         self.new.close_block();
-        self.new.line = line;
+        (self.new.line, self.local_top) = (line, frame.local_floor);
         Ok(match (frame.result, value) {
             (Some(result), _) => self.load(result, callee.result()),
             (None, Some(value)) => value,

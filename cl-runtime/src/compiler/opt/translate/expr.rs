@@ -27,6 +27,12 @@ impl Translator<'_> {
             self.value(frame, expr)?;
             return Ok(self.undefined(to));
         }
+        if let Some(derefs) = from.derefs_to(to.referent()) {
+            return match to.kind {
+                Kind::Reference { mutable, .. } => Ok(self.reference(frame, f.place(expr, derefs), mutable)?.leaves()),
+                _ => self.read(frame, f.place(expr, derefs)),
+            };
+        }
         if from.depth() < to.depth() {
             let mutable = matches!(to.kind, Kind::Reference { mutable: true, .. });
             return Ok(self.reference(frame, f.place(expr, 0), mutable)?.leaves());
@@ -85,9 +91,9 @@ impl Translator<'_> {
             Expr::Bool(holds) => self.new.boolean(holds),
             Expr::Usize(number) => self.usize(number),
             Expr::Len(base, less) => {
-                let len = match f.type_of(base).peeled().fixed_len() {
+                let len = match f.place_type(f.sequence(base)).fixed_len() {
                     Some(len) => self.usize(len),
-                    None => self.reference(frame, f.peeled(base), false)?.len,
+                    None => self.reference(frame, f.sequence(base), false)?.len,
                 };
                 self.new.plus(len, -(less as i128))
             }

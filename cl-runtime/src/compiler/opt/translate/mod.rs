@@ -16,6 +16,7 @@ use super::ssa::{Address, Builder, Code, Input, Kernel, Label, Op, Origin, Shape
 use super::{Result, Unsupported};
 use crate::compiler::emit::Program;
 use crate::compiler::ir::{self, Body, Form, Function, Id, KernelParameter, Kind, Type};
+use crate::compiler::local_slices::LocalSlices;
 pub use outline::outlined_helpers;
 use place::Reference;
 
@@ -27,8 +28,13 @@ struct Translator<'a> {
     program: &'a Program,
     /// The helpers that stay functions, by id.
     outlined: &'a FxHashSet<u64>,
-    /// Tables by their names' ids, and local memory by its function and its variable.
-    shared: FxHashMap<(u64, &'static str), Address>,
+    /// By their names' ids.
+    tables: FxHashMap<u64, Address>,
+    /// By its function, its variable and its start.
+    local_memory: FxHashMap<(u64, &'static str, usize), Address>,
+    local_slices: &'a LocalSlices,
+    /// Where the local memory ends that the open frames may be using.
+    local_top: usize,
 }
 
 /// One inlined call.
@@ -43,6 +49,8 @@ struct Frame {
     exit: Label,
     /// Where `return` puts its value, if there is more than one.
     result: Option<Reference>,
+    /// Where its local memory starts.
+    local_floor: usize,
 }
 
 #[derive(Clone)]
@@ -71,13 +79,14 @@ impl Frame {
     }
 }
 
-pub fn translate(program: &Program, outlined: &FxHashSet<u64>) -> Result<Kernel> {
+pub fn translate(program: &Program, local_slices: &LocalSlices, outlined: &FxHashSet<u64>) -> Result<Kernel> {
     let function = program.function;
     let template = function.template();
     let Body::Kernel(kinds, statements) = template.body else { return Err(Unsupported("it is no kernel")) };
     let site = Site { function, line: template.line };
     let kernel = Kernel { code: Code::default(), objects: Vec::new(), shapes: Shapes::default(), defers_faults: false };
-    let mut this = Translator { new: Builder::new(kernel, site), program, outlined, shared: FxHashMap::default() };
+    let (new, tables, local_memory) = (Builder::new(kernel, site), FxHashMap::default(), FxHashMap::default());
+    let mut this = Translator { new, program, outlined, tables, local_memory, local_slices, local_top: 0 };
     // The distance of a field is a base too, so no real object has the number 0.
     this.new.allocate("", Type::UNIT, Origin::Variable);
     let mut frame = this.open_frame(function, site);
@@ -95,7 +104,15 @@ pub fn translate(program: &Program, outlined: &FxHashSet<u64>) -> Result<Kernel>
 impl Translator<'_> {
     fn open_frame(&mut self, function: &'static Function, caller: Site) -> Frame {
         let exit = self.new.open_block();
-        Frame { function, caller, variables: FxHashMap::default(), labels: Vec::new(), exit, result: None }
+        Frame {
+            function,
+            caller,
+            variables: FxHashMap::default(),
+            labels: Vec::new(),
+            exit,
+            result: None,
+            local_floor: self.local_top,
+        }
     }
 
     fn bind_parameter(&mut self, frame: &mut Frame, parameter: &ir::Parameter, kind: KernelParameter, position: usize) {
@@ -139,7 +156,7 @@ impl Translator<'_> {
                     ([value], _) => self.new.name(*value, shown),
                     (_, Some(base)) => {
                         let object = &mut self.new.kernel.objects[base.object()];
-                        if let (Origin::Local, "") = (object.origin, object.name) {
+                        if let (Origin::Local(_), "") = (object.origin, object.name) {
                             object.name = shown;
                         }
                     }

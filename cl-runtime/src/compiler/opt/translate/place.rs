@@ -3,7 +3,7 @@
 use super::{Binding, Frame, Leaves, Translator};
 use crate::compiler::emit::Name;
 use crate::compiler::emit::support::{BAD_END, BAD_INDEX, BAD_RANGE, BAD_START};
-use crate::compiler::ir::{Expr, Kind, Layout, Memory, Place, Type};
+use crate::compiler::ir::{Expr, Field, Kind, Layout, Memory, Place, Type};
 use crate::compiler::opt::ssa::{self, Access, Address, Fault, Op, Origin, Site, Value, alignment, size};
 use crate::compiler::opt::{Result, Unsupported};
 
@@ -112,7 +112,15 @@ impl Translator<'_> {
         let f = frame.function;
         let ty = f.place_type(place);
         if place.derefs > 0 {
-            let reference = Reference::of(&self.read(frame, f.place(place.expr, place.derefs - 1))?);
+            let outer = f.place(place.expr, place.derefs - 1);
+            let reference = match f.place_type(outer).deref_field {
+                Some((field, references)) => {
+                    let at = self.field(frame, outer, "", field, mutable)?;
+                    let own = self.reference_to(at, field.ty);
+                    (0..references).fold(own, |from, depth| Reference::of(&self.load(from, field.ty.deref(depth))))
+                }
+                None => Reference::of(&self.read(frame, outer)?),
+            };
             return Ok(if let Kind::Slice(_) = ty.kind { reference } else { self.reference_to(reference.at, ty) });
         }
         let at = match *place.expr {
@@ -134,25 +142,25 @@ impl Translator<'_> {
                 return self.reference(frame, f.place(inner, 0), mutable);
             }
             Expr::Subslice { base, start, end, line, .. } => {
-                let whole = self.reference(frame, f.peeled(base), mutable)?;
+                let whole = self.reference(frame, f.sequence(base), mutable)?;
                 let (start, end) = (self.number(frame, start)?, self.number(frame, end)?);
                 self.check_range(frame.site(line), start, end, whole.len);
-                let at = self.element(whole.at, f.type_of(base).peeled(), start);
+                let at = self.element(whole.at, f.place_type(f.sequence(base)), start);
                 return Ok(Reference { at, len: self.new.binary(Op::Sub, end, start) });
             }
-            Expr::Index(base, index, line) => {
-                let whole = self.reference(frame, f.peeled(base), mutable)?;
+            Expr::Index(base, index, line, _) if let Some(indexer) = f.indexer(place.expr, mutable) => {
+                return Ok(Reference::of(&self.call(frame, indexer, None, &[*base, *index], line)?));
+            }
+            Expr::Index(base, index, line, _) => {
+                let whole = self.reference(frame, f.sequence(base), mutable)?;
                 let index = self.number(frame, index)?;
                 let fits = self.new.less(index, whole.len);
                 self.new.check(Fault { site: frame.site(line), message: BAD_INDEX }, fits, [whole.len, index]);
-                self.element(whole.at, f.type_of(base).peeled(), index)
+                self.element(whole.at, f.place_type(f.sequence(base)), index)
             }
             Expr::Field(..) | Expr::FieldFromEnd(..) => {
-                let (base, variant, field) = f.selected_field(place.expr);
-                let (whole, owner) = (self.reference(frame, f.peeled(base), mutable)?, f.type_of(base).peeled());
-                let mut fields = Layout::fields(owner).into_iter();
-                let found = fields.find(|(name, other, _)| *name == variant && other.name == field.name);
-                self.new.inside(whole.at, found.expect("the field's owner has it").2, alignment(owner), alignment(ty))
+                let (owner, variant, field) = f.selected_field(place.expr);
+                self.field(frame, owner, variant, field, mutable)?
             }
             Expr::Constant(index) if !mutable => {
                 let constant = &f.parts.constants[index as usize];
@@ -164,6 +172,20 @@ impl Translator<'_> {
             }
         };
         Ok(self.reference_to(at, ty))
+    }
+
+    fn field(
+        &mut self,
+        frame: &mut Frame,
+        owner: Place,
+        variant: &str,
+        field: &Field,
+        mutable: bool,
+    ) -> Result<Address> {
+        let (whole, owner) = (self.reference(frame, owner, mutable)?, frame.function.place_type(owner));
+        let found =
+            Layout::fields(owner).into_iter().find(|(name, other, _)| *name == variant && other.name == field.name);
+        Ok(self.new.inside(whole.at, found.expect("the field's owner has it").2, alignment(owner), alignment(field.ty)))
     }
 
     /// In the order that picks Rust's message.
@@ -178,12 +200,8 @@ impl Translator<'_> {
     pub(super) fn table(&mut self, name: Name, first: Memory, len: usize) -> Address {
         let ty = first.ty;
         if ty.shared_align.is_some() {
-            let key = (name.id, "");
-            if !self.shared.contains_key(&key) {
-                let at = self.new.allocate(name.stem, ty, Origin::Table { name, first, len });
-                self.shared.insert(key, at);
-            }
-            return self.shared[&key];
+            let allocate = || self.new.allocate(name.stem, ty, Origin::Table { name, first, len });
+            return *self.tables.entry(name.id).or_insert_with(allocate);
         }
         // References in it have another form here than in a C table, so it is built where it is used.
         let array = ssa::array_of(ty, len);

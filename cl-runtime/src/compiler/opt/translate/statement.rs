@@ -7,7 +7,7 @@ use super::place::Reference;
 use super::{Binding, Frame, Translator};
 use crate::compiler::emit::conversion;
 use crate::compiler::ir::{self, Expr, Function, Header, Loop, Printed, Statement, Type};
-use crate::compiler::opt::ssa::{Arithmetic, Fault, Kind, Label, Op, Origin, Site, Ty, Value, element_wise};
+use crate::compiler::opt::ssa::{Arithmetic, Fault, Kind, Label, Op, Origin, Site, Ty, Value, array_of, element_wise};
 use crate::compiler::opt::{Result, Unsupported};
 
 impl Translator<'_> {
@@ -35,7 +35,7 @@ impl Translator<'_> {
                 let at = self.new.allocate("", f.ty(ty), Origin::Static);
                 frame.variables.insert(name, Binding::Memory(self.reference_to(at, f.ty(ty))));
             }
-            Statement::Local { name, reference, repeats } => self.local(frame, name, f.ty(reference), repeats),
+            Statement::Local { .. } => self.local(frame, statement)?,
             Statement::Fill(name, ty, ref element) => self.fill(frame, name, f.ty(ty), element)?,
             Statement::DeclareCopy(early) => {
                 f.copy_type(early).into_iter().for_each(|ty| self.declare(frame, early.name, ty))
@@ -114,16 +114,33 @@ impl Translator<'_> {
         }
     }
 
-    fn local(&mut self, frame: &mut Frame, name: &'static str, reference: &'static Type, repeats: bool) {
-        let ty = reference.deref(1);
-        let allocate = || self.new.allocate(frame.shown(name), ty, Origin::Local);
-        let at = *self.shared.entry((frame.function.id, name)).or_insert_with(allocate);
+    fn local(&mut self, frame: &mut Frame, statement: &Statement) -> Result<()> {
+        let Statement::Local { name, reference, live, slice, repeats } = *statement else { unreachable!() };
+        let (f, ty) = (frame.function, frame.function.ty(reference).deref(1));
+        let (ty, start) = match slice.map(|number| self.local_slices.places[number]) {
+            Some((start, capacity)) => (array_of(ty.element(), capacity), start),
+            None => {
+                let (start, end) = ir::Layout::in_local_memory(ty, f.local_bytes_of(live, frame.local_floor));
+                self.local_top = self.local_top.max(end);
+                // Tiles can need other gaps in this order than in that of `emit`.
+                if self.local_slices.bytes > 0 && end > self.program.local_bytes {
+                    return Err(Unsupported("local memory would reach into the slices"));
+                }
+                (ty, start)
+            }
+        };
+        // A helper that has returned may have had these bytes.
+        let is_reused = |(function, ..): &(u64, &str, usize)| *function != f.id;
+        let repeats = repeats || self.local_memory.keys().any(is_reused);
+        let allocate = || self.new.allocate(frame.shown(name), ty, Origin::Local(start));
+        let at = *self.local_memory.entry((f.id, name, start)).or_insert_with(allocate);
         if repeats {
             self.new.emit(Kind::Barrier, &[], &[]);
         }
         self.new.emit(Kind::ClearLocal, &[at.base, at.offset], &[]);
         self.new.emit(Kind::Barrier, &[], &[]);
         frame.variables.insert(name, Binding::Value(self.reference_to(at, ty).leaves()));
+        Ok(())
     }
 
     fn fill(&mut self, frame: &mut Frame, name: &'static str, ty: &'static Type, element: &Expr) -> Result<()> {

@@ -64,8 +64,6 @@ struct Block {
     has_pieces: u32,
 }
 
-buffer_elements!(Block: 20);
-
 /// The sum of the slots `first_slot..end_slot` belongs at `index`. Stored as a `u64`, which a device loads at once.
 #[derive(Clone, Copy, ClType)]
 struct Output {

@@ -39,8 +39,6 @@ impl Tile {
     }
 }
 
-buffer_elements!(Tile: 16);
-
 pub(super) struct Tiles<T: Float> {
     pub tiles: Buffer<Tile>,
     pub split_rows: SplitRows<T>,

@@ -35,8 +35,6 @@ struct Slice {
     offset_words: u16,
 }
 
-buffer_elements!(Slice: 16);
-
 /// Stored as a `u64`, which a device loads at once.
 #[derive(Clone, Copy, ClType)]
 struct Step {
