@@ -11,6 +11,7 @@ use std::time::SystemTime;
 
 use proc_macro2::{Ident, Span};
 
+use crate::library_names::is_numeric_method;
 use crate::syntax::last_name;
 
 #[derive(Default)]
@@ -18,6 +19,8 @@ struct Hints {
     /// Types whose names start in lower case, and those among them that are tuple structs.
     types: HashSet<String>,
     constructors: HashSet<String>,
+    /// The functions whose names the methods of numbers have too.
+    namesakes_of_numeric_methods: HashSet<String>,
     /// The words of each `use` of `num_traits`.
     numeric_imports: HashSet<String>,
     uses_num_traits: bool,
@@ -56,6 +59,7 @@ impl Hints {
         Self {
             types: ["struct ", "enum ", "type "].into_iter().flat_map(|keyword| lowercase(keyword, "({<=;")).collect(),
             constructors: lowercase("struct ", "(<").collect(),
+            namesakes_of_numeric_methods: lowercase("fn ", "(<").filter(|name| is_numeric_method(name)).collect(),
             numeric_imports: imports
                 .iter()
                 .filter(is_numeric)
@@ -96,6 +100,11 @@ pub fn is_lowercase_type(name: &Ident) -> bool {
 
 pub fn is_lowercase_constructor(name: &Ident) -> bool {
     Hints::at(name.span()).constructors.contains(&name.to_string())
+}
+
+/// Whether a user's trait may give numbers a method of this name, which they have already.
+pub fn may_rival_a_numeric_method(name: &Ident) -> bool {
+    Hints::at(name.span()).namesakes_of_numeric_methods.contains(&name.to_string())
 }
 
 pub fn uses_num_traits(span: Span) -> bool {

@@ -16,6 +16,10 @@ const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt cei
     ln ln_1p log log10 log2 max min mul_add powf powi recip rem_euclid round signum sin sin_cos sinh sqrt tan tanh \
     to_bits to_degrees to_radians total_cmp trunc";
 
+/// Those that floats lack, and that have no common prefix.
+const INTEGER_METHODS: &str = "abs_diff borrowing_sub carrying_add count_ones count_zeros div_ceil ilog2 is_negative \
+    is_positive isqrt leading_zeros pow reverse_bits rotate_left rotate_right swap_bytes trailing_zeros unsigned_abs";
+
 /// The standard macros that the parser knows, if only to say why a kernel cannot use them.
 const STANDARD_MACROS: &str = "assert assert_eq assert_ne cfg column concat dbg debug_assert debug_assert_eq debug_assert_ne \
     env eprint eprintln file format format_args include include_bytes include_str line matches module_path panic print \
@@ -38,6 +42,12 @@ fn among(list: &str, name: &str) -> bool {
 
 pub fn is_float_method(name: &str) -> bool {
     among(FLOAT_METHODS, name)
+}
+
+/// Whether it may be one that a float or an integer type has of its own.
+pub fn is_numeric_method(name: &str) -> bool {
+    let has_prefix = ["checked_", "overflowing_", "saturating_", "wrapping_"].iter().any(|prefix| name.starts_with(prefix));
+    has_prefix || is_float_method(name) || among(INTEGER_METHODS, name)
 }
 
 pub fn is_standard_macro(name: &str) -> bool {

@@ -5,6 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{ExprPath, Path, PathArguments};
 
+use crate::item::{Counterpart, counterpart};
 use crate::library_names::is_float_method;
 use crate::syntax::last_name;
 use crate::{hints, runtime};
@@ -26,6 +27,9 @@ const STANDARD: [(&str, &str); 8] = [
 /// Those that are known under any path, since programs import them.
 const IMPORTED: &str = "fence";
 const OF_GLAM: &str = "dquat dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 quat uvec2 uvec3 uvec4 vec2 vec3 vec3a vec4";
+
+/// The traits of `num-traits` whose functions are called by the trait's name.
+const NUMERIC_WITH_FUNCTIONS: &str = "Bounded Float FromPrimitive NumCast One ToPrimitive Zero";
 
 pub fn has_standard_functions(module: &str) -> bool {
     STANDARD.iter().any(|(known, _)| *known == module)
@@ -54,10 +58,27 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
         let (mirror, twin) = (Ident::new(&owner, span), name(function));
         return quote_spanned!(span=> #rt::mirror::#mirror::#twin);
     }
+    let owner_path = Path { segments: path.path.segments.iter().rev().skip(1).rev().cloned().collect(), ..path.path };
+    if path.qself.is_none()
+        && NUMERIC_WITH_FUNCTIONS.split(' ').any(|known| owner == known)
+        && hints::is_of_num_traits(&owner_path)
+    {
+        let (mirror, twin, generics) = (Ident::new(&owner, span), name(function), generics(path));
+        return quote_spanned!(span=> #rt::num_traits::#mirror::#twin #generics);
+    }
     // The type's own function hides that of any trait.
     if ["f32", "f64"].contains(&owner.as_str()) && path.qself.is_none() && is_float_method(&function.to_string()) {
         let (float, twin) = (Ident::new(&owner, span), name(function));
         return quote_spanned!(span=> <::core::primitive::#float as #rt::FloatMethods<_>>::#twin);
+    }
+    if let Some(syn::QSelf { ty, position: position @ 1.., .. }) = &path.qself
+        && let implemented =
+            (Path { segments: path.path.segments.iter().take(*position).cloned().collect(), ..path.path })
+        && implemented.segments.iter().all(|segment| segment.ident != "mirror")
+        && let Some(Counterpart::Twins(mirror)) = counterpart(&implemented)
+    {
+        let (twin, generics) = (name(function), generics(path));
+        return crate::witness::without_lifetimes(&quote_spanned!(span=> <#ty as #mirror>::#twin #generics));
     }
     if !is_free_function(path) {
         let mut twin = path.clone();

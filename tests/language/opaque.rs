@@ -46,6 +46,39 @@ fn hashed<H: Hasher + ?Sized>(hasher: &H, n: i32) -> i32 {
     hasher.hash(n)
 }
 
+#[cl_fn]
+trait Rival: Copy {
+    fn abs(self) -> Self;
+    fn wrapping_neg(self) -> Self;
+}
+
+#[cl_fn]
+impl Rival for f32 {
+    fn abs(self) -> Self {
+        self.abs() + 1.0
+    }
+
+    fn wrapping_neg(self) -> Self {
+        (self as i32).wrapping_neg() as f32
+    }
+}
+
+#[cl_fn]
+impl Rival for i32 {
+    fn abs(self) -> Self {
+        self.abs() + 1
+    }
+
+    fn wrapping_neg(self) -> Self {
+        7
+    }
+}
+
+#[cl_fn]
+fn by_the_trait<T: Rival>(x: T) -> T {
+    x.abs()
+}
+
 #[allow(non_camel_case_types)]
 #[derive(Clone, Copy, ClType)]
 struct limb(u32);
@@ -75,6 +108,11 @@ cases! {
             ring.from(n as usize).map_or(-1, |items| items.take(3).sum()),
         ]
     }
+
+    a_numbers_own_method_goes_before_a_traits(n: i32, in [-4]) -> (i32, i32, f32, f32, f32) {
+        let x = n as f32;
+        (n.abs(), by_the_trait(n), x.abs(), by_the_trait(x), x.wrapping_neg())
+    } == (4, 5, 4.0, 5.0, 4.0);
 
     a_bound_may_allow_unsized_types(n: i32, in [1, 6]) -> i32 {
         hashed(&Ring([1, 2, 3, 4]), n)

@@ -95,9 +95,12 @@ fn require_size_for_twins(bounds: &mut Bounds) {
     let is_users =
         |path: Path| counterpart(&path).is_none() && FOR_UNSIZED.split(' ').all(|name| last_name(&path) != name);
     if bounds.iter().filter_map(path).any(is_users) {
-        *bounds =
-            bounds.iter().filter(|bound| !bound.to_token_stream().to_string().starts_with('?')).cloned().collect();
+        drop_maybe_sized(bounds);
     }
+}
+
+pub fn drop_maybe_sized(bounds: &mut Bounds) {
+    *bounds = bounds.iter().filter(|bound| !bound.to_token_stream().to_string().starts_with('?')).cloned().collect();
 }
 
 pub fn device_generics(generics: &Generics) -> Generics {

@@ -5,6 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Fields, Ident, parse_quote};
 
+use super::bounds::drop_maybe_sized;
 use super::surroundings::Surroundings;
 use super::{derived_traits, stored, unmarked};
 use crate::errors::Errors;
@@ -18,7 +19,10 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
     let (rt, ty, name, mut errors) =
         (runtime(Span::call_site()), &input.ident, c_name::stem(&input.ident), Errors::default());
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|generic| generic.bounds.push(parse_quote!(#rt::ClType)));
+    for generic in generics.type_params_mut() {
+        drop_maybe_sized(&mut generic.bounds);
+        generic.bounds.push(parse_quote!(#rt::ClType));
+    }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let (mut castable, size) = (None, quote!(#rt::size_without_drop::<Self>()));
     let description = match &input.data {

@@ -25,6 +25,10 @@ const OWN_ROOTS: [&str; 4] = ["crate", "self", "super", "$crate"];
 /// The prelude's traits that have no counterpart on a device.
 const PRELUDE_TRAITS: [&str; 8] = ["Clone", "Copy", "Extend", "FromIterator", "Send", "Sized", "Sync", "Unpin"];
 
+const FORMATTING: &str = "Binary Debug Display Hash LowerExp LowerHex Octal UpperHex";
+const DERIVED_METHODS: &str =
+    "clamp clone cmp default eq from ge gt into le lt max min ne partial_cmp try_from try_into";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum TraitKind {
     /// A device has code for it, or will have.
@@ -37,13 +41,17 @@ pub struct HostOnly<'a> {
     known: &'a Known,
     /// The types, traits and free functions that are for the host, and the names that are imported for it alone.
     names: HashSet<String>,
-    /// The methods of the other types that are.
-    methods: HashSet<String>,
+    /// The functions of the other types that are: each with its type, and whether it takes `self`.
+    methods: HashSet<(String, String, bool)>,
     /// By an imported name, the first segment of its path.
     roots: HashMap<String, String>,
     /// The types and the modules that are defined here, and the methods of the inherent impls.
     defined: HashSet<String>,
     inherent: HashSet<(String, String)>,
+    /// The functions of all impls and traits here, by their type or trait.
+    members: HashSet<(String, String)>,
+    /// The types that may have marked methods from elsewhere: through `Deref`, or by default from a trait.
+    open_types: HashSet<String>,
 }
 
 fn all_items<'i>(items: &'i [Item], all: &mut Vec<&'i Item>) {
@@ -67,8 +75,9 @@ fn type_name(ty: &Type) -> Option<String> {
 
 impl<'a> HostOnly<'a> {
     pub fn among(items: &[Item], known: &'a Known) -> Self {
-        let (names, methods, roots, defined, inherent) = Default::default();
-        let (mut this, mut all) = (Self { known, names, methods, roots, defined, inherent }, Vec::new());
+        let (names, methods, roots, defined, inherent, members, open_types) = Default::default();
+        let (mut this, mut all) =
+            (Self { known, names, methods, roots, defined, inherent, members, open_types }, Vec::new());
         all_items(items, &mut all);
         all.iter().for_each(|item| this.note_definition(item));
         for item in &all {
@@ -76,6 +85,7 @@ impl<'a> HostOnly<'a> {
                 this.note_import(&import.tree, &mut Vec::new());
             }
         }
+        all.iter().for_each(|item| this.note_members(item));
         loop {
             let before = this.names.len() + this.methods.len();
             all.iter().for_each(|item| this.judge(item));
@@ -99,6 +109,40 @@ impl<'a> HostOnly<'a> {
         }
     }
 
+    fn note_members(&mut self, item: &Item) {
+        match item {
+            Item::Trait(declaration) => {
+                let functions = declaration
+                    .items
+                    .iter()
+                    .filter_map(|item| if let TraitItem::Fn(own) = item { Some(own) } else { None });
+                self.members.extend(functions.map(|own| (declaration.ident.to_string(), own.sig.ident.to_string())));
+            }
+            Item::Impl(block) => {
+                let (owner, implemented) =
+                    (type_name(&block.self_ty).unwrap_or_default(), block.trait_.as_ref().map(|(path, _)| path));
+                let kind = implemented.map(|path| self.trait_kind(path));
+                if kind != Some(TraitKind::ForTheHost) {
+                    self.members.extend(methods(block).map(|method| (owner.clone(), method.sig.ident.to_string())));
+                }
+                self.open_types.extend((kind == Some(TraitKind::Marked)).then_some(owner));
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether a type of this module seems to have the function only from a trait of another crate.
+    fn is_from_another_crate(&self, owner: &str, function: &str) -> bool {
+        let imports_a_trait =
+            |(name, root): (&String, &String)| name.starts_with(char::is_uppercase) && self.is_another_crate(root);
+        self.defined.contains(owner)
+            && function.starts_with(char::is_lowercase)
+            && !self.open_types.contains(owner)
+            && !DERIVED_METHODS.split(' ').any(|known| known == function)
+            && !self.members.contains(&(owner.to_owned(), function.to_owned()))
+            && self.roots.iter().any(imports_a_trait)
+    }
+
     fn note_import(&mut self, tree: &UseTree, path: &mut Vec<String>) {
         let (last, name) = match tree {
             UseTree::Path(step) => {
@@ -117,7 +161,8 @@ impl<'a> HostOnly<'a> {
         let root = path.first().unwrap_or(&last).clone();
         let is_for_the_host =
             path.iter().chain([&last]).any(|name| self.is_host_name(name) && !twin::has_standard_functions(name));
-        if self.is_another_crate(&root) || is_for_the_host {
+        // Crates pass on the standard library's `Infallible`.
+        if self.is_another_crate(&root) && last != "Infallible" || is_for_the_host {
             self.names.insert(name.clone());
         }
         self.roots.insert(name, root);
@@ -134,7 +179,7 @@ impl<'a> HostOnly<'a> {
         root.starts_with(char::is_lowercase)
             && !is_known
             && !self.defined.contains(root)
-            && !self.roots.contains_key(root)
+            && self.roots.get(root).is_none_or(|own| own == root)
             && !crate::is_known_crate(root)
     }
 
@@ -171,21 +216,30 @@ impl<'a> HostOnly<'a> {
     }
 
     fn judge_impl(&mut self, block: &ItemImpl) {
-        let unfit = Vec::from_iter(
-            methods(block).filter(|method| !self.fits_method(block, method)).map(|method| method.sig.ident.to_string()),
-        );
+        let owner = type_name(&block.self_ty).unwrap_or_default();
+        let unfit = methods(block).filter(|method| !self.fits_method(block, method));
+        let unfit = Vec::from_iter(unfit.map(|ImplItemFn { sig, .. }| (owner.clone(), sig.ident.to_string(), sig.receiver().is_some())));
         let is_whole = unfit.is_empty() && self.fits_header(block) && !block.attrs.iter().any(is_skip);
         match block.trait_.as_ref().map(|(path, _)| last_name(path).to_string()) {
             Some(name) if name == "Drop" => self.names.extend(type_name(&block.self_ty)),
             // Each impl of a marked trait must be marked.
             Some(name) if self.defined.contains(&name) && !is_whole => drop(self.names.insert(name)),
             None if self.fits_header(block) => self.methods.extend(unfit),
+            Some(_)
+                if self.owns(block)
+                    && block.trait_.iter().any(|(path, _)| self.trait_kind(path) == TraitKind::OfAnotherCrate) =>
+            {
+                // The type's own method of that name would be the one called.
+                let unfit = unfit.into_iter().filter(|(_, name, _)| !self.inherent.contains(&(owner.clone(), name.clone())));
+                let unfit = Vec::from_iter(unfit);
+                self.methods.extend(unfit);
+            }
             _ => {}
         }
     }
 
     fn fits(&self, attributes: &[Attribute], visit: impl FnOnce(&mut Names)) -> bool {
-        let mut names = Names { host_only: self, fits: !attributes.iter().any(is_skip) };
+        let mut names = Names { host_only: self, owner: None, fits: !attributes.iter().any(is_skip) };
         visit(&mut names);
         names.fits
     }
@@ -268,6 +322,7 @@ impl<'a> HostOnly<'a> {
             }
         };
         let names_fit = self.fits(attributes, |names| {
+            names.owner = owner.and_then(|block| type_name(&block.self_ty));
             names.visit_signature(signature);
             names.visit_block(&block);
         });
@@ -298,6 +353,8 @@ fn is_in_the_language(signature: &syn::Signature, block: &syn::Block, owner: Opt
 /// Looks for a name that is for the host.
 struct Names<'h, 'a> {
     host_only: &'h HostOnly<'a>,
+    /// What `Self` is.
+    owner: Option<String>,
     fits: bool,
 }
 
@@ -309,7 +366,12 @@ impl<'ast> Visit<'ast> for Names<'_, '_> {
             return visit::visit_path(self, path);
         }
         self.fits &= !(is_long && host_only.is_another_crate(&path.segments[0].ident.to_string()));
-        self.fits &= !(is_long && host_only.methods.contains(&last_name(path).to_string()));
+        if let Some(owner) = path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string()) {
+            let owner = if owner == "Self" { self.owner.clone().unwrap_or_default() } else { owner };
+            let name = last_name(path).to_string();
+            self.fits &= !host_only.methods.iter().any(|(own, function, _)| (own, function) == (&owner, &name));
+            self.fits &= !(owner.starts_with(char::is_uppercase) && host_only.is_from_another_crate(&owner, &name));
+        }
         self.fits &= !names.any(|name| host_only.names.contains(&name) || host_only.is_host_name(&name));
         visit::visit_path(self, path);
     }
@@ -331,14 +393,24 @@ impl<'ast> Visit<'ast> for Names<'_, '_> {
     fn visit_expr_method_call(&mut self, call: &'ast syn::ExprMethodCall) {
         let (host_only, name) = (self.host_only, call.method.to_string());
         let is_own =
-            host_only.inherent.iter().any(|(owner, method)| *method == name && !host_only.names.contains(owner));
-        self.fits &= !host_only.methods.contains(&name) && (is_own || !is_host_method(&name));
+            host_only.members.iter().any(|(owner, method)| *method == name && !host_only.names.contains(owner));
+        self.fits &= !host_only.methods.iter().any(|(_, method, takes_self)| *takes_self && *method == name) && (is_own || !is_host_method(&name));
+        if let (Some(owner), syn::Expr::Path(receiver)) = (&self.owner, syntax::bare(&call.receiver)) {
+            self.fits &= !(receiver.path.is_ident("self") && host_only.is_from_another_crate(owner, &name));
+        }
         visit::visit_expr_method_call(self, call);
     }
 
     fn visit_type(&mut self, ty: &'ast Type) {
         self.fits &= !matches!(ty, Type::Ptr(_) | Type::FnPtr(_) | Type::TraitObject(_));
         visit::visit_type(self, ty);
+    }
+
+    /// A bound such as `Debug` asks nothing of a device.
+    fn visit_trait_bound(&mut self, bound: &'ast syn::TraitBound) {
+        if !FORMATTING.split(' ').any(|name| last_name(&bound.path) == name) {
+            visit::visit_trait_bound(self, bound);
+        }
     }
 
     fn visit_attribute(&mut self, _: &'ast Attribute) {}

@@ -22,6 +22,7 @@ mod stored;
 mod surroundings;
 mod unmarked;
 
+pub use bounds::{Counterpart, counterpart};
 pub use call_site::call_site;
 pub use derive::derive;
 pub use helper::{Origin, helper};

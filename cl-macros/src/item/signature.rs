@@ -62,6 +62,9 @@ impl Owner {
     fn name(&self, member: Option<&Ident>) -> TokenStream {
         match (bare_type(&self.ty), &self.implements, member) {
             (ty, Some((path, types)), Some(member)) if types.contains(member) => quote!(<#ty as #path>),
+            (ty, Some((path, _)), Some(member)) if let Some(path) = supertrait_with(path, member) => {
+                quote!(<#ty as #path>)
+            }
             (Type::Path(ty), ..) if ty.qself.is_none() => {
                 let mut path = ty.path.clone();
                 for segment in &mut path.segments {
@@ -74,6 +77,20 @@ impl Owner {
             (ty, _, Some(_)) => quote!(<#ty>),
             (ty, _, None) => ty.to_token_stream(),
         }
+    }
+}
+
+/// The standard supertrait that declares this associated type.
+fn supertrait_with(implemented: &Path, member: &Ident) -> Option<TokenStream> {
+    let last = implemented.segments.last()?;
+    let arguments = &last.arguments;
+    match (last.ident.to_string().as_str(), member.to_string().as_str()) {
+        ("IndexMut", "Output") => Some(quote!(::core::ops::Index #arguments)),
+        ("DoubleEndedIterator" | "ExactSizeIterator", "Item") => {
+            let rt = runtime(Span::call_site());
+            Some(quote!(#rt::mirror::Iterator))
+        }
+        _ => None,
     }
 }
 

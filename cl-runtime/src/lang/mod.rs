@@ -27,6 +27,7 @@ mod group_totals;
 #[cfg(feature = "half")]
 mod half;
 mod indexing;
+mod inherent;
 mod integer;
 mod iter;
 mod matrix;
@@ -68,6 +69,7 @@ pub use float::{FloatMethods, erf};
 pub use indexing::{
     DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, agreed_deref, mode,
 };
+pub use inherent::inherent_first;
 pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
