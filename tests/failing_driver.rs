@@ -146,7 +146,7 @@ fn a_failed_wait_or_write_poisons_the_buffer() {
 fn a_call_whose_later_command_is_refused_poisons_its_output() {
     type Call = fn(&Queue, &mut Buffer<u32>) -> Result<()>;
     let calls: [(&str, Call); 3] = [
-        ("clEnqueueNDRangeKernel", |q, out| cl_runtime::kernels::inclusive_sum(q, &q.zeros(out.len())?, out)),
+        ("clEnqueueNDRangeKernel", |q, out| cl_runtime::kernels::inclusive_sum(q, &q.zeros::<u32>(out.len())?, out)),
         ("clEnqueueCopyBuffer", |q, out| q.copy_ranges(&q.zeros(2)?, out, [(0..1, 0), (1..2, 5)])),
         ("clEnqueueCopyBuffer", |q, out| q.fill(&mut *out.view_as_mut()?, [1u32, 2, 3])),
     ];

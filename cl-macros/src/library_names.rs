@@ -46,7 +46,8 @@ pub fn is_float_method(name: &str) -> bool {
 
 /// Whether it may be one that a float or an integer type has of its own.
 pub fn is_numeric_method(name: &str) -> bool {
-    let has_prefix = ["checked_", "overflowing_", "saturating_", "wrapping_"].iter().any(|prefix| name.starts_with(prefix));
+    let has_prefix =
+        ["checked_", "overflowing_", "saturating_", "wrapping_"].iter().any(|prefix| name.starts_with(prefix));
     has_prefix || is_float_method(name) || among(INTEGER_METHODS, name)
 }
 

@@ -90,8 +90,8 @@ pub mod __private {
         printed, rounded, size_without_drop, standard,
     };
     pub use crate::lang::{
-        DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, Reference, agreed_deref, inherent_first,
-        mode,
+        DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, Reference, agreed_deref,
+        inherent_first, mode,
     };
     pub use crate::runtime::launch::{Argument, IntoGrid, Launch, Shape, linked_late};
     pub use crate::runtime::memory::{on_host, on_host_mut};

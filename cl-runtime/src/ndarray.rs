@@ -2,8 +2,8 @@
 
 use ndarray::{Array, ArrayRef, ArrayRef2, ArrayView, Dimension, IntoDimension};
 
-use crate::kernels::{MatrixLayout, gemm_strided};
-use crate::{Buffer, Element, Error, Float, Queue, Result};
+use crate::kernels::{MatrixLayout, gemm_strided, views};
+use crate::{Buffer, Element, Error, Float, Queue, Result, Shaped};
 
 /// A buffer with the array's elements.
 pub fn upload<T: Element, D: Dimension>(queue: &Queue, array: &ArrayRef<T, D>) -> Result<Buffer<T>> {
@@ -24,6 +24,17 @@ pub fn read<T: Element, S: IntoDimension>(queue: &Queue, buffer: &Buffer<T>, sha
         return Err(refusal());
     }
     Array::from_shape_vec(shape.clone(), queue.read(buffer)?).map_err(|_| refusal())
+}
+
+/// The elements of a shaped view, as an array of its shape.
+pub fn read_shaped<T: Element, const N: usize>(
+    queue: &Queue,
+    view: Shaped<'_, T, N>,
+) -> Result<Array<T, <[usize; N] as IntoDimension>::Dim>>
+where
+    [usize; N]: IntoDimension,
+{
+    views::reading(queue, view, |elements| read(queue, elements, view.shape()))
 }
 
 /// As [`read`], into an array or a view. After an error it is as it was.

@@ -5,9 +5,14 @@ mod common;
 
 mod closures;
 mod elementwise;
+mod fft;
+mod random;
 mod reduce;
 mod scan;
+mod select;
+mod sort;
 mod transpose;
+mod views;
 
 /// The text of the error that refuses an argument.
 fn refusal<T: std::fmt::Debug>(result: cl_runtime::Result<T>) -> String {

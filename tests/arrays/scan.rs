@@ -49,3 +49,15 @@ fn order_is_kept_through_segments_of_several_tiles() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn sums_widen_each_element_first() -> Result<()> {
+    for q in queues() {
+        let (bytes, mut offsets, mut total) = (q.upload(&[200u8; 6000])?, q.zeros::<u32>(6000)?, q.zeros::<i64>(1)?);
+        exclusive_sum.launch(&q, &bytes, &mut offsets)?;
+        assert!(q.read(&offsets)?.into_iter().eq((0..6000).map(|at| 200 * at)));
+        sum_as.launch(&q, &q.upload(&[u32::MAX; 3])?, &mut total, Over::All)?;
+        assert_eq!(q.read(&total)?, [3 * i64::from(u32::MAX)]);
+    }
+    Ok(())
+}

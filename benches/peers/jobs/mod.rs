@@ -2,11 +2,13 @@
 
 mod adam;
 mod adam_loop;
+mod algorithms;
 mod arrays;
 mod attention;
 mod cg;
 mod clear;
 mod elementwise;
+mod fft;
 mod gemm;
 mod gemv;
 mod launch;
@@ -36,6 +38,10 @@ pub enum Job {
     Reduce,
     Scan,
     Transpose,
+    Sort,
+    Select,
+    Random,
+    Fft,
     Softmax,
     Norms,
     Attention,
@@ -57,6 +63,10 @@ impl Job {
             Self::Reduce => reduce::run(bench),
             Self::Scan => arrays::scan(bench),
             Self::Transpose => arrays::transposes(bench),
+            Self::Sort => algorithms::sorts(bench),
+            Self::Select => algorithms::selections(bench),
+            Self::Random => algorithms::random(bench),
+            Self::Fft => fft::run(bench),
             Self::Softmax => softmax::run(bench),
             Self::Norms => norms::run(bench),
             Self::Attention => attention::run(bench),

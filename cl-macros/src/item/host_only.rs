@@ -218,7 +218,9 @@ impl<'a> HostOnly<'a> {
     fn judge_impl(&mut self, block: &ItemImpl) {
         let owner = type_name(&block.self_ty).unwrap_or_default();
         let unfit = methods(block).filter(|method| !self.fits_method(block, method));
-        let unfit = Vec::from_iter(unfit.map(|ImplItemFn { sig, .. }| (owner.clone(), sig.ident.to_string(), sig.receiver().is_some())));
+        let unfit = Vec::from_iter(
+            unfit.map(|ImplItemFn { sig, .. }| (owner.clone(), sig.ident.to_string(), sig.receiver().is_some())),
+        );
         let is_whole = unfit.is_empty() && self.fits_header(block) && !block.attrs.iter().any(is_skip);
         match block.trait_.as_ref().map(|(path, _)| last_name(path).to_string()) {
             Some(name) if name == "Drop" => self.names.extend(type_name(&block.self_ty)),
@@ -230,7 +232,8 @@ impl<'a> HostOnly<'a> {
                     && block.trait_.iter().any(|(path, _)| self.trait_kind(path) == TraitKind::OfAnotherCrate) =>
             {
                 // The type's own method of that name would be the one called.
-                let unfit = unfit.into_iter().filter(|(_, name, _)| !self.inherent.contains(&(owner.clone(), name.clone())));
+                let unfit =
+                    unfit.into_iter().filter(|(_, name, _)| !self.inherent.contains(&(owner.clone(), name.clone())));
                 let unfit = Vec::from_iter(unfit);
                 self.methods.extend(unfit);
             }
@@ -394,7 +397,8 @@ impl<'ast> Visit<'ast> for Names<'_, '_> {
         let (host_only, name) = (self.host_only, call.method.to_string());
         let is_own =
             host_only.members.iter().any(|(owner, method)| *method == name && !host_only.names.contains(owner));
-        self.fits &= !host_only.methods.iter().any(|(_, method, takes_self)| *takes_self && *method == name) && (is_own || !is_host_method(&name));
+        self.fits &= !host_only.methods.iter().any(|(_, method, takes_self)| *takes_self && *method == name)
+            && (is_own || !is_host_method(&name));
         if let (Some(owner), syn::Expr::Path(receiver)) = (&self.owner, syntax::bare(&call.receiver)) {
             self.fits &= !(receiver.path.is_ident("self") && host_only.is_from_another_crate(owner, &name));
         }

@@ -21,6 +21,12 @@ pub(super) fn same_lengths(call: &'static str, buffers: &[(&str, usize)]) -> Res
     buffers.iter().try_for_each(|&other| crate::error::check_lengths(call, other, buffers[0]))
 }
 
+/// For a kernel that counts elements in 32 bits.
+pub(super) fn check_countable(call: &'static str, name: &str, len: usize) -> Result<()> {
+    let reason = || format!("`{name}` has {len} elements, but can have at most 2^32 - 1");
+    u32::try_from(len).map(drop).map_err(|_| Error::invalid_argument(call, reason()))
+}
+
 pub(super) fn check_eps<T: Float>(call: &'static str, eps: T) -> Result<()> {
     if (T::ZERO..T::INFINITY).contains(&eps) {
         return Ok(());

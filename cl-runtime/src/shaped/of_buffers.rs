@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Strided;
-use crate::{Buffer, Element, Error, Result};
+use crate::{Buffer, Element, Error, Result, View, ViewMut};
 
 /// A buffer seen with `N` axes, from [`Buffer::shaped`]. A kernel takes it as an [`ArrayView`](super::ArrayView).
 #[derive(Debug)]
@@ -104,6 +104,14 @@ macro_rules! views {
 views!(Shaped [] ShapedMut [mut]);
 
 impl<'a, T, const N: usize> Shaped<'a, T, N> {
+    /// The elements as a plain view, if they lie back to back in row-major order.
+    pub fn as_buffer(&self) -> Option<View<'a, T>>
+    where
+        T: Element,
+    {
+        self.buffer.view(self.layout.dense_range()?).ok()
+    }
+
     /// Repeated to a larger shape by NumPy's rule: the last axes are matched, and a new axis or one of length 1 repeats.
     pub fn broadcast<const M: usize>(self, shape: [usize; M]) -> Result<Shaped<'a, T, M>> {
         let refuse = || refusal("broadcast", self.layout, format!("cannot be repeated to {shape:?}"));
@@ -112,6 +120,14 @@ impl<'a, T, const N: usize> Shaped<'a, T, N> {
 }
 
 impl<T, const N: usize> ShapedMut<'_, T, N> {
+    /// As [`Shaped::as_buffer`], to change them.
+    pub fn as_buffer_mut(&mut self) -> Option<ViewMut<'_, T>>
+    where
+        T: Element,
+    {
+        self.buffer.view_mut(self.layout.dense_range()?).ok()
+    }
+
     /// The same elements, to read.
     pub fn view(&self) -> Shaped<'_, T, N> {
         Shaped { buffer: self.buffer, layout: self.layout }

@@ -12,6 +12,15 @@ pub struct Strided<const N: usize> {
     pub(crate) strides: [usize; N],
 }
 
+impl<const N: usize> Strided<N> {
+    /// The positions of the elements, if they lie back to back in row-major order.
+    pub(super) fn dense_range(self) -> Option<Range<usize>> {
+        let dense = Self::in_rows(self.shape, self.len())?;
+        let is_dense = (0..N).all(|axis| self.shape[axis] == 1 || self.strides[axis] == dense.strides[axis]);
+        if self.shape.contains(&0) { Some(0..0) } else { is_dense.then_some(self.start..self.start + self.len()) }
+    }
+}
+
 /// Each change gives `None` for arguments that do not fit.
 #[cl_fn]
 impl<const N: usize> Strided<N> {
@@ -27,7 +36,7 @@ impl<const N: usize> Strided<N> {
     }
 
     pub(crate) fn len(self) -> usize {
-        self.shape.iter().product()
+        self.shape.iter().fold(1, |count, len| count.wrapping_mul(*len))
     }
 
     pub(super) fn holds(self, index: [usize; N]) -> bool {

@@ -18,6 +18,7 @@ pub use plan::Over;
 use plan::Runs;
 use share::{Chunk, fold_places};
 
+use super::SumsInto;
 use super::arguments::same_lengths;
 use crate::Result;
 use crate::prelude::*;
@@ -26,9 +27,24 @@ use crate::prelude::*;
 ///
 /// # Errors
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if `x` or `out` does not fit `over`, as for every reduction.
-pub fn sum<T: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, over: Over) -> Result<()> {
-    let runs = over.runs(queue, "sum", x.len(), out.len())?;
-    fold(queue, (x, x), out, runs, T::ZERO, cl_closure!(|x, _| x), cl_closure!(|a, b| a + b))
+pub fn sum<T: SumsInto<U>, U: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<U>, over: Over) -> Result<()> {
+    converted_sum(queue, "sum", x, out, over)
+}
+
+/// [`sum`] in any wider type.
+pub fn sum_as<T: Num, U: Num + From<T>>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<U>, over: Over) -> Result<()> {
+    converted_sum(queue, "sum_as", x, out, over)
+}
+
+fn converted_sum<T: Num, U: Num>(
+    queue: &Queue,
+    call: &'static str,
+    x: &Buffer<T>,
+    out: &mut Buffer<U>,
+    over: Over,
+) -> Result<()> {
+    let runs = over.runs(queue, call, x.len(), out.len())?;
+    fold(queue, (x, x), out, runs, U::ZERO, cl_closure!(|x: T, _| x.cast::<U>()), cl_closure!(|a, b| a + b))
 }
 
 /// The sum of `x[i] * y[i]`.

@@ -29,24 +29,25 @@ pub(super) fn span<T>(len: usize) -> usize {
     len.div_ceil(tile * tile).max(1) * tile
 }
 
-pub(super) fn launch<T: Element, F: Closure<Target: Fn(T, T) -> T>>(
+pub(super) fn launch<I: Element, T: Element, F: Closure<Target: Fn(T, T) -> T>, L: Closure<Target: Fn(I) -> T>>(
     queue: &Queue,
-    x: &Buffer<T>,
+    x: &Buffer<I>,
     starts: &mut Buffer<T>,
     out: &mut Buffer<T>,
     span: usize,
     scan: Scan<T, F>,
+    load: L,
 ) -> Result<()> {
     // Chosen in a constant, so that only that kernel is linked.
     let kernel = const {
         match each::<T>() {
-            23 => scan_tiles::<T, F, 23, { 23 * GROUP }>,
-            13 => scan_tiles::<T, F, 13, { 13 * GROUP }>,
-            3 => scan_tiles::<T, F, 3, { 3 * GROUP }>,
-            _ => scan_tiles::<T, F, 1, GROUP>,
+            23 => scan_tiles::<I, T, F, L, 23, { 23 * GROUP }>,
+            13 => scan_tiles::<I, T, F, L, 13, { 13 * GROUP }>,
+            3 => scan_tiles::<I, T, F, L, 3, { 3 * GROUP }>,
+            _ => scan_tiles::<I, T, F, L, 1, GROUP>,
         }
     };
-    kernel(queue, x, starts, out, span / (each::<T>() * GROUP), scan.output, scan.identity, scan.combine)
+    kernel(queue, x, starts, out, span / (each::<T>() * GROUP), scan.output, scan.identity, scan.combine, load)
 }
 
 /// A group goes through a segment of `tiles` tiles. `starts` has the total before each segment but the first.
@@ -54,15 +55,16 @@ pub(super) fn launch<T: Element, F: Closure<Target: Fn(T, T) -> T>>(
 /// A work-item combines `EACH` neighbours. That is odd, so that work-items use different banks of local memory.
 #[cl_kernel(grid = output.segments(x.len(), tiles * TILE) * GROUP, group = GROUP)]
 #[allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
-fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize>(
+fn scan_tiles<I: Element, T: Element, F: Fn(T, T) -> T, L: Fn(I) -> T, const EACH: usize, const TILE: usize>(
     g: Group,
-    x: &[T],
+    x: &[I],
     starts: &mut [T],
     out: &mut [T],
     tiles: usize,
     output: Output,
     identity: T,
     combine: F,
+    load: L,
 ) {
     let tile = g.local::<[T; TILE]>();
     // A row of totals for each `SIDE` work-items, and at its end the row's own total.
@@ -82,9 +84,9 @@ fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize
         let first = (segment * tiles + turn) * TILE;
         let loaded: [T; EACH] = if first + TILE <= x.len() {
             let x = &x[first..][..TILE];
-            array::from_fn(|k| x[k * GROUP + rank])
+            array::from_fn(|k| load(x[k * GROUP + rank]))
         } else {
-            array::from_fn(|k| x.get(first + k * GROUP + rank).copied().unwrap_or(identity))
+            array::from_fn(|k| x.get(first + k * GROUP + rank).map_or(identity, |x| load(*x)))
         };
         #[unroll]
         for k in 0..EACH {
@@ -144,6 +146,7 @@ fn scan_tiles<T: Element, F: Fn(T, T) -> T, const EACH: usize, const TILE: usize
 
 #[cfg(test)]
 mod tests {
+    use super::super::unchanged;
     use super::*;
 
     /// Composing maps `x -> a x + b` is not commutative.
@@ -160,13 +163,13 @@ mod tests {
             for len in [0, 1, 768, 769, 4000] {
                 let (x, mut out) = (queue.upload(&maps[..len]).unwrap(), queue.zeros(len).unwrap());
                 let scan = Scan { output, identity, combine };
-                scan.all_levels(&queue, &x, &mut out, true).unwrap();
+                scan.all_levels(&queue, &x, &mut out, unchanged(), true).unwrap();
                 assert_eq!(queue.read(&out).unwrap(), totals[lag..][..len]);
 
                 // A long input has several tiles to a segment.
                 let mut starts = queue.upload(&Vec::from_iter(totals.iter().copied().step_by(1536).skip(1))).unwrap();
                 queue.fill(&mut out, [0, 0]).unwrap();
-                launch(&queue, &x, &mut starts, &mut out, 1536, scan).unwrap();
+                launch(&queue, &x, &mut starts, &mut out, 1536, scan, unchanged()).unwrap();
                 assert_eq!(queue.read(&out).unwrap(), totals[lag..][..len]);
             }
         }
