@@ -1,5 +1,7 @@
 //! Marked impls of `Index`, `IndexMut`, `Deref` and `DerefMut`, and ranges in variables.
 
+#![allow(clippy::swap_with_temporary, clippy::explicit_auto_deref, reason = "each form is tested")]
+
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 use cl_runtime::prelude::*;

@@ -14,7 +14,7 @@ const COMPUTE_32F: i32 = 68;
 const DEFAULT_ALGORITHM: i32 = -1;
 
 /// `f16` or `bf16`, as the peers see them.
-pub trait Short: MatrixElement {
+pub trait Short: MatrixElement + bytemuck::Pod {
     const NAME: &str;
     /// Its `cudaDataType`.
     const CODE: i32;

@@ -15,8 +15,7 @@ fn of_first_subgroups<T: Element, F: Fn(T, T) -> T + Copy>(g: Group, total: T, c
             totals[g.subgroup_id() % TOTALS] = total;
         }
         g.barrier();
-        for at in 0..count.saturating_sub(round * TOTALS).min(TOTALS) {
-            let next = totals[at];
+        for &next in &totals[..count.saturating_sub(round * TOTALS).min(TOTALS)] {
             combined = Some(combined.map_or(next, |earlier| combine(earlier, next)));
         }
         g.barrier();

@@ -44,6 +44,7 @@ impl<const N: usize> Strided<N> {
     }
 
     #[track_caller]
+    #[allow(clippy::needless_range_loop)]
     pub(super) fn position(self, index: [usize; N]) -> usize {
         let mut position = self.start;
         for axis in 0..N {

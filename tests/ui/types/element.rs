@@ -1,8 +1,5 @@
 use cl_runtime::prelude::*;
 
-#[cl_kernel]
-fn kernel(flag: &mut bool) {
-    *flag = true;
+fn main() {
+    let _ = Queue::host().upload(&["text"]);
 }
-
-fn main() {}

@@ -5,16 +5,18 @@
 //! the two branches, and PoCL 3.1 and 7.1 then send all work-items the way of the first: even into a store that a failed
 //! check should skip. With this pass, code that can end at several barriers holds nothing but the deciding branch.
 //!
-//! PoCL 3.1 does the same to code that several barriers lead to, and can miscompile a loop with barriers unless it has
-//! one of its own before it. So those places get one too.
+//! PoCL 3.1 does the same to code that several barriers lead to, and to code that runs into a join or the kernel's end,
+//! and can miscompile a loop with barriers unless it has one of its own before it. So those places get one too.
 
 use rustc_hash::FxHashSet;
 
 use super::votes::Branches;
-use crate::compiler::opt::ssa::{Copier, Instruction, Kernel, Kind, Label, Pass, Statement, any, rewrite};
+use crate::compiler::opt::ssa::{
+    Copier, Instruction, Kernel, Kind, Label, Liveness, Pass, Statement, any, rewrite_with,
+};
 
 struct Isolation {
-    /// The keys of the branches that decide, and of the blocks and loops around them.
+    /// The keys of the branches that decide, of the blocks and loops around them, and of the jumps to those.
     deciding: FxHashSet<usize>,
     /// Whether a barrier is the latest instruction on every way here.
     is_after_barrier: bool,
@@ -22,7 +24,7 @@ struct Isolation {
     is_after_branch: bool,
 }
 
-pub fn isolate_barrier_branches(kernel: Kernel) -> Kernel {
+pub fn isolate_barrier_branches(mut kernel: Kernel) -> Kernel {
     if !any(&kernel.code.body, &Instruction::is_collective) {
         return kernel;
     }
@@ -33,12 +35,22 @@ pub fn isolate_barrier_branches(kernel: Kernel) -> Kernel {
     if deciding.is_empty() || !(branches.any_varies || kernel.defers_faults) {
         return kernel;
     }
-    rewrite(kernel, &mut Isolation { deciding, is_after_barrier: true, is_after_branch: false })
+    let code = std::mem::take(&mut kernel.code);
+    rewrite_with(kernel, &code, &Liveness::of(&code), |copier| {
+        let mut isolation = Isolation { deciding, is_after_barrier: true, is_after_branch: false };
+        copier.copy_region(&mut isolation, &copier.old.body);
+        if !isolation.is_after_barrier && !copier.new.has_ended() {
+            copier.new.emit(Kind::Barrier, &[], &[]);
+        }
+    })
 }
 
 /// `steering` has the open blocks and loops that hold a barrier, or a jump to such a one.
 fn find_deciding(region: &[Statement], steering: &mut Vec<Label>, deciding: &mut FxHashSet<usize>) {
     for instruction in region.iter().filter_map(Statement::instruction) {
+        if matches!(instruction.kind, Kind::Jump(label) if steering.contains(&label)) {
+            deciding.insert(instruction.key());
+        }
         let steers = |inner: &Instruction| inner.is_collective() || steering.iter().any(|label| inner.jumps_to(*label));
         if !any(&instruction.body, &steers) {
             continue;
@@ -60,7 +72,10 @@ impl Pass for Isolation {
         let decides = self.deciding.contains(&old.key());
         let is_branch = decides && matches!(old.kind, Kind::If);
         // `Persists` has a deciding branch inside it.
-        let wants_barrier = self.is_after_branch || is_branch || matches!(old.kind, Kind::Persists);
+        let wants_barrier = self.is_after_branch
+            || is_branch
+            || decides && matches!(old.kind, Kind::Jump(_))
+            || matches!(old.kind, Kind::Persists);
         let is_barrier = matches!(old.kind, Kind::Barrier);
         if wants_barrier && !is_barrier && !self.is_after_barrier || decides && matches!(old.kind, Kind::Loop(..)) {
             copier.new.emit(Kind::Barrier, &[], &[]);

@@ -25,8 +25,8 @@ struct Uniformity<'k> {
 
 #[derive(Default)]
 pub(super) struct Branches {
-    /// The keys of the branches that the whole group takes or not as one, the loops that it enters together, and the
-    /// blocks that it leaves together.
+    /// The keys of the branches and jumps that the whole group takes or not as one, the loops that it enters together, and
+    /// the blocks that it leaves together.
     pub taken_together: FxHashSet<usize>,
     /// Whether there are other branches.
     pub any_varies: bool,
@@ -77,6 +77,8 @@ impl<'k> Uniformity<'k> {
                 let is_split = is_apart || self.split_until.is_some();
                 if is_split {
                     self.split_until = Some(self.split_until.map_or(depth, |until| until.min(depth)));
+                } else {
+                    self.branches.taken_together.insert(instruction.key());
                 }
                 for (result, value) in self.open[depth].1.iter().zip(operands) {
                     self.mark(*result, is_split || self.varies[value.index()]);
