@@ -51,3 +51,7 @@ struct Tutorial;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/ecosystem.md")]
 struct Ecosystem;
+
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../docs/algorithms.md"), include_str!("../docs/views.md"))]
+struct Algorithms;
