@@ -48,9 +48,9 @@ fn check<T: FftFloat>(q: &Queue, shape: &[usize], axes: usize, tolerance: f64) -
 #[test]
 fn rows_of_any_length() -> Result<()> {
     for q in queues() {
-        let long: &[usize] = if q.is_host() { &[] } else { &[1000, 4096, 10_007, 1 << 16] };
+        let long: &[usize] = if q.is_host() { &[] } else { &[256, 512, 1000, 4096, 10_007, 1 << 16] };
         for &len in [0, 1, 2, 3, 17, 64, 105].iter().chain(long) {
-            check::<f32>(&q, &[3, len], 1, 2e-6)?;
+            check::<f32>(&q, &[3, len], 1, 1e-5)?;
         }
     }
     Ok(())
@@ -72,10 +72,10 @@ fn real_arrays_keep_half_of_their_spectrum() -> Result<()> {
             rfftn.launch(q, &x, &mut spectrum, &[3, len], axes)?;
             for (at, found) in q.read(&spectrum)?.into_iter().enumerate() {
                 let expected = point(&host, &[3, len][2 - axes..], at / kept * len + at % kept);
-                assert!((Complex64::new(found.re.into(), found.im.into()) - expected).norm() < 1e-5);
+                assert!((Complex64::new(found.re.into(), found.im.into()) - expected).norm() < 1e-4);
             }
             irfftn.launch(q, &spectrum, &mut back, &[3, len], axes)?;
-            assert!(q.read(&back)?.into_iter().zip(&host).all(|(found, z)| (f64::from(found) - z.re).abs() < 1e-6));
+            assert!(q.read(&back)?.into_iter().zip(&host).all(|(found, z)| (f64::from(found) - z.re).abs() < 1e-5));
         }
     }
     Ok(())

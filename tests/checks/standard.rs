@@ -80,6 +80,20 @@ fn reductions_and_scans() {
 
 #[test]
 #[ignore = "for other drivers"]
+fn algorithms() {
+    agree(LEN, |q, x, _, out| q.copy(x, out).and(sort(q, out)));
+    agree(LEN, |q, x, _, out| partition(q, x, out, &mut q.zeros(1)?, cl_closure!(|x: f32| x < 1.0)));
+    agree(3, |q, x, _, out| {
+        let mut counts = q.zeros(3)?;
+        histogram(q, x, &mut counts, cl_closure!(|x: f32| Some((2.0 * x) as usize)))?;
+        q.write(out, &Vec::from_iter(q.read(&counts)?.into_iter().map(|count| count as f32)))
+    });
+    agree(LEN, |q, _, _, out| fill_uniform(q, out, 1, 0.0, 1.0));
+    agree(LEN, |q, x, _, out| fft::<[f32; 2]>(q, &*x.view_as()?, &mut *out.view_as_mut()?, ROWS, COLS / 2));
+}
+
+#[test]
+#[ignore = "for other drivers"]
 fn neural() {
     agree(LEN, |q, x, _, out| softmax(q, x, out, ROWS, COLS));
     agree(LEN, |q, x, _, out| normalize(q, x, out, 1e-5));

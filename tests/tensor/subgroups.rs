@@ -131,3 +131,21 @@ fn a_fault_in_one_lane_leaves_the_queue_usable() {
         assert_eq!(q.read(&out).unwrap(), [1; 40]);
     }
 }
+
+#[test]
+fn lanes_with_equal_bytes_match() {
+    #[cl_kernel(grid = bytes.len(), group = 40)]
+    fn alike(g: Group, bytes: &[u8], out: &mut [u32]) {
+        let lanes = g.subgroup_match(bytes[global_id(0)]);
+        out[global_id(0)] = lanes;
+    }
+    let bytes: [u8; 40] = std::array::from_fn(|at| (1u32 << (at % 9)) as u8);
+    let expected = bytes.chunks(SUBGROUP_SIZE).flat_map(|subgroup| {
+        subgroup.iter().map(|own| (0..).zip(subgroup).map(|(lane, byte)| u32::from(byte == own) << lane).sum::<u32>())
+    });
+    for q in queues() {
+        let mut out = q.zeros(40).unwrap();
+        alike.launch(&q, &q.upload(&bytes).unwrap(), &mut out).unwrap();
+        assert!(q.read(&out).unwrap().into_iter().eq(expected.clone()));
+    }
+}

@@ -24,7 +24,7 @@ def sort_in_cupy(device: torch.device, length: int) -> Job:
     import cupy
 
     x = cupy.from_dlpack(keys(device, length, 2**31 - 1)).view(cupy.uint32)
-    return f"with CuPy {cupy.__version__}", 0.0, lambda: cupy.sort(x)
+    return f"{cupy.__version__} sort", 0.0, lambda: cupy.sort(x)
 
 
 def select(device: torch.device, length: int, bound: int) -> Job:

@@ -17,14 +17,19 @@ pub const NAME: &str = "PyTorch";
 pub struct Family(pub &'static str);
 
 impl Family {
-    /// Calls this family's function `job` with the device and `sizes`.
+    /// Calls this family's function `job` with the device and `sizes`. A job that times another library starts its detail
+    /// with that one's version.
     pub fn start<'a>(self, hardware: Hardware, job: &str, sizes: &[usize]) -> Result<Contender<'a>> {
         let script = Script::shared(hardware)?;
         let started = script.ask(json!({ "start": job, "family": self.0, "sizes": sizes }))?;
         let job = Started { script, id: started["id"].as_u64().context("the script did not number its work")? };
         let detail = started["detail"].as_str().context("the script did not name its work")?;
         Ok(Contender {
-            detail: format!("{} {detail}", script.version),
+            detail: if detail.starts_with(|first: char| first.is_ascii_digit()) {
+                detail.to_owned()
+            } else {
+                format!("{} {detail}", script.version)
+            },
             error: started["error"].as_str().context("the script did not check its result")?.parse()?,
             batch: Box::new(move |launches| job.time(launches)),
         })

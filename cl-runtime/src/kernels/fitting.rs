@@ -1,4 +1,4 @@
-//! How large a group a standard kernel may use.
+//! How far a standard kernel's work-items should work together on a device.
 
 use crate::{DeviceKind, Queue, Result};
 
@@ -8,4 +8,9 @@ pub(super) fn with_cooperating_items<R>(queue: &Queue, mut work: impl FnMut(usiz
         DeviceKind::Cpu | DeviceKind::Host => work(1),
         _ => queue.with_fitting_group(work),
     }
+}
+
+/// Whether a ballot is one instruction. Elsewhere it may take a barrier.
+pub(super) fn has_fast_ballots(queue: &Queue) -> bool {
+    queue.device().vendor().contains("NVIDIA")
 }

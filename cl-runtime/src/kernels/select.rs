@@ -1,6 +1,10 @@
-//! Keeping some elements, in their order: each work-item counts those of a short run, and after a scan moves them.
+//! Keeping some elements, in their order: each work-item or subgroup counts those of a short run, and after a scan moves
+//! them.
+
+use std::array;
 
 use super::arguments::{check_countable, check_shape, same_lengths};
+use super::fitting::has_fast_ballots;
 use super::{inclusive_scan, inclusive_sum};
 use crate::prelude::*;
 use crate::{DeviceKind, Result};
@@ -8,6 +12,9 @@ use crate::{DeviceKind, Result};
 /// The elements of a work-item.
 const CPU_SPAN: usize = 1024;
 const GPU_SPAN: usize = 8;
+/// A subgroup's run has so many rows, each with an element for each lane.
+const ROWS: usize = 16;
+const GROUP: usize = 128;
 
 /// Copies the elements that `keep` holds of to the start of `out`, and writes their number to `count[0]`. The rest of
 /// `out` stays as it is.
@@ -121,67 +128,151 @@ fn compact<T: Element, F: Closure<Target: Fn(Option<T>, T) -> bool>>(
     keeps_rest: bool,
     keep: F,
 ) -> Result<()> {
-    let is_cpu = matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host);
-    let runs = x.len().div_ceil(if is_cpu { CPU_SPAN } else { GPU_SPAN }).max(1);
-    let (mut counts, mut ends) = (queue.zeros(runs)?, queue.zeros(runs)?);
-    let counting = if is_cpu { count_kept::<T, F, CPU_SPAN> } else { count_kept::<T, F, GPU_SPAN> };
-    let moving = if is_cpu { move_kept::<T, F, CPU_SPAN> } else { move_kept::<T, F, GPU_SPAN> };
+    let span = match queue.device().kind() {
+        DeviceKind::Cpu | DeviceKind::Host => CPU_SPAN,
+        _ if has_fast_ballots(queue) => ROWS * SUBGROUP_SIZE,
+        _ => GPU_SPAN,
+    };
+    compact_by(queue, x, out, sources, count, keeps_rest, keep, span)
+}
+
+#[allow(clippy::too_many_arguments)]
+fn compact_by<T: Element, F: Closure<Target: Fn(Option<T>, T) -> bool>>(
+    queue: &Queue,
+    x: &Buffer<T>,
+    out: &mut Buffer<T>,
+    sources: Option<&mut Buffer<u32>>,
+    count: &mut Buffer<usize>,
+    keeps_rest: bool,
+    keep: F,
+    span: usize,
+) -> Result<()> {
+    if x.is_empty() {
+        return queue.fill(count, 0);
+    }
+    let mut no_sources = queue.zeros(0)?;
+    let sources = sources.unwrap_or(&mut no_sources);
+    let (mut counts, mut ends) = (queue.zeros(x.len().div_ceil(span))?, queue.zeros(x.len().div_ceil(span))?);
     queue.overwrite_with(count, |count| {
-        counting(queue, &mut counts, x, keep)?;
+        match span {
+            CPU_SPAN | GPU_SPAN => count_kept(queue, &mut counts, x, span, keep)?,
+            _ => count_in_rows(queue, &mut counts, x, keep)?,
+        }
         inclusive_sum(queue, &counts, &mut ends)?;
-        moving(queue, x, &ends, out, sources, count, keeps_rest, keep)
+        match span {
+            CPU_SPAN | GPU_SPAN => move_kept(queue, x, &ends, out, sources, count, keeps_rest, span, keep),
+            _ => move_in_rows(queue, x, &ends, out, sources, count, keeps_rest, keep),
+        }
     })
 }
 
 /// Calls `visit` with the index of each element of the work-item's run, and whether it is kept.
 #[cl_fn]
-fn for_each_in_run<T: Element, const SPAN: usize>(
+fn for_each_in_run<T: Element>(
     x: &[T],
+    span: usize,
     keep: impl Fn(Option<T>, T) -> bool,
     mut visit: impl FnMut(usize, T, bool),
 ) {
-    let first = global_id(0) * SPAN;
+    let first = global_id(0) * span;
     let mut before = if first > 0 { Some(x[first - 1]) } else { None };
-    for step in 0..SPAN {
-        if let Some(&own) = x.get(first + step) {
-            visit(first + step, own, keep(before, own));
-            before = Some(own);
-        }
+    for (step, &own) in x[first..].iter().take(span).enumerate() {
+        visit(first + step, own, keep(before, own));
+        before = Some(own);
     }
 }
 
 #[cl_kernel]
-fn count_kept<T: Element, F: Fn(Option<T>, T) -> bool, const SPAN: usize>(count: &mut u32, x: &[T], keep: F) {
+fn count_kept<T: Element>(count: &mut u32, x: &[T], span: usize, keep: impl Fn(Option<T>, T) -> bool) {
     let mut kept = 0;
-    for_each_in_run::<T, SPAN>(x, keep, |_, _, is_kept| kept += u32::from(is_kept));
+    for_each_in_run(x, span, keep, |_, _, is_kept| kept += u32::from(is_kept));
     *count = kept;
 }
 
-/// `ends` has the number that are kept up to the end of each run.
+/// `ends` has the number that are kept up to the end of each run. `sources` gets their indices, unless it is empty.
 #[cl_kernel(grid = ends.len())]
-fn move_kept<T: Element, F: Fn(Option<T>, T) -> bool, const SPAN: usize>(
+fn move_kept<T: Element>(
     x: &[T],
     ends: &[u32],
     out: &mut [T],
-    mut sources: Option<&mut [u32]>,
+    sources: &mut [u32],
     count: &mut [usize],
     keeps_rest: bool,
-    keep: F,
+    span: usize,
+    keep: impl Fn(Option<T>, T) -> bool,
 ) {
     let (run, total) = (global_id(0), ends[ends.len() - 1] as usize);
     let mut place = if run > 0 { ends[run - 1] as usize } else { 0 };
     if run == 0 {
         count[0] = total;
     }
-    for_each_in_run::<T, SPAN>(x, keep, |at, own, is_kept| {
+    for_each_in_run(x, span, keep, |at, own, is_kept| {
         if is_kept || keeps_rest {
             out[if is_kept { place } else { total + at - place }] = own;
         }
-        if is_kept && let Some(sources) = &mut sources {
+        if is_kept && !sources.is_empty() {
             sources[place] = at as u32;
         }
         place += usize::from(is_kept);
     });
+}
+
+/// The index of the work-item's element in a row of its subgroup's run.
+#[cl_fn]
+fn index_in(row: usize) -> usize {
+    (global_id(0) / SUBGROUP_SIZE * ROWS + row) * SUBGROUP_SIZE + global_id(0) % SUBGROUP_SIZE
+}
+
+/// The work-item's elements, and whether each is kept. All are loaded before any is used.
+#[cl_fn]
+fn own_in_rows<T: Element>(x: &[T], keep: impl Fn(Option<T>, T) -> bool) -> ([T; ROWS], [bool; ROWS]) {
+    let own: [T; ROWS] = array::from_fn(|row| x[index_in(row).min(x.len() - 1)]);
+    let before: [T; ROWS] = array::from_fn(|row| x[index_in(row).saturating_sub(1).min(x.len() - 1)]);
+    (own, array::from_fn(|row| index_in(row) < x.len() && keep((index_in(row) > 0).then_some(before[row]), own[row])))
+}
+
+#[cl_kernel(grid = counts.len() * SUBGROUP_SIZE, group = GROUP)]
+fn count_in_rows<T: Element>(g: Group, counts: &mut [u32], x: &[T], keep: impl Fn(Option<T>, T) -> bool) {
+    let kept = g.subgroup_sum(own_in_rows(x, keep).1.into_iter().map(u32::from).sum::<u32>());
+    if g.lane() == 0 && global_id(0) / SUBGROUP_SIZE < counts.len() {
+        counts[global_id(0) / SUBGROUP_SIZE] = kept;
+    }
+}
+
+/// As [`move_kept`], with a subgroup for each run, so that neighbours are loaded and stored together.
+#[cl_kernel(grid = ends.len() * SUBGROUP_SIZE, group = GROUP, link_late)]
+fn move_in_rows<T: Element>(
+    g: Group,
+    x: &[T],
+    ends: &[u32],
+    out: &mut [T],
+    sources: &mut [u32],
+    count: &mut [usize],
+    keeps_rest: bool,
+    keep: impl Fn(Option<T>, T) -> bool,
+) {
+    let (run, total) = ((global_id(0) / SUBGROUP_SIZE).min(ends.len()), ends[ends.len() - 1] as usize);
+    let mut start = if run > 0 { ends[run - 1] } else { 0 };
+    if global_id(0) == 0 {
+        count[0] = total;
+    }
+    let ((own, are_kept), mut places) = (own_in_rows(x, keep), [0; ROWS]);
+    #[unroll]
+    for row in 0..ROWS {
+        let kept = g.ballot(are_kept[row]);
+        places[row] = start + (kept & ((1 << g.lane()) - 1)).count_ones();
+        start += kept.count_ones();
+    }
+    #[unroll]
+    for row in 0..ROWS {
+        let (at, place, is_kept) = (index_in(row), places[row] as usize, are_kept[row]);
+        if is_kept || keeps_rest && at < x.len() {
+            out[if is_kept { place } else { total + at - place }] = own[row];
+        }
+        if is_kept && !sources.is_empty() {
+            sources[place] = at as u32;
+        }
+    }
 }
 
 /// Where a run ends, if there is such a run.
@@ -207,5 +298,20 @@ fn mark_runs<K: Num, V: Element>(marked: &mut (bool, V), value: &V, keys: &[K]) 
 fn take_run_ends<V: Element>(total: &mut V, scanned: &[(bool, V)], starts: &[u32], count: &[usize]) {
     if let Some(end) = run_end(starts, count[0], global_id(0)) {
         *total = scanned[end - 1].1;
+    }
+}
+
+#[test]
+fn every_span_keeps_the_order_and_has_no_race() {
+    let (queue, values) = (Queue::host_checked(), Vec::from_iter((0..2100u32).map(|at| at * at / 5000)));
+    let (firsts, rest): (Vec<_>, Vec<_>) = (0..values.len()).partition(|&at| at == 0 || values[at - 1] != values[at]);
+    let x = queue.upload(&values).unwrap();
+    for span in [GPU_SPAN, ROWS * SUBGROUP_SIZE] {
+        let [mut out, mut sources] = [(); 2].map(|()| queue.zeros(x.len()).unwrap());
+        let mut count = queue.zeros(1).unwrap();
+        compact_by(&queue, &x, &mut out, Some(&mut sources), &mut count, true, starts_a_run(), span).unwrap();
+        assert!(queue.read(&out).unwrap().into_iter().eq(firsts.iter().chain(&rest).map(|at| values[*at])));
+        let sources = queue.read(&sources).unwrap().into_iter().take(queue.read(&count).unwrap()[0]);
+        assert!(sources.eq(firsts.iter().map(|at| *at as u32)));
     }
 }

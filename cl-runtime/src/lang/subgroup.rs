@@ -144,6 +144,16 @@ exchanges! {
     /// A bit for each lane of the subgroup, set if its `choice` is true. Lane 0 is the lowest bit.
     fn ballot / ballot_on_host [] (choice: bool) -> u32 = |g, site| g.vote(site, choice).await;
 
+    /// A bit for each lane of the subgroup that has the same `byte` as this one.
+    fn subgroup_match / subgroup_match_on_host [] (byte: u8) -> u32 = |g, site| {
+        let mut alike = u32::MAX >> (SUBGROUP_SIZE - g.subgroup_size());
+        for bit in 0..8 {
+            let (is_set, set) = (byte >> bit & 1 == 1, g.vote(site, byte >> bit & 1 == 1).await);
+            alike &= if is_set { set } else { !set };
+        }
+        alike
+    };
+
     /// Whether `choice` is true in any lane of the subgroup.
     fn subgroup_any / subgroup_any_on_host [] (choice: bool) -> bool = |g, site| g.vote(site, choice).await != 0;
 

@@ -122,6 +122,17 @@ impl Group {
         end_exchange(vote(choice))
     }
 
+    pub fn subgroup_match(self, byte: u8) -> u32 {
+        let mut alike = u32::MAX.wrapping_shr(32u32.wrapping_sub(self.subgroup_size() as u32));
+        #[unroll]
+        for bit in 0..8 {
+            let is_set = u32::from(byte) >> bit & 1 == 1;
+            let set = vote(is_set);
+            alike &= if is_set { set } else { !set };
+        }
+        end_exchange(alike)
+    }
+
     pub fn subgroup_any(self, choice: bool) -> bool {
         self.ballot(choice) != 0
     }

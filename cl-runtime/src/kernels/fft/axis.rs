@@ -2,7 +2,7 @@
 
 use super::butterfly::{FftFloat, root, times};
 use super::pass::{Pass, scaled, transform_lines};
-use super::tiles::{self, EACH, MOST_STAGES, Stages, Steps, transform_tiles};
+use super::tiles::{self, EACH, MOST_STAGES, Stages, Steps, row_group, transform_rows, transform_tiles};
 use crate::Result;
 use crate::kernels::fitting::with_cooperating_items;
 use crate::kernels::scratch::scratch;
@@ -103,8 +103,23 @@ fn launch_tiles<T: FftFloat>(
     pass: Pass<T>,
     group: usize,
 ) -> Result<()> {
+    const fn tile(len: usize) -> usize {
+        row_group(len) * (EACH + 1)
+    }
+    let is_row = pass.stride == 1 && pass.radix == pass.len;
+    match pass.len {
+        _ if !is_row || group < row_group(pass.len) => {}
+        256 => return transform_rows::<T, 1, { tile(256) }>(queue, x, out, pass),
+        512 => return transform_rows::<T, 2, { tile(512) }>(queue, x, out, pass),
+        1024 => return transform_rows::<T, 4, { tile(1024) }>(queue, x, out, pass),
+        2048 => return transform_rows::<T, 8, { tile(2048) }>(queue, x, out, pass),
+        4096 => return transform_rows::<T, 16, { tile(4096) }>(queue, x, out, pass),
+        _ => {}
+    }
     let own = radices(pass.radix).expect("a pass has small factors");
     let log_items = pass.radix.div_ceil(EACH).next_power_of_two().ilog2();
+    // Small groups wait less at their barriers, and whole rows need no neighbours.
+    let group = if is_row { group.min(64.max(1 << log_items)) } else { group };
     let radices = std::array::from_fn::<_, MOST_STAGES, _>(|at| own.get(at).map_or(0, |radix| *radix as u8));
     let stages = Stages { radices, count: own.len() as u32, log_items, log_lines: group.ilog2() - log_items };
     let (lines, pitch) = (x.len() / pass.radix, tiles::padded(pass.radix) | 1);
@@ -195,11 +210,12 @@ mod tests {
     #[test]
     fn tiles_agree_with_lines_and_have_no_race() {
         let (queue, mut rng, ends) = (Queue::host_checked(), fastrand::Rng::with_seed(2), ([1.0, -1.0], [0.5, 2.0]));
-        for (rows, len, stride) in
-            [(3, 32, 1), (2, 512, 1), (5, 105, 1), (1, 1000, 1), (1, 2048, 1), (2, 24, 5), (1, 256, 3)]
+        let small = [(3, 32, 1), (2, 512, 1), (5, 105, 1), (1, 1000, 1), (1, 2048, 1), (2, 24, 5), (1, 256, 3)];
+        let rows = [(5, 256, 1), (3, 512, 1), (2, 1024, 1), (1, 2048, 1), (1, 4096, 1), (1, 1000, 1)];
+        for ((rows, len, stride), most) in small.map(|case| (case, 32)).into_iter().chain(rows.map(|case| (case, 256)))
         {
             let points = Vec::from_iter((0..rows * len * stride).map(|_| [rng.f64(), rng.f64()]));
-            let [lines, tiles] = [1, 32].map(|items| {
+            let [lines, tiles] = [1, most].map(|items| {
                 let mut out = queue.zeros(points.len()).unwrap();
                 in_passes(&queue, &queue.upload(&points).unwrap(), &mut out, Axis { len, stride }, ends, items)
                     .unwrap();

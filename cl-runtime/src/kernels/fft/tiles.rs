@@ -186,3 +186,49 @@ pub(super) struct Steps {
     /// The points from one line to the next in local memory. It is odd, so that lines start in different banks.
     pub pitch: usize,
 }
+
+/// The work-items of a group of [`transform_rows`].
+pub(super) const fn row_group(len: usize) -> usize {
+    if len / EACH > 64 { len / EACH } else { 64 }
+}
+
+/// Whole rows of a power of two from 256 to 4096 points: two stages of 16, and one of `LAST` unless that is 1. With every
+/// size a constant, this needs half the registers of [`transform_tiles`].
+#[cl_kernel(
+    grid = x.len() / EACH,
+    group = const { row_group(256 * LAST) },
+    fast_math,
+    link_late
+)]
+pub(super) fn transform_rows<T: FftFloat, const LAST: usize, const TILE: usize>(
+    g: Group,
+    x: &[[T; 2]],
+    out: &mut [[T; 2]],
+    pass: Pass<T>,
+) {
+    let tile = g.local::<[Vector<T, 2>; TILE]>();
+    let (points, items) = (256 * LAST, 256 * LAST / EACH);
+    let share = Share { item: (g.local_id(0) % items) as u32, items: items as u32, points: points as u32, done: 1 };
+    // Work-items past the last row repeat it, and write nothing.
+    let (line, row) = (global_id(0) / items, g.local_id(0) / items * padded(points));
+    let (start, mut held) = ((line * points).min(x.len() - points), [[T::ZERO; 2]; MOST_HELD]);
+    share.transform::<T, 16>(&mut held, |at| scaled(x[start + at as usize], pass.before));
+    share.write::<T, 16>(&held, |at, point| tile[row + padded(at as usize)] = Vector::from_array(point));
+    g.barrier();
+    let share = Share { done: 16, ..share };
+    share.transform::<T, 16>(&mut held, |at| tile[row + padded(at as usize)].to_array());
+    if LAST > 1 {
+        g.barrier();
+        share.write::<T, 16>(&held, |at, point| tile[row + padded(at as usize)] = Vector::from_array(point));
+        g.barrier();
+        Share { done: 256, ..share }.transform::<T, LAST>(&mut held, |at| tile[row + padded(at as usize)].to_array());
+    }
+    if line * points < x.len() {
+        let write = |at: u32, point: [T; 2]| out[start + at as usize] = scaled(point, pass.after);
+        if LAST > 1 {
+            Share { done: 256, ..share }.write::<T, LAST>(&held, write)
+        } else {
+            share.write::<T, 16>(&held, write)
+        }
+    }
+}

@@ -10,6 +10,7 @@ mod tiles;
 pub use key::SortKey;
 
 use super::arguments::{check_countable, check_shape, same_lengths};
+use super::fitting::has_fast_ballots;
 use super::scratch::scratch;
 use super::{exclusive_sum, gather};
 use crate::prelude::*;
@@ -173,9 +174,7 @@ fn run<K: SortKey, V: Element, const HAS_VALUES: bool>(
     row_len: usize,
     is_descending: bool,
 ) -> Result<()> {
-    // Elsewhere a ballot takes a barrier, and a tile needs over a hundred.
-    let has_ballots = queue.device().vendor().contains("NVIDIA");
-    run_by::<K, V, HAS_VALUES>(queue, keys, values, row_len, is_descending, has_ballots)
+    run_by::<K, V, HAS_VALUES>(queue, keys, values, row_len, is_descending, has_fast_ballots(queue))
 }
 
 fn run_by<K: SortKey, V: Element, const HAS_VALUES: bool>(

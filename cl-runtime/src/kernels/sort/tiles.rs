@@ -46,19 +46,6 @@ fn count_tiles<K: SortKey, const EACH: usize>(g: Group, keys: &[K], counts: &mut
     counts[pass.counter(g.id(0), rank)] = own[rank];
 }
 
-/// A bit for each lane of the subgroup that has this digit too.
-#[cl_fn]
-fn lanes_alike(g: Group, digit: usize) -> u32 {
-    let mut alike = u32::MAX;
-    #[unroll]
-    for bit in 0..8 {
-        let is_set = digit >> bit & 1 == 1;
-        let set = g.ballot(is_set);
-        alike &= if is_set { set } else { !set };
-    }
-    alike
-}
-
 /// A subgroup takes `EACH` rows of 32 neighbouring keys, in turn. Past the tile's end the digit is the last, so those
 /// places sort to the end too.
 #[cl_kernel(grid = starts.len(), group = GROUP, link_late)]
@@ -81,14 +68,14 @@ fn scatter_tiles<K: SortKey, V: Element, const HAS_VALUES: bool, const EACH: usi
     let (keys, lane) = (&keys[first..][..len], g.lane());
     let source = |k: usize| (subgroup * EACH + k) * SUBGROUP_SIZE + lane;
     let own: [K; EACH] = array::from_fn(|k| keys[source(k).min(len - 1)]);
-    let digit = |k: usize| if source(k) < len { pass.digit(own[k]) } else { DIGITS - 1 };
+    let digit = |k: usize| pass.digit(own[k]) | if source(k) < len { 0 } else { DIGITS - 1 };
     let start = starts[pass.counter(g.id(0), rank)];
 
     // How many keys of its digit the subgroup has before each one.
     let mut earlier = [0; EACH];
     #[unroll]
     for k in 0..EACH {
-        let alike = lanes_alike(g, digit(k));
+        let alike = g.subgroup_match(digit(k) as u8);
         let below = (alike & ((1 << lane) - 1)).count_ones();
         let before = if below == 0 { counts[subgroup][digit(k)].atomic_add(alike.count_ones()) } else { 0 };
         earlier[k] = g.shuffle(before, alike.trailing_zeros() as usize % SUBGROUP_SIZE) + below;

@@ -57,9 +57,8 @@ impl Queue {
             }
         };
         if let (Storage::Host(host), false) = (&block.storage, T::IS_PLAIN) {
-            let zero = zeroed::<T>();
             // SAFETY: the block is aligned for a `T`, holds `len` of them, and has no other user.
-            (0..len).for_each(|at| unsafe { host.start().cast::<T>().add(at).write(zero) });
+            (0..len).for_each(|at| unsafe { host.start().cast::<T>().add(at).write(zeroed()) });
         }
         Ok(Allocation::new(heap, Some(block), true))
     }

@@ -161,7 +161,7 @@ fn zeroed_vec<T: Element>(len: usize) -> Result<Vec<T>> {
     }
     let mut elements = Vec::new();
     elements.try_reserve_exact(len).map_err(|_| no_room())?;
-    elements.resize(len, zeroed());
+    elements.resize_with(len, zeroed);
     Ok(elements)
 }
 
