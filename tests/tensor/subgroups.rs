@@ -141,7 +141,9 @@ fn lanes_with_equal_bytes_match() {
     }
     let bytes: [u8; 40] = std::array::from_fn(|at| (1u32 << (at % 9)) as u8);
     let expected = bytes.chunks(SUBGROUP_SIZE).flat_map(|subgroup| {
-        subgroup.iter().map(|own| (0..).zip(subgroup).map(|(lane, byte)| u32::from(byte == own) << lane).sum::<u32>())
+        subgroup
+            .iter()
+            .map(move |own| (0..).zip(subgroup).map(|(lane, byte)| u32::from(byte == own) << lane).sum::<u32>())
     });
     for q in queues() {
         let mut out = q.zeros(40).unwrap();
