@@ -286,7 +286,8 @@ mod posed {
     #[test]
     fn a_device_without_wide_integers_is_left_out_and_the_user_is_told() {
         let output = output_as("choose", "embedded");
-        assert!(output.contains("chose host.") && output.matches("has no 64-bit integers").count() == 1, "{output}");
+        let told = output.matches("has no 64-bit integers").count();
+        assert!(output.contains("chose host.") && told == cl_runtime::Device::all().count(), "{output}");
     }
 
     #[test]
@@ -311,8 +312,13 @@ mod posed {
         assert_eq!(q.read(&out).unwrap(), [&[9][..], &[0x0102_0304; 65], &[9]].concat());
 
         share::<768>.launch(&q, &mut out).unwrap();
-        let error = share::<1024>.launch(&q, &mut out).unwrap_err().to_string();
-        assert!(error.contains("5120 bytes of local memory"), "{error}");
+        // Only on NVIDIA does a subgroup operation take no local memory.
+        let (outcome, bytes) = match q.device().vendor().contains("NVIDIA") {
+            true => (share::<1280>.launch(&q, &mut out), 1280 * 4),
+            false => (share::<1024>.launch(&q, &mut out), 1024 * 4 + 64 * 16),
+        };
+        let error = outcome.unwrap_err().to_string();
+        assert!(error.contains(&format!("{bytes} bytes of local memory")), "{error}");
 
         let mut total = q.zeros(1).unwrap();
         add.launch(&q, &mut total).unwrap();

@@ -75,3 +75,43 @@ fn a_kernel_has_five_builds_at_most() {
     }
     assert_eq!(sources.len(), 5);
 }
+
+/// A pattern may borrow the constant `(3, 5)` for ever, so that needs memory in the kernel's frame.
+#[test]
+fn a_kernel_is_optimised_around_a_large_helper_that_matches_a_constant() {
+    #[cl_fn]
+    macro_rules! times_16 {
+        ($step:block) => {
+            times_16!(@ $step);
+            times_16!(@ $step);
+            times_16!(@ $step);
+            times_16!(@ $step);
+        };
+        (@ $step:block) => { $step $step $step $step };
+    }
+    #[cl_fn]
+    fn stir(words: &[u32], mut x: u32) -> u32 {
+        let (right, left) = (3, 5);
+        times_16!({
+            x = (x ^ x >> right ^ x << left).wrapping_mul(9) ^ words[1];
+        });
+        x
+    }
+    #[cl_fn]
+    fn stir_often(words: &[u32], mut x: u32) -> u32 {
+        times_16!({
+            x = stir(words, stir(words, stir(words, stir(words, x))));
+        });
+        x
+    }
+    #[cl_kernel]
+    fn stirred(x: &mut u32, words: &[u32]) {
+        *x = stir_often(words, *x);
+    }
+    let q = crate::common::device();
+    let mut x = q.upload(&[1]).unwrap();
+    stirred.launch(&q, &mut x, &q.upload(&[2, 3]).unwrap()).unwrap();
+    assert_eq!(q.read(&x).unwrap(), [stir_often(&[2, 3], 1)]);
+    let build = q.last_build().unwrap();
+    assert!(build.checks().is_some() && build.source().contains("cl_statics"));
+}

@@ -99,8 +99,8 @@ impl Printer<'_, '_> {
         }
         self.body();
         let body = std::mem::take(&mut self.text);
-        if self.emitter.local_bytes > 0 || self.emitter.static_bytes > 0 {
-            return Err(Unsupported("a function in C has memory of its own"));
+        if self.emitter.local_bytes > 0 {
+            return Err(Unsupported("a function in C has local memory of its own"));
         }
         let private_bytes = self.prologue(overhangs).saturating_add(self.emitter.private_bytes);
         self.needs = self.emitter.needs;

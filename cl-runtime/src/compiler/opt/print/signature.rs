@@ -149,6 +149,10 @@ impl Printer<'_, '_> {
         {
             self.text += support::GROUP_PROLOGUE;
         }
+        if self.emitter.static_bytes > 0 {
+            self.emitter.define_size("CL_STATIC_BYTES", self.emitter.static_bytes);
+            self.text += support::STATICS_PROLOGUE;
+        }
         if self.has_failures {
             self.line("uint cl_at, cl_text;");
             self.line("ulong cl_a, cl_b;");

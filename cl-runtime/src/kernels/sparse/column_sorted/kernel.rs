@@ -32,6 +32,14 @@ fn load<T: Float>(bases: &[u32], places: &[u32], values: &[T], batch: u32, item:
 }
 
 /// Only [`ColumnSorted`](super::ColumnSorted) launches it, with its own arrays and vectors that fit them.
+/// No two entries of a step share a slot, but only the layout knows that. The optimiser would make a `+=` atomic, which
+/// takes a third longer, and it does not look into inline C.
+// SAFETY: the C is the body.
+#[cl_fn(unsafe(opencl = "return sum + term;"))]
+fn owned_sum<T: Float>(sum: T, term: T) -> T {
+    sum + term
+}
+
 #[cl_kernel(grid = blocks.len() * STEP, group = STEP, link_late)]
 pub(super) fn spmv_column_sorted<T: Float>(
     g: Group,
@@ -61,7 +69,7 @@ pub(super) fn spmv_column_sorted<T: Float>(
         }
         for i in 0..BATCH {
             if slots[i] < SLOTS as u32 {
-                sums[slots[i] as usize] += terms[i];
+                sums[slots[i] as usize] = owned_sum(sums[slots[i] as usize], terms[i]);
             }
             g.barrier();
         }
