@@ -48,6 +48,8 @@ pub struct Target {
     pub barriers_skip_the_ended: bool,
     /// Whether the driver is PoCL, which needs [`passes::isolate_barrier_branches`].
     pub is_pocl: bool,
+    /// Whether the driver may move a load past a barrier to where its value is used, as PoCL 7 does.
+    pub delays_loads: bool,
     /// The most work-items in a group.
     pub max_group: usize,
     /// What the start of each buffer is a multiple of, in bytes. `None` if all start at 0.

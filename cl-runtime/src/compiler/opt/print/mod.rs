@@ -64,7 +64,11 @@ pub fn print(
             target,
             emitter,
             inlining: Inlining::of(kernel),
-            volatile: volatile::volatile_loads(kernel, program.needs.any_of(crate::compiler::ir::Needs::FENCES)),
+            volatile: volatile::volatile_loads(
+                kernel,
+                program.needs.any_of(crate::compiler::ir::Needs::FENCES),
+                target.delays_loads,
+            ),
             short_counters: memory::short_counters(kernel),
             names: Names::new(kernel),
             control: control::State::default(),

@@ -6,11 +6,14 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::compiler::opt::ssa::{Base, Kernel, Kind, Liveness, Op, Space, Value, visit};
+use crate::compiler::opt::ssa::{
+    Base, Code, Instruction, Kernel, Kind, Liveness, Op, Space, Statement, Value, any, visit,
+};
 
 /// The results of those loads. If the kernel `has_fences`, that is every load that another work-item can write for,
-/// since a volatile load passes the caches that a fence leaves stale on some GPUs.
-pub fn volatile_loads(kernel: &Kernel, has_fences: bool) -> FxHashSet<Value> {
+/// since a volatile load passes the caches that a fence leaves stale on some GPUs. Where the driver `delays_loads`,
+/// it is also each such load whose value is used after a barrier.
+pub fn volatile_loads(kernel: &Kernel, has_fences: bool, delays_loads: bool) -> FxHashSet<Value> {
     let code = &kernel.code;
     let (mut loads, mut stores, mut written, mut roots) = (Vec::new(), Vec::new(), FxHashSet::default(), Vec::new());
     let object = |base: Value| code.base(base).map_or(0, Base::object);
@@ -35,6 +38,11 @@ pub fn volatile_loads(kernel: &Kernel, has_fences: bool) -> FxHashSet<Value> {
         return FxHashSet::from_iter(raced);
     }
     let liveness = Liveness::of(code);
+    let mut crossing = Crossing { code, barriers: 0, made_after: vec![0; code.defs.len()], values: Vec::new() };
+    if delays_loads {
+        crossing.region(&code.body);
+    }
+    let is_kept = liveness.reached_from(code, crossing.values, |value| !liveness.is_merged(value));
     let comparisons =
         code.defs.iter().filter(|def| matches!(def.op, Op::Lt | Op::Eq) && code[def.operands[0]].ty.is_integer());
     let comparisons = Vec::from_iter(comparisons.map(|def| [def.operands[0], def.operands[1]]));
@@ -52,7 +60,36 @@ pub fn volatile_loads(kernel: &Kernel, has_fences: bool) -> FxHashSet<Value> {
         let before = roots.len();
         roots.extend(compared.chain(kept).filter(|value| !bears[value.index()]));
         if roots.len() == before {
-            return raced.into_iter().filter(|value| bears[value.index()]).collect();
+            return raced.into_iter().filter(|value| bears[value.index()] || is_kept[value.index()]).collect();
+        }
+    }
+}
+
+/// Finds the values that are made before a barrier and used after it.
+struct Crossing<'k> {
+    code: &'k Code,
+    /// How many have been passed so far, and by value, how many when it was made.
+    barriers: usize,
+    made_after: Vec<usize>,
+    values: Vec<Value>,
+}
+
+impl Crossing<'_> {
+    fn region(&mut self, region: &[Statement]) {
+        for statement in region {
+            let (operands, results) = match statement {
+                Statement::Let(value) => (self.code[*value].operands(), std::slice::from_ref(value)),
+                Statement::Do(instruction) => (&instruction.operands[..], &instruction.results[..]),
+            };
+            self.values.extend(operands.iter().filter(|operand| self.made_after[operand.index()] != self.barriers));
+            if let Statement::Do(instruction) = statement {
+                // A loop's second pass comes after the barriers of its first.
+                let repeats =
+                    matches!(instruction.kind, Kind::Loop(..)) && any(&instruction.body, &Instruction::is_collective);
+                self.barriers += usize::from(repeats || instruction.is_collective());
+                self.region(&instruction.body);
+            }
+            results.iter().for_each(|result| self.made_after[result.index()] = self.barriers);
         }
     }
 }
