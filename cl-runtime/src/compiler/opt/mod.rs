@@ -48,8 +48,9 @@ pub struct Target {
     pub barriers_skip_the_ended: bool,
     /// Whether the driver is PoCL, which needs [`passes::isolate_barrier_branches`].
     pub is_pocl: bool,
-    /// Whether the driver may move a load past a barrier to where its value is used, as PoCL 7 does.
-    pub delays_loads: bool,
+    /// Whether it is a PoCL after version 3. PoCL 7 may move a load past a barrier to where its value is used, and gets a
+    /// conditional barrier wrong even if no other branch is near.
+    pub is_newer_pocl: bool,
     /// The most work-items in a group.
     pub max_group: usize,
     /// What the start of each buffer is a multiple of, in bytes. `None` if all start at 0.
@@ -136,7 +137,7 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
     let findings = prover.analyse(&kernel, Question::Widths);
     kernel = trace.after("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
     if target.is_pocl {
-        kernel = passes::isolate_barrier_branches(kernel);
+        kernel = passes::isolate_barrier_branches(kernel, target.is_newer_pocl);
     }
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));

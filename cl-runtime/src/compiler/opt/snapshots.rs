@@ -30,7 +30,7 @@ const GPU: Target = Target {
     is_cpu: false,
     barriers_skip_the_ended: true,
     is_pocl: false,
-    delays_loads: false,
+    is_newer_pocl: false,
     max_group: 1024,
     starts: None,
     local_slices: crate::compiler::local_slices::LocalSlices::ROOMY,

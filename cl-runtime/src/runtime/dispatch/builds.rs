@@ -161,7 +161,7 @@ impl DeviceContext {
             is_cpu: self.device.kind == DeviceKind::Cpu,
             barriers_skip_the_ended: self.device.compute_capability > 0,
             is_pocl: self.device.is_pocl(),
-            delays_loads: self.device.is_pocl() && !self.device.driver().starts_with("3."),
+            is_newer_pocl: self.device.is_pocl() && !self.device.driver().starts_with("3."),
             max_group: self.device.max_group_size(),
             starts: variant.starts.multiple(),
             local_slices: variant.local_slices,

@@ -24,7 +24,8 @@ struct Isolation {
     is_after_branch: bool,
 }
 
-pub fn isolate_barrier_branches(mut kernel: Kernel) -> Kernel {
+/// Unless `always`, a kernel in which the work-items differ at no branch stays as it is.
+pub fn isolate_barrier_branches(mut kernel: Kernel, always: bool) -> Kernel {
     if !any(&kernel.code.body, &Instruction::is_collective) {
         return kernel;
     }
@@ -32,7 +33,7 @@ pub fn isolate_barrier_branches(mut kernel: Kernel) -> Kernel {
     let mut deciding = FxHashSet::default();
     find_deciding(&kernel.code.body, &mut Vec::new(), &mut deciding);
     deciding.retain(|key| branches.taken_together.contains(key));
-    if deciding.is_empty() || !(branches.any_varies || kernel.defers_faults) {
+    if deciding.is_empty() || !(always || branches.any_varies || kernel.defers_faults) {
         return kernel;
     }
     let code = std::mem::take(&mut kernel.code);

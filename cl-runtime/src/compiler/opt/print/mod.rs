@@ -67,7 +67,7 @@ pub fn print(
             volatile: volatile::volatile_loads(
                 kernel,
                 program.needs.any_of(crate::compiler::ir::Needs::FENCES),
-                target.delays_loads,
+                target.is_newer_pocl,
             ),
             short_counters: memory::short_counters(kernel),
             names: Names::new(kernel),

@@ -25,7 +25,7 @@ const ANY_DEVICE: Target = Target {
     is_cpu: false,
     barriers_skip_the_ended: false,
     is_pocl: false,
-    delays_loads: false,
+    is_newer_pocl: false,
     max_group: usize::MAX,
     starts: None,
     local_slices: LocalSlices::ROOMY,
