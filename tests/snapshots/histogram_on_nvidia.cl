@@ -126,13 +126,13 @@ __kernel CL_GROUP_ATTRIBUTE void histogram_kernel(
     __local uint own[8] __attribute__((aligned(128)));
     int global_x = get_global_id(0);
     int local_x = get_local_id(0);
-    CL_CLEAR(uint, own, 8) // snapshots.rs:74
+    CL_CLEAR(uint, own, 8) // snapshots.rs:75
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    uint t1 = bins[global_x]; // snapshots.rs:75
-    CL_CHECK(t1 < 8u, CL_AT(0, 75), 0, 8UL, (ulong)t1);
+    uint t1 = bins[global_x]; // snapshots.rs:76
+    CL_CHECK(t1 < 8u, CL_AT(0, 76), 0, 8UL, (ulong)t1);
     atomic_add(&own[(int)t1], 1u);
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); // snapshots.rs:76
-    atomic_add(&counts[local_x], own[local_x]); // snapshots.rs:77
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); // snapshots.rs:77
+    atomic_add(&counts[local_x], own[local_x]); // snapshots.rs:78
     return;
 cl_failed:
     cl_fault(cl, cl_at, cl_text, cl_a, cl_b);

@@ -7,5 +7,5 @@ __kernel void saxpy_kernel(
 ) {
     int i = get_global_id(0);
     if (i >= (int)cl_launch.x) return;
-    y[i] = y[i] + a * x[i]; // snapshots.rs:45
+    y[i] = y[i] + a * x[i]; // snapshots.rs:46
 }

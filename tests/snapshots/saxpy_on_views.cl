@@ -9,5 +9,5 @@ __kernel void saxpy_kernel(
     __global float* y = (__global float*)((__global char*)y_memory + (y_start & -16UL));
     int i = get_global_id(0);
     if (i >= (int)cl_launch.x) return;
-    y[i] = y[i] + a * x[i]; // snapshots.rs:45
+    y[i] = y[i] + a * x[i]; // snapshots.rs:46
 }

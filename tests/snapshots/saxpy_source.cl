@@ -160,5 +160,5 @@ __kernel CL_GROUP_ATTRIBUTE void saxpy_kernel(
     cl_ref x = cl_global(x__data, CL_START(x__start), x__len);
     cl_ref y = cl_global(y__data, CL_START(y__start), y__len);
     ulong i = rs_global_id(0UL);
-    { cl_ref cl_place = cl_index(cl, y, i, sizeof(float), CL_AT(0, 45)); rs_store_f32(cl, cl_place, rs_load_f32(cl_place) + (a * rs_load_f32(cl_index(cl, x, i, sizeof(float), CL_AT(0, 45))))); };
+    { cl_ref cl_place = cl_index(cl, y, i, sizeof(float), CL_AT(0, 46)); rs_store_f32(cl, cl_place, rs_load_f32(cl_place) + (a * rs_load_f32(cl_index(cl, x, i, sizeof(float), CL_AT(0, 46))))); };
 }
