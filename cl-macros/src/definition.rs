@@ -15,7 +15,7 @@ use crate::standalone::{Standalone, mentions_generics};
 use crate::syntax::tree::{Body, Constant};
 use crate::syntax::{self, Source};
 use crate::type_vars::{self, TypeVarNames};
-use crate::witness::{without_lifetimes, witness};
+use crate::witness::{named_variant, without_lifetimes, witness};
 use crate::{c_body, runtime};
 
 pub enum Role<'a> {
@@ -129,11 +129,16 @@ impl Standalone {
     /// Statements that declare the type variables, an expression for each constant, and the witness. The constants go
     /// before the witness, so that their types are known in it.
     fn witness(&self, body: &Body, needs: &mut Needs) -> (TokenStream, Vec<TokenStream>, TokenStream) {
+        needs.type_vars.extend(body.variants.iter().map(|variant| variant.type_var));
         let witness = witness(body, needs);
-        let tuples = body.constants.last().map_or(0, |last| needs.names.tuple_of(last.type_var) + 1);
+        let early = body.early_type_vars().map(|type_var| needs.names.tuple_of(type_var) + 1);
+        let tuples = early.max().unwrap_or(0);
+        let variants = Vec::from_iter(body.variants.iter().map(|variant| {
+            named_variant(variant, &needs.names.name(variant.type_var, body.span_of(variant.type_var)))
+        }));
         let (declarations, openings) = (needs.names.declarations(), (0..tuples).map(type_vars::open));
         let constants = body.constants.iter().map(|constant| self.constant(constant, body, &mut needs.names));
-        (quote!(#declarations #(#openings)*), constants.collect(), witness)
+        (quote!(#declarations #(#openings)* #(#variants)*), constants.collect(), witness)
     }
 
     fn translate(&self, role: &Role, checks: &mut Checks, errors: &mut Errors) -> Option<TokenStream> {

@@ -33,7 +33,8 @@ struct Suspender {
     /// Variables in scope, innermost last, shadowed ones included.
     scope: Vec<(Ident, Meaning)>,
     loans: usize,
-    /// How many of the kernel's parameters are mutable views. Each holds a loan's reference, and is made anew with it.
+    /// How many of the kernel's parameters are mutable views, or structs of slices. Each may hold a loan's reference, and
+    /// is made anew with it.
     views: usize,
 }
 
@@ -221,6 +222,26 @@ impl Suspender {
         }))
     }
 
+    /// The same for a struct of slices. One that is not `mut` cannot have changed, so it is simply made again.
+    fn assembly(&mut self, local: &syn::Local) -> Option<Block> {
+        let (Pat::Ident(syn::PatIdent { mutability: None, ident: name, .. }), Expr::Call(call)) =
+            (&local.pat, bare(&local.init.as_ref()?.expr))
+        else {
+            return None;
+        };
+        if !matches!(&*call.func, Expr::Path(path) if last_name(&path.path) == "cl_assemble") {
+            return None;
+        }
+        let [keep, remake] = ["keep", "remake"].map(|verb| view_macro(verb, self.views));
+        self.views += 1;
+        self.scope.push((name.clone(), Meaning::Other));
+        Some(parse_quote!({
+            let mut #name = #call;
+            macro_rules! #keep { () => { () } }
+            macro_rules! #remake { ($layout:expr) => { #name = #call } }
+        }))
+    }
+
     /// `let name = group.local();`, if that is what the statement is.
     fn local_memory(&mut self, local: &syn::Local) -> Option<Block> {
         let Expr::MethodCall(call) = bare(&local.init.as_ref()?.expr) else { return None };
@@ -244,7 +265,8 @@ impl VisitMut for Suspender {
         let outer = self.scope.len();
         for mut statement in std::mem::take(&mut block.stmts) {
             if let Stmt::Local(local) = &statement
-                && let Some(replacement) = self.local_memory(local).or_else(|| self.view(local))
+                && let Some(replacement) =
+                    self.local_memory(local).or_else(|| self.view(local)).or_else(|| self.assembly(local))
             {
                 block.stmts.extend(replacement.stmts);
                 continue;

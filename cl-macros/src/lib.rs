@@ -25,6 +25,7 @@ mod item;
 mod library_names;
 mod lower;
 mod overflow_checks;
+mod scope;
 mod standalone;
 mod syntax;
 mod twin;
@@ -49,6 +50,7 @@ use expand::{Known, Request};
 /// | `grid = n`, `[w, h]` or `[w, h, d]` | The work-items, as an expression over the arguments. |
 /// | `group = ..` | The size of a group. |
 /// | `requires = ..` | A condition that is checked before anything runs. It may repeat. |
+/// | `specialise = name` | Builds the kernel anew for each value of this argument, which is then a constant. It may repeat. |
 /// | `fast_math` | Lets the driver fuse and reorder float operations. |
 /// | `link_late` | Pastes the C together at the first launch, for a shorter build. |
 #[proc_macro_attribute]
@@ -89,9 +91,11 @@ pub fn resume(request: TokenStream) -> TokenStream {
 
 fn serve(request: Request) -> proc_macro2::TokenStream {
     let is_kernel = request.is_kernel;
-    request.run(|options, item| match item {
-        Item::Fn(function) if is_kernel => item::kernel(options, function),
-        item => item::helper(options, item, item::Origin::User),
+    request.run(|options, item| {
+        scope::with_marker(item, |item| match item {
+            Item::Fn(function) if is_kernel => item::kernel(options, function),
+            item => item::helper(options, item, item::Origin::User),
+        })
     })
 }
 
@@ -107,6 +111,14 @@ pub fn cl_closure(closure: TokenStream) -> TokenStream {
 #[proc_macro_derive(ClType)]
 pub fn derive_cl_type(input: TokenStream) -> TokenStream {
     expand(input, |input| item::derive(&input))
+}
+
+/// Lets a struct that holds slices be one argument of a kernel. It needs `#[derive(ClType)]` too.
+///
+/// For a struct `Mesh`, it declares `MeshBuffers`, which `launch` takes: the same fields, with a `Buffer` for each slice.
+#[proc_macro_derive(ClBuffers)]
+pub fn derive_cl_buffers(input: TokenStream) -> TokenStream {
+    expand(input, |input| item::buffers(&input))
 }
 
 /// `cl_fn` for the language's own library: faults are reported at the caller's line, and a body may be C.
@@ -145,6 +157,11 @@ fn is_known_crate(name: &str) -> bool {
     RUNTIME_NAME.with_borrow(|own| own == name)
         || cfg!(feature = "glam") && name == "glam"
         || cfg!(feature = "num-traits") && name == "num_traits"
+}
+
+/// Whether the crate being compiled is the runtime. Its iterators are not Rust's, and its names hide no methods.
+fn is_in_the_runtime() -> bool {
+    std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "cl_runtime")
 }
 
 /// The path of the runtime's support for generated code.

@@ -3,14 +3,6 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-const SLICE_METHODS: &str = "as_array as_mut_array is_sorted_by split_at_checked split_at_mut_checked split_first_chunk \
-    split_first_chunk_mut split_last_chunk split_last_chunk_mut swap_with_slice as_chunks as_chunks_mut as_flattened as_flattened_mut binary_search binary_search_by \
-    binary_search_by_key chunks chunks_exact chunks_exact_mut chunks_mut clone_from_slice contains copy_from_slice \
-    copy_within ends_with fill fill_with first first_chunk first_chunk_mut first_mut get get_mut get_unchecked \
-    get_unchecked_mut is_empty is_sorted iter iter_mut last last_chunk last_chunk_mut last_mut len partition_point \
-    reverse sort_unstable sort_unstable_by sort_unstable_by_key split_at split_at_mut split_first split_first_mut \
-    split_last split_last_mut starts_with swap windows";
-
 const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil clamp copysign cos cosh div_euclid exp \
     exp2 exp_m1 floor fract from_bits hypot is_finite is_infinite is_nan is_normal is_sign_negative is_sign_positive \
     ln ln_1p log log10 log2 max min mul_add powf powi recip rem_euclid round signum sin sin_cos sinh sqrt tan tanh \
@@ -80,10 +72,6 @@ const ATOMICS: [(&str, usize); 11] = [
 /// Whether a call of this name, with this many arguments after the receiver, can be of a method of `Atomic`.
 pub fn is_atomic(name: &str, arguments: usize) -> bool {
     ATOMICS.contains(&(name, arguments))
-}
-
-pub fn is_slice_method(name: &str) -> bool {
-    among(SLICE_METHODS, name)
 }
 
 /// The name and path of the derivable trait that has this method.

@@ -34,18 +34,20 @@ pub mod kernels;
 mod lang;
 #[cfg(feature = "ndarray")]
 pub mod ndarray;
+mod reader;
 mod runtime;
 mod shaped;
 pub mod split;
 mod sync;
 
-pub use cl_macros::{ClType, cl_closure, cl_fn, cl_items, cl_kernel};
+pub use cl_macros::{ClBuffers, ClType, cl_closure, cl_fn, cl_items, cl_kernel};
 pub use compiler::witness::Closure;
 pub use driver::{Device, DeviceKind};
 pub use error::{Error, Fault, Result};
 pub use lang::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
 pub use lang::{Atomic, AtomicBits, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
 pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, erf, global_id, global_size};
+pub use reader::Reader;
 pub use runtime::devices::is_available;
 pub use runtime::dispatch::{Build, Check};
 pub use runtime::launch::Grid;
@@ -59,7 +61,9 @@ pub mod prelude {
     pub use crate::AtomicBits as _;
     pub use crate::runtime::launch::method::*;
     pub use crate::{ArrayView, ArrayViewMut};
-    pub use crate::{Atomic, Buffer, ClType, Closure, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth};
+    pub use crate::{
+        Atomic, Buffer, ClBuffers, ClType, Closure, Element, Float, Group, Lanes, Num, Queue, Vector, VectorWidth,
+    };
     pub use crate::{
         SUBGROUP_SIZE, as_bytes, as_bytes_mut, cl_closure, cl_fn, cl_items, cl_kernel, copy_async, global_id,
         global_size,
@@ -76,6 +80,7 @@ pub mod __private {
     pub use crate::compiler::ir::{
         Body, Constant, Early, Expr, Field, Form, Function, Header, Intrinsic, KernelParameter, Loop, Needs,
         Operator as IrOperator, Parameter, Parts, Piece, Printed, Statement, Template, Type, Unroll, Usage, Variant,
+        offset_in, zeros,
     };
     pub use crate::compiler::witness::*;
     pub use crate::host::{
@@ -93,9 +98,9 @@ pub mod __private {
         DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, Reference, agreed_deref,
         inherent_first, mode,
     };
-    pub use crate::runtime::launch::{Argument, IntoGrid, Launch, Shape, linked_late};
+    pub use crate::runtime::launch::{Argument, FieldType, IntoGrid, Launch, Shape, linked_late};
     pub use crate::runtime::memory::{on_host, on_host_mut};
     pub use crate::shaped::{Shaped, ShapedMut, Strided};
     pub use crate::{Buffer, ClType, Grid, Queue, Result};
-    pub use cl_macros::{cl_fn, resume};
+    pub use cl_macros::{cl_fn, cl_kernel, resume};
 }

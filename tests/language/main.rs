@@ -5,10 +5,12 @@ mod common;
 #[macro_use]
 mod harness;
 
+mod buffers_in_values;
 mod call_graph;
 mod captures;
 mod closures;
 mod complex;
+mod constants;
 mod control;
 mod crates;
 mod derives;

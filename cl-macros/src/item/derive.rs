@@ -38,19 +38,26 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
         }
         Data::Enum(data) => {
             let variants = data.variants.iter().zip(discriminants(input, data)).map(|(variant, discriminant)| {
-                let (name, fields) = (c_name::stem(&variant.ident), fields(&variant.fields, |_| quote!(0)));
+                let (name, fields) =
+                    (c_name::stem(&variant.ident), fields(&variant.fields, |member| offset_in(variant, member)));
                 quote!(#rt::Variant { name: #name, discriminant: #discriminant, fields: #fields })
             });
             let source = if representation(input) == "u64" { quote!(u64) } else { quote!(i64) };
             castable =
                 Some(quote!(impl #parameters #rt::Castable for #ty #arguments #bounds { type Source = #source; }));
-            quote!(#rt::Type::enumeration(#name, #size, &[#(#variants),*]))
+            quote!(#rt::Type::enumeration(#name, #size, const { &[#(#variants),*] }).with_host_tag::<Self>())
         }
         Data::Union(data) => {
             errors.at(data.union_token, "a kernel has no unions: use an enum, or `to_bits` and `from_bits`");
             quote!(*#rt::Type::UNIT)
         }
     };
+    let concrete = (!crate::is_in_the_runtime()).then(|| {
+        let mut generics = generics.clone();
+        generics.type_params_mut().for_each(|generic| generic.bounds.push(parse_quote!(#rt::AsOnHost)));
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        quote!(impl #parameters #rt::AsOnHost for #ty #arguments #bounds {})
+    });
     let comparisons = derived_traits::implement(input, surroundings, &mut errors);
     let stored = stored::implement(input, &generics);
     let clone_check = derived_traits::clone_check(input, surroundings);
@@ -59,12 +66,13 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
     // `#![forbid(unsafe_code)]` does not look at the tokens of another crate's macro.
     errors.with(quote! {
         #[automatically_derived]
-        #[allow(trivial_numeric_casts, clippy::all, clippy::pedantic)]
+        #[allow(deprecated, unreachable_code, trivial_numeric_casts, clippy::all, clippy::pedantic)]
         unsafe impl #parameters #rt::ClType for #ty #arguments #bounds {
             const TYPE: &'static #rt::Type = &#description;
             const CLONE_IS_A_COPY: () = #clone_check;
         }
         impl #parameters #rt::UserType for #ty #arguments #bounds {}
+        #concrete
         #castable
         #stored
         #refusals
@@ -78,6 +86,21 @@ fn fields(fields: &Fields, offset: impl Fn(&syn::Member) -> TokenStream) -> Toke
         quote_spanned!(ty.span()=> #rt::Field { name: #name, ty: <#ty as #rt::ClType>::TYPE, offset: #offset })
     });
     quote!(&[#(#fields),*])
+}
+
+/// Stable Rust has no `offset_of!` for enums, so a variant is made of zeros and measured.
+fn offset_in(syn::Variant { ident, fields, .. }: &syn::Variant, member: &syn::Member) -> TokenStream {
+    let (rt, types, members) = (runtime(Span::call_site()), fields.iter().map(|field| &field.ty), fields.members());
+    let (variant, field) = (crate::hidden("cl_variant"), crate::hidden("cl_field"));
+    quote!(if #(<#types as #rt::ClType>::TYPE.can_be_zeros())&&* {
+        let #variant = Self::#ident { #(#members: #rt::zeros()),* };
+        #[allow(unreachable_patterns, unreachable_code)]
+        let #field = match &#variant { Self::#ident { #member: #field, .. } => #rt::offset_in(&#variant, #field), _ => 0 };
+        ::core::mem::forget(#variant);
+        #field
+    } else {
+        #rt::Field::UNKNOWN_OFFSET
+    })
 }
 
 /// Constant expressions of type `i64`, one for each variant.

@@ -2,7 +2,9 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{FnArg, ImplItem, ImplItemFn, Item, ItemImpl, ItemTrait, Signature, TraitItem, Type, parse_quote};
+use syn::{
+    FnArg, ImplItem, ImplItemFn, Item, ItemImpl, ItemTrait, ReceiverKind, Signature, TraitItem, Type, parse_quote,
+};
 
 use super::bounds::{add_counterparts, device_generics};
 use super::companion::companion;
@@ -11,7 +13,7 @@ use super::standard_traits;
 use crate::definition::Role;
 use crate::errors::Errors;
 use crate::inline::Inline;
-use crate::syntax::is_group;
+use crate::syntax::{bare_type, is_group};
 use crate::{host, runtime, twin, watch};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,19 +97,49 @@ fn twin_body(function: &Function, origin: Origin, errors: &mut Errors) -> TokenS
     function.twin_body(&origin.role(), errors)
 }
 
-pub(super) fn method_twin(method: &ImplItemFn, owner: &Owner, origin: Origin, errors: &mut Errors) -> TokenStream {
-    twin_tagged(method, owner, origin, quote!(()), errors)
+/// Where Rust finds a method. The runtime's `home` has a marker for each.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Home {
+    /// Among the type's own.
+    Type,
+    /// The same, for a type of the standard library or of another crate.
+    LibraryType,
+    Trait,
+    LibraryTrait,
 }
 
-/// `tag` is the last type argument of the twin's result.
-fn twin_tagged(
+impl Origin {
+    fn home_of_traits(self) -> Home {
+        if self == Self::User { Home::Trait } else { Home::LibraryTrait }
+    }
+}
+
+/// The last type argument of a twin's result: how its function takes a receiver of type `ty`, and its home.
+fn method_origin(signature: &Signature, ty: TokenStream, home: Home) -> TokenStream {
+    let taken = match signature.receiver().map(|receiver| &receiver.kind) {
+        Some(ReceiverKind::Reference(_, _, Some(_))) => quote!(ByMut),
+        Some(ReceiverKind::Reference(..)) => quote!(ByRef),
+        Some(ReceiverKind::Typed(_, ty)) if let Type::Reference(reference) = bare_type(ty) => {
+            if reference.mutability.is_some() { quote!(ByMut) } else { quote!(ByRef) }
+        }
+        Some(_) => quote!(ByValue),
+        None => return quote!(()),
+    };
+    let (rt, home) = (runtime(Span::call_site()), format_ident!("{home:?}"));
+    quote!(#rt::Method<#rt::#taken, #ty, #rt::home::#home>)
+}
+
+pub(super) fn method_twin(
     method: &ImplItemFn,
     owner: &Owner,
     origin: Origin,
-    tag: TokenStream,
+    home: Home,
     errors: &mut Errors,
 ) -> TokenStream {
     let ImplItemFn { attrs, vis, sig, block, .. } = method;
+    // The twins of a library's type are in a trait, which a wrapper of that type has too.
+    let ty = if let Home::LibraryType = home { owner.ty.to_token_stream() } else { quote!(Self) };
+    let tag = method_origin(sig, ty, home);
     let (attributes, signature) = (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, None, tag));
     let body = twin_body(&Function { attributes: attrs, signature: sig, block, owner: Some(owner) }, origin, errors);
     quote!(#attributes #vis #signature #body)
@@ -122,7 +154,8 @@ fn implementation(block: &ItemImpl, mut plain: ItemImpl, origin: Origin, errors:
         return quote!(#host #device);
     }
     let owner = owner_of(block);
-    let twins = Vec::from_iter(methods(block).map(|method| method_twin(method, &owner, origin, errors)));
+    let home = if block.trait_.is_some() { origin.home_of_traits() } else { Home::Type };
+    let twins = Vec::from_iter(methods(block).map(|method| method_twin(method, &owner, origin, home, errors)));
     let generics = device_generics(&block.generics);
     if block.trait_.is_none() {
         let (attributes, ty, bounds) = (twin_attributes(&block.attrs), &block.self_ty, &generics.where_clause);
@@ -146,7 +179,7 @@ pub(super) fn inherent_twins(block: &ItemImpl) -> TokenStream {
     let twins = methods(block).map(|method| {
         let signature = owner.spell_out(method.sig.to_token_stream());
         let method = ImplItemFn { vis: parse_quote!(pub), sig: parse_quote!(#signature), ..method.clone() };
-        method_twin(&method, &owner, Origin::User, &mut errors)
+        method_twin(&method, &owner, Origin::User, Home::Type, &mut errors)
     });
     let (attributes, ty, bounds) = (twin_attributes(&block.attrs), &block.self_ty, &generics.where_clause);
     let twins = quote!(#attributes impl #generics #ty #bounds { #(#twins)* });
@@ -181,8 +214,9 @@ fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, e
         let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = item else { continue };
         // The bound keeps the trait usable as `dyn` on the host.
         let bound = (origin == Origin::User).then(|| quote!(Self: Sized + #rt::ClType));
+        let tag = method_origin(sig, quote!(Self), origin.home_of_traits());
         let (attributes, signature) =
-            (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, bound, quote!(())));
+            (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, bound, tag));
         let body = default.as_ref().map_or_else(
             || quote!(;),
             |block| {
@@ -196,7 +230,6 @@ fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, e
 
 /// Gives twins to a type of the standard library, by declaring the trait that the impl names.
 fn extension(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
-    let rt = runtime(Span::call_site());
     let owner = Owner { implements: None, ..owner_of(block) };
     let (name, ty, generics) =
         (block.trait_.as_ref().map(|(path, _)| path), &block.self_ty, device_generics(&block.generics));
@@ -204,7 +237,7 @@ fn extension(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
         let signature = method.sig.to_token_stream();
         let spelled = owner.spell_out(signature);
         let method = ImplItemFn { sig: parse_quote!(#spelled), ..method.clone() };
-        twin_tagged(&method, &owner, Origin::Builtin, quote!(#rt::Standard), errors)
+        method_twin(&method, &owner, Origin::Builtin, Home::LibraryType, errors)
     }));
     let unsized_self = matches!(**ty, Type::Slice(_));
     let (sized, (parameters, arguments, bounds)) =

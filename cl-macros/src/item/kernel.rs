@@ -9,7 +9,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Expr, FnArg, Ident, ItemFn, Pat, Type};
 
-use self::composite::Composite;
+use self::composite::{Answers, Composite};
 use super::bounds::marker_struct;
 use super::closure_parameters::ClosureParameters;
 use super::kernel_options::Options;
@@ -52,8 +52,12 @@ pub fn kernel(options: TokenStream, mut item: ItemFn) -> TokenStream {
         errors.at(receiver, "a kernel must be a free function");
         return errors.with(TokenStream::new());
     }
-    let options = errors.keep(Options::parse(options)).unwrap_or_default();
-    let (declaration, composites) = (super::declaration::section(&item), composite::flatten(&mut item));
+    let answers = Answers::split(options);
+    if let Some(question) = answers.question(&item) {
+        return question;
+    }
+    let options = errors.keep(Options::parse(answers.options.clone())).unwrap_or_default();
+    let (declaration, composites) = (super::declaration::section(&item), composite::flatten(&mut item, &answers));
     let function = Function { attributes: &item.attrs, signature: &item.sig, block: &item.block, owner: None }
         .standalone(&mut errors);
     let parameters = function.parameters.iter().enumerate().map(|(at, (pattern, ty))| Parameter::new(at, pattern, ty));
@@ -129,6 +133,12 @@ impl KernelItem<'_> {
                 && !self.closures.includes(parameter.ty)
             {
                 errors.at(&typed.ty, "a kernel's parameter cannot be `impl Trait`: name a generic type");
+            }
+        }
+        for name in &self.options.specialise {
+            if !self.parameters.iter().any(|parameter| parameter.name == *name && matches!(parameter.kind, Kind::Value))
+            {
+                errors.at(name, "`specialise` takes the name of a parameter that is passed by value");
             }
         }
         for second in self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Group)).skip(1) {
@@ -214,20 +224,16 @@ impl KernelItem<'_> {
         let group = self.options.group.as_ref().map(size).map_or_else(|| quote!(None), |group| quote!(Some(#group)));
         let requirements = self.options.requires.iter().map(|condition| {
             let buffers = self.parameters.iter().filter(|parameter| matches!(parameter.kind, Kind::Buffer { .. }));
-            let buffers =
-                buffers.filter(|buffer| self.composites.iter().all(|composite| composite.name != buffer.name));
+            let buffers = buffers
+                .filter(|buffer| self.composites.iter().all(|composite| !composite.parts.contains(&buffer.name)));
             let lengths =
                 buffers.filter(|buffer| mentions(condition.to_token_stream(), &[&buffer.name])).map(Parameter::length);
             quote!(#launch.require(#condition, ::core::stringify!(#condition), &[#(#lengths),*])?;)
         });
         let whole_groups = self.group().is_some();
         let declarations = self.parameters.iter().filter_map(|parameter| {
-            match self
-                .composites
-                .iter()
-                .find(|composite| [&composite.name, &composite.detail].contains(&&parameter.name))
-            {
-                Some(composite) => (composite.name == parameter.name).then(|| composite.declaration.clone()),
+            match self.composites.iter().find(|composite| composite.parts.contains(&parameter.name)) {
+                Some(composite) => (composite.parts[0] == parameter.name).then(|| composite.declaration.clone()),
                 None => parameter.declaration(),
             }
         });
@@ -235,6 +241,9 @@ impl KernelItem<'_> {
             let (rt, text) = (runtime(ty.span()), name.unraw().to_string());
             match kind {
                 Kind::Group => None,
+                Kind::Value if self.options.specialise.contains(name) => {
+                    Some(quote_spanned!(ty.span()=> #rt::Argument::constant(&#name)))
+                }
                 Kind::Value => Some(quote_spanned!(ty.span()=> #rt::Argument::value(&#name))),
                 Kind::Buffer { one_each, mutable, .. } => {
                     Some(quote_spanned!(ty.span()=> #rt::Argument::buffer(#text, #name, #one_each, #mutable)))

@@ -9,6 +9,7 @@ pub struct Options {
     pub grid: Option<Expr>,
     pub group: Option<Expr>,
     pub requires: Vec<Expr>,
+    pub specialise: Vec<syn::Ident>,
     pub fast_math: bool,
     pub link_late: bool,
 }
@@ -21,6 +22,7 @@ impl Options {
                 "grid" => &mut options.grid,
                 "group" => &mut options.group,
                 "requires" => return option.value()?.parse().map(|condition| options.requires.push(condition)),
+                "specialise" => return option.value()?.parse().map(|name| options.specialise.push(name)),
                 "fast_math" => {
                     options.fast_math = true;
                     return Ok(());
@@ -31,7 +33,7 @@ impl Options {
                 }
                 _ => {
                     return Err(
-                        option.error("expected `grid = ..`, `group = ..`, `requires = ..`, `fast_math` or `link_late`")
+                        option.error("expected `grid = ..`, `group = ..`, `requires = ..`, `specialise = ..`, `fast_math` or `link_late`")
                     );
                 }
             };

@@ -1,6 +1,7 @@
 //! What each attribute adds to the item that it is on.
 
 mod bounds;
+mod buffers;
 mod call_site;
 mod closure_parameters;
 mod companion;
@@ -23,6 +24,7 @@ mod surroundings;
 mod unmarked;
 
 pub use bounds::{Counterpart, counterpart};
+pub use buffers::buffers;
 pub use call_site::call_site;
 pub use derive::derive;
 pub use helper::{Origin, helper};

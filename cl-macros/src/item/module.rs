@@ -10,6 +10,7 @@ use super::helper::{self, Origin};
 use super::host_only::{HostOnly, TraitKind};
 use super::surroundings::Surroundings;
 use crate::expand::{Known, Macro, Request, marked_macro};
+use crate::scope;
 use crate::syntax::last_name;
 
 /// How deep the calls of macros among a module's items are followed.
@@ -88,7 +89,7 @@ fn marked(items: &[Item], host_only: &HostOnly, known: &mut Known) -> TokenStrea
 
 fn request(item: Item, known: &Known) -> TokenStream {
     let request = Request { is_kernel: false, options: TokenStream::new(), known: known.clone(), item };
-    request.run(|options, item| helper::helper(options, item, Origin::User))
+    request.run(|options, item| scope::with_marker(item, |item| helper::helper(options, item, Origin::User)))
 }
 
 fn with_derive(input: DeriveInput, impls: &[&ItemImpl]) -> TokenStream {

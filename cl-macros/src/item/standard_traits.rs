@@ -6,7 +6,7 @@ use syn::ItemImpl;
 
 use super::bounds::{Counterpart, counterpart, device_generics, marker_struct};
 use super::deref;
-use super::helper::{Origin, associated_types, method_twin, methods, owner_of};
+use super::helper::{Home, Origin, associated_types, method_twin, methods, owner_of};
 use super::signature::{Function, twin_attributes};
 use crate::errors::Errors;
 use crate::runtime;
@@ -71,7 +71,7 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
             let is_iterator = name.to_string().ends_with("Iterator") && name != "IntoIterator";
             let methods = methods(block)
                 .filter(|method| !is_iterator || MIRRORED.split(' ').any(|name| method.sig.ident == name));
-            items.extend(methods.map(|method| method_twin(method, &owner, origin, errors)));
+            items.extend(methods.map(|method| method_twin(method, &owner, origin, Home::LibraryTrait, errors)));
             // The counterpart of `TryFrom` takes its error type from the standard trait.
             items.extend(associated_types(block).filter(|_| name != "TryFrom").map(|ty| quote!(#ty)));
             path

@@ -115,8 +115,8 @@ fn lower_in(frame: Frame, needs: Needs, body: &Body, names: &mut Names, entry: &
         described: HashSet::new(),
     };
     // Together, since they are all used before the witness.
-    for constant in &body.constants {
-        lowerer.needs.names.tuple_of(constant.type_var);
+    for type_var in body.early_type_vars() {
+        lowerer.needs.names.tuple_of(type_var);
     }
     let template = lowerer.function(&body.function, entry);
     Lowered { template, table: lowerer.frame.table, needs: lowerer.needs }

@@ -36,13 +36,16 @@ impl Parser<'_> {
     }
 
     pub(super) fn constant(&mut self, name: &str, value: &dyn ToTokens, span: Span) -> Kind {
-        let type_var = self.type_var(span);
+        let (type_var, items) = (self.type_var(span), self.items_for_constants());
+        self.constants.push(Constant { name: name.to_owned(), value: value.to_token_stream(), items, type_var });
+        Kind::Constant(ConstantId(self.constants.len() - 1))
+    }
+
+    pub(super) fn items_for_constants(&self) -> Vec<Vec<Item>> {
         // A constant cannot call other functions, and each copy of a marked one would be translated again.
         let may_be_used = |item: &&Item| !matches!(item, Item::Fn(function) if function.sig.constness.is_none());
         let items = self.items.iter().map(|items| Vec::from_iter(items.iter().filter(may_be_used).cloned()));
-        let items = items.filter(|items| !items.is_empty()).collect();
-        self.constants.push(Constant { name: name.to_owned(), value: value.to_token_stream(), items, type_var });
-        Kind::Constant(ConstantId(self.constants.len() - 1))
+        items.filter(|items| !items.is_empty()).collect()
     }
 
     pub(super) fn named_constant(&mut self, path: &syn::ExprPath) -> Kind {

@@ -22,7 +22,7 @@ pub use call::{is_collective_method, is_local_method, type_argument};
 pub use operator::{Operator, classify};
 pub use outside::{OuterPlace, parse_closure};
 pub use scope::same_binding;
-use tree::{Body, Constant, Expr, Function, Kind, MacroUse, Target, TypeVar, Variable, VariableId};
+use tree::{Body, Constant, Expr, Function, Kind, MacroUse, Target, TypeVar, Variable, VariableId, VariantUse};
 
 use crate::c_name::Names;
 use crate::errors::Errors;
@@ -37,6 +37,8 @@ struct Parser<'a> {
     type_vars: Vec<Span>,
     annotated: Vec<(TypeVar, Type)>,
     macros: Vec<MacroUse>,
+    variants: Vec<VariantUse>,
+    has_items: bool,
     in_scope: Vec<VariableId>,
     items: Vec<Vec<Item>>,
     /// What a `break` can leave, innermost last, with its label and whether it is a loop.
@@ -98,6 +100,8 @@ impl<'a> Parser<'a> {
             type_vars: Vec::new(),
             annotated: Vec::new(),
             macros: Vec::new(),
+            variants: Vec::new(),
+            has_items: false,
             in_scope: Vec::new(),
             items: Vec::new(),
             targets: Vec::new(),
@@ -114,8 +118,8 @@ impl<'a> Parser<'a> {
     }
 
     fn body(self, function: Function) -> Body {
-        let Self { variables, constants, type_vars, annotated, macros, .. } = self;
-        Body { function, variables, constants, type_vars, annotated, macros }
+        let Self { variables, constants, type_vars, annotated, macros, variants, has_items, .. } = self;
+        Body { function, variables, constants, type_vars, annotated, macros, variants, has_items }
     }
 
     fn type_var(&mut self, span: Span) -> TypeVar {
@@ -154,7 +158,28 @@ impl<'a> Parser<'a> {
             Kind::Constant(constant) => self.constants[constant.0].type_var,
             _ => self.type_var(first),
         };
+        if let Kind::Construct(construct) = &kind {
+            self.note_variant(&construct.path, type_var);
+        }
+        self.has_items |= matches!(&kind, Kind::Block(_, block) if !block.items.is_empty());
         Expr { kind, type_var, first, acts: self.actions > before.0, indexes: self.indexings > before.1 }
+    }
+
+    /// Has the constructor checked, unless its path goes through its type. Returns whether it will be.
+    fn note_variant(&mut self, path: &syn::Path, type_var: TypeVar) -> bool {
+        let owner = path.segments.iter().nth_back(1);
+        // Had `Some` or `None` the other's name, its fields would not fit. A `cl_closure!` has no constant to check in.
+        let is_checked = !owner.is_some_and(|owner| owner.ident.to_string().starts_with(char::is_uppercase))
+            && ["Some", "None"].iter().all(|name| last_name(path) != name)
+            && path.leading_colon.is_none()
+            && self.outside.is_none()
+            // A type that the body declares is another one in each copy of those items.
+            && self.items.iter().flatten().all(|item| matches!(item, Item::Use(_) | Item::Const(_)))
+            && !crate::is_in_the_runtime();
+        if is_checked {
+            self.variants.push(VariantUse { path: path.clone(), items: self.items_for_constants(), type_var });
+        }
+        is_checked
     }
 
     fn refuse(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> Kind {

@@ -1,11 +1,11 @@
 //! Patterns.
 
 use syn::visit_mut::VisitMut;
-use syn::{ExprPath, Pat, RangeLimits, Type, parse_quote_spanned};
+use syn::{ExprPath, Ident, Pat, RangeLimits, Type, parse_quote_spanned};
 
 use super::call::{PathKind, path_kind};
 use super::scope::without_self;
-use super::tree::{Pattern, Selector, Shape, VariableId};
+use super::tree::{Pattern, Selector, Shape, TypeVar, VariableId};
 use super::{Parser, last_name, same_binding};
 use crate::c_name;
 
@@ -33,12 +33,18 @@ impl Parser<'_> {
         self.in_scope.extend(&bindings.variables);
         let mut tokens = pattern.clone();
         bindings.visit_pat_mut(&mut tokens);
+        let mut binder = VariantBinder { parser: self, bound: Vec::new() };
+        if refutable {
+            binder.visit_pat_mut(&mut tokens);
+        }
+        let variants = binder.bound;
         let Bindings { variables, borrows, borrows_mutably, .. } = bindings;
         Pattern {
             shape,
             bindings: variables,
             borrows,
             borrows_mutably,
+            variants,
             tokens: crate::witness::without_lifetimes(&tokens),
         }
     }
@@ -170,5 +176,46 @@ impl VisitMut for Bindings {
     fn visit_field_pat_mut(&mut self, field: &mut syn::FieldPat) {
         field.colon_token = Some(Default::default());
         self.visit_pat_mut(&mut field.pat);
+    }
+}
+
+/// Writes `name @` before each variant that is checked, which gives the witness its type.
+struct VariantBinder<'p, 'a> {
+    parser: &'p mut Parser<'a>,
+    bound: Vec<(Ident, TypeVar)>,
+}
+
+fn constructor(pattern: &Pat) -> Option<syn::Path> {
+    let path = match pattern {
+        Pat::TupleStruct(syn::PatTupleStruct { path, .. }) | Pat::Struct(syn::PatStruct { path, .. }) => {
+            return Some(path.clone());
+        }
+        Pat::Path(path) => path.clone(),
+        // Each binding has a subpattern by now.
+        Pat::Ident(name) if name.subpat.is_none() => {
+            ExprPath { attrs: Vec::new(), qself: None, path: name.ident.clone().into() }
+        }
+        _ => return None,
+    };
+    matches!(path_kind(&path), PathKind::Constructor).then_some(path.path)
+}
+
+impl VisitMut for VariantBinder<'_, '_> {
+    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        // Alternatives must all bind the same names, so they share one, and what is inside them gets none.
+        let paths = match &*pattern {
+            Pat::Or(or) => Vec::from_iter(or.cases.iter().filter_map(constructor)),
+            other => Vec::from_iter(constructor(other)),
+        };
+        if !matches!(pattern, Pat::Or(_)) {
+            syn::visit_mut::visit_pat_mut(self, pattern);
+        }
+        let Some(span) = paths.first().map(|path| last_name(path).span()) else { return };
+        let type_var = self.parser.type_var(span);
+        if paths.iter().filter(|path| self.parser.note_variant(path, type_var)).count() > 0 {
+            let name = crate::hidden(&format!("cl_variant{}", type_var.0));
+            *pattern = parse_quote_spanned!(span=> #name @ (#pattern));
+            self.bound.push((name, type_var));
+        }
     }
 }

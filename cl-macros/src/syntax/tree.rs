@@ -26,6 +26,17 @@ pub struct Body {
     /// Type variables whose types are written out.
     pub annotated: Vec<(TypeVar, Type)>,
     pub macros: Vec<MacroUse>,
+    pub variants: Vec<VariantUse>,
+    /// Whether one of its blocks declares or imports something.
+    pub has_items: bool,
+}
+
+/// A constructor that is named without its type, and so may have been imported under another name.
+pub struct VariantUse {
+    pub path: syn::Path,
+    /// As a constant's.
+    pub items: Vec<Vec<Item>>,
+    pub type_var: TypeVar,
 }
 
 /// A macro that has been taken for the standard library's of the same name.
@@ -225,7 +236,8 @@ pub struct Pattern {
     /// Whether it has a `ref`, and whether a `ref mut`.
     pub borrows: bool,
     pub borrows_mutably: bool,
-    /// For the witness.
+    /// For the witness: its text, and the extra variables in that, which tie the types of its [`VariantUse`]s.
+    pub variants: Vec<(Ident, TypeVar)>,
     pub tokens: TokenStream,
 }
 
@@ -251,6 +263,14 @@ pub enum Selector {
 }
 
 impl Body {
+    /// The type variables that are used before the witness.
+    pub fn early_type_vars(&self) -> impl Iterator<Item = TypeVar> {
+        self.constants
+            .iter()
+            .map(|constant| constant.type_var)
+            .chain(self.variants.iter().map(|variant| variant.type_var))
+    }
+
     /// Lowering may number type variables of its own past the last.
     pub fn span_of(&self, type_var: TypeVar) -> Span {
         self.type_vars.get(type_var.0).copied().unwrap_or_else(Span::call_site)

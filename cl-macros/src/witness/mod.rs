@@ -6,12 +6,15 @@
 mod call;
 mod control;
 mod identity;
+mod methods;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Type;
+
+pub use identity::named_variant;
 
 use crate::lower::Needs;
 use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, TypeVar};
@@ -26,6 +29,7 @@ struct Witness<'a> {
     /// The tuples of type variables that an earlier statement has opened, and those that the current one uses.
     open: BTreeSet<usize>,
     used: BTreeSet<usize>,
+    probes: methods::Probes,
 }
 
 /// A statement, which leaves every type variable open and with its type.
@@ -38,6 +42,7 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
         result: body.function.result,
         open: BTreeSet::new(),
         used: BTreeSet::new(),
+        probes: methods::Probes::default(),
     };
     let function = witness.statement(|witness| {
         let opening = std::mem::take(&mut witness.needs.result_bounds).map(|bounded| {
@@ -49,6 +54,7 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
         let unplaced = Vec::from_iter(witness.annotations.keys().copied());
         unplaced.into_iter().map(|type_var| witness.annotation(type_var)).chain([function]).collect()
     });
+    let probes = witness.probes.declarations();
     let (rt, Needs { names, closing, checks_names, .. }) = (runtime(Span::call_site()), needs);
     let (openings, padding) = (names.tuples().map(type_vars::open), names.padding());
     let macros = body.macros.iter().filter(|_| *checks_names).map(identity::standard_macro);
@@ -59,6 +65,7 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
         #numeric_methods
         loop {}
         #(#macros)*
+        #probes
         #function
         #(#openings)*
         #padding
@@ -128,7 +135,7 @@ impl Witness<'_> {
         quote!({ #signature #(#parameters)* #rt::is(#result, #body); };)
     }
 
-    /// Expressions of type `bool`, one for each variable of the pattern.
+    /// Expressions of type `bool`, one for each variable of the pattern, and for each variant that is checked.
     fn ties(&mut self, pattern: &Pattern) -> Vec<TokenStream> {
         let rt = runtime(Span::call_site());
         let tie = |id: &crate::syntax::tree::VariableId| {
@@ -136,7 +143,12 @@ impl Witness<'_> {
             let (type_var, ident) = (self.type_var(variable.type_var), &variable.ident);
             quote!(#rt::tie(#type_var, &#ident))
         };
-        pattern.bindings.iter().map(tie).collect()
+        let mut ties = Vec::from_iter(pattern.bindings.iter().map(tie));
+        for (name, type_var) in &pattern.variants {
+            let type_var = self.type_var(*type_var);
+            ties.push(quote!(#rt::tie(#type_var, &#name)));
+        }
+        ties
     }
 
     /// The result binds as tightly as a name does.

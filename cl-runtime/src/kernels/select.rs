@@ -4,10 +4,10 @@
 use std::array;
 
 use super::arguments::{check_countable, check_shape, same_lengths};
-use super::fitting::has_fast_ballots;
+use super::fitting::{has_fast_ballots, is_cpu};
 use super::{inclusive_scan, inclusive_sum};
+use crate::Result;
 use crate::prelude::*;
-use crate::{DeviceKind, Result};
 
 /// The elements of a work-item.
 const CPU_SPAN: usize = 1024;
@@ -15,6 +15,14 @@ const GPU_SPAN: usize = 8;
 /// A subgroup's run has so many rows, each with an element for each lane.
 const ROWS: usize = 16;
 const GROUP: usize = 128;
+
+/// Who takes a run of neighbouring elements.
+#[derive(Clone, Copy)]
+enum Run {
+    /// With its length.
+    OfItem(usize),
+    OfSubgroup,
+}
 
 /// Copies the elements that `keep` holds of to the start of `out`, and writes their number to `count[0]`. The rest of
 /// `out` stays as it is.
@@ -128,12 +136,12 @@ fn compact<T: Element, F: Closure<Target: Fn(Option<T>, T) -> bool>>(
     keeps_rest: bool,
     keep: F,
 ) -> Result<()> {
-    let span = match queue.device().kind() {
-        DeviceKind::Cpu | DeviceKind::Host => CPU_SPAN,
-        _ if has_fast_ballots(queue) => ROWS * SUBGROUP_SIZE,
-        _ => GPU_SPAN,
+    let run = match is_cpu(queue) {
+        true => Run::OfItem(CPU_SPAN),
+        false if has_fast_ballots(queue) => Run::OfSubgroup,
+        false => Run::OfItem(GPU_SPAN),
     };
-    compact_by(queue, x, out, sources, count, keeps_rest, keep, span)
+    compact_by(queue, x, out, sources, count, keeps_rest, keep, run)
 }
 
 #[allow(clippy::too_many_arguments)]
@@ -145,23 +153,25 @@ fn compact_by<T: Element, F: Closure<Target: Fn(Option<T>, T) -> bool>>(
     count: &mut Buffer<usize>,
     keeps_rest: bool,
     keep: F,
-    span: usize,
+    run: Run,
 ) -> Result<()> {
     if x.is_empty() {
         return queue.fill(count, 0);
     }
     let mut no_sources = queue.zeros(0)?;
     let sources = sources.unwrap_or(&mut no_sources);
-    let (mut counts, mut ends) = (queue.zeros(x.len().div_ceil(span))?, queue.zeros(x.len().div_ceil(span))?);
+    let runs = x.len().div_ceil(if let Run::OfItem(span) = run { span } else { ROWS * SUBGROUP_SIZE });
+    // A user's closure can fault before a count is written, so those start as zeros.
+    let (mut counts, mut ends) = (queue.zeros(runs)?, queue.zeros(runs)?);
     queue.overwrite_with(count, |count| {
-        match span {
-            CPU_SPAN | GPU_SPAN => count_kept(queue, &mut counts, x, span, keep)?,
-            _ => count_in_rows(queue, &mut counts, x, keep)?,
+        match run {
+            Run::OfItem(span) => count_kept(queue, &mut counts, x, span, keep)?,
+            Run::OfSubgroup => count_in_rows(queue, &mut counts, x, keep)?,
         }
         inclusive_sum(queue, &counts, &mut ends)?;
-        match span {
-            CPU_SPAN | GPU_SPAN => move_kept(queue, x, &ends, out, sources, count, keeps_rest, span, keep),
-            _ => move_in_rows(queue, x, &ends, out, sources, count, keeps_rest, keep),
+        match run {
+            Run::OfItem(span) => move_kept(queue, x, &ends, out, sources, count, keeps_rest, span, keep),
+            Run::OfSubgroup => move_in_rows(queue, x, &ends, out, sources, count, keeps_rest, keep),
         }
     })
 }
@@ -226,6 +236,12 @@ fn index_in(row: usize) -> usize {
 /// The work-item's elements, and whether each is kept. All are loaded before any is used.
 #[cl_fn]
 fn own_in_rows<T: Element>(x: &[T], keep: impl Fn(Option<T>, T) -> bool) -> ([T; ROWS], [bool; ROWS]) {
+    // All runs but the first and the last need no clamping, so their loads share one address.
+    if index_in(0) > 0 && index_in(ROWS - 1) < x.len() {
+        let own: [T; ROWS] = array::from_fn(|row| x[index_in(0) + row * SUBGROUP_SIZE]);
+        let before: [T; ROWS] = array::from_fn(|row| x[index_in(0) - 1 + row * SUBGROUP_SIZE]);
+        return (own, array::from_fn(|row| keep(Some(before[row]), own[row])));
+    }
     let own: [T; ROWS] = array::from_fn(|row| x[index_in(row).min(x.len() - 1)]);
     let before: [T; ROWS] = array::from_fn(|row| x[index_in(row).saturating_sub(1).min(x.len() - 1)]);
     (own, array::from_fn(|row| index_in(row) < x.len() && keep((index_in(row) > 0).then_some(before[row]), own[row])))
@@ -240,7 +256,7 @@ fn count_in_rows<T: Element>(g: Group, counts: &mut [u32], x: &[T], keep: impl F
 }
 
 /// As [`move_kept`], with a subgroup for each run, so that neighbours are loaded and stored together.
-#[cl_kernel(grid = ends.len() * SUBGROUP_SIZE, group = GROUP, link_late)]
+#[cl_kernel(grid = ends.len() * SUBGROUP_SIZE, group = GROUP, specialise = keeps_rest, link_late)]
 fn move_in_rows<T: Element>(
     g: Group,
     x: &[T],
@@ -306,10 +322,10 @@ fn every_span_keeps_the_order_and_has_no_race() {
     let (queue, values) = (Queue::host_checked(), Vec::from_iter((0..2100u32).map(|at| at * at / 5000)));
     let (firsts, rest): (Vec<_>, Vec<_>) = (0..values.len()).partition(|&at| at == 0 || values[at - 1] != values[at]);
     let x = queue.upload(&values).unwrap();
-    for span in [GPU_SPAN, ROWS * SUBGROUP_SIZE] {
+    for run in [Run::OfItem(GPU_SPAN), Run::OfSubgroup] {
         let [mut out, mut sources] = [(); 2].map(|()| queue.zeros(x.len()).unwrap());
         let mut count = queue.zeros(1).unwrap();
-        compact_by(&queue, &x, &mut out, Some(&mut sources), &mut count, true, starts_a_run(), span).unwrap();
+        compact_by(&queue, &x, &mut out, Some(&mut sources), &mut count, true, starts_a_run(), run).unwrap();
         assert!(queue.read(&out).unwrap().into_iter().eq(firsts.iter().chain(&rest).map(|at| values[*at])));
         let sources = queue.read(&sources).unwrap().into_iter().take(queue.read(&count).unwrap()[0]);
         assert!(sources.eq(firsts.iter().map(|at| *at as u32)));

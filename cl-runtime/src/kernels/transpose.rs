@@ -4,7 +4,7 @@ use std::array;
 
 use super::arguments::check_shape;
 use crate::prelude::*;
-use crate::{DeviceKind, Result};
+use crate::Result;
 
 const GROUP: usize = 256;
 /// The side of a square whose rows and columns all stay in a CPU's cache.
@@ -25,7 +25,7 @@ pub fn transpose<T: Element>(
 ) -> Result<()> {
     check_shape("transpose", &[("x", x.len()), ("out", out.len())], &[rows, cols])?;
     queue.overwrite_with(out, |out| {
-        if matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host) {
+        if super::fitting::is_cpu(queue) {
             return transpose_squares(queue, x, out, rows, cols, CPU_SIDE);
         }
         // Chosen in a constant, so that only that kernel is linked.

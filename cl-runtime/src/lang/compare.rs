@@ -8,7 +8,7 @@ use cl_macros::builtin;
 use super::operators::builtin_function;
 use super::{Applied, ClType, Scalar, op};
 use crate::compiler::ir::Function;
-use crate::compiler::witness::{Call, Callee, Standard};
+use crate::compiler::witness::{Call, Callee, Derivable};
 
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot compare `{Self}` with `{R}`",
@@ -40,7 +40,7 @@ pub trait TotalOrder: Order {
 }
 
 pub trait CmpMethod: TotalOrder {
-    fn cmp_marked_with_cl_fn(&self, _: &Self) -> Call<Ordering, Cmp<Self>, Standard> {
+    fn cmp_marked_with_cl_fn(&self, _: &Self) -> Call<Ordering, Cmp<Self>, Derivable<Self>> {
         Call::NAMED
     }
 }
@@ -56,7 +56,7 @@ impl<T: TotalOrder + ?Sized> Callee for Cmp<T> {
 macro_rules! operator_methods {
     ($name:ident: $bound:ident { $($twin:ident $marker:ident -> $result:ty;)* }) => {
         pub trait $name<R: ClType + ?Sized>: $bound<R> {
-            $(fn $twin(&self, _: &R) -> Call<$result, Applied<op::$marker, Self, R>, Standard<R>> { Call::NAMED })*
+            $(fn $twin(&self, _: &R) -> Call<$result, Applied<op::$marker, Self, R>, Derivable<Self, R>> { Call::NAMED })*
         }
 
         impl<L: $bound<R> + ?Sized, R: ClType + ?Sized> $name<R> for L {}
@@ -283,7 +283,13 @@ tuples!(() (A 0) (A 0 B 1) (A 0 B 1 C 2) (A 0 B 1 C 2 D 3) (A 0 B 1 C 2 D 3 E 4)
 
 #[builtin]
 fn cmp<T: Order + ?Sized>(a: &T, b: &T) -> Ordering {
-    a.partial_cmp(b).unwrap_or(Ordering::Equal)
+    if a.lt(b) {
+        Ordering::Less
+    } else if a.gt(b) {
+        Ordering::Greater
+    } else {
+        Ordering::Equal
+    }
 }
 
 #[builtin(host = std::cmp::min)]

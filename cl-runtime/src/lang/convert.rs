@@ -8,7 +8,7 @@ use cl_macros::builtin;
 use super::operators::builtin_function;
 use super::{Cast, ClType, Num, mirror};
 use crate::compiler::ir::Function;
-use crate::compiler::witness::{Call, Callee, Standard};
+use crate::compiler::witness::{Call, Callee, Derivable};
 
 #[builtin]
 #[diagnostic::on_unimplemented(
@@ -169,7 +169,7 @@ impl<T: Num> ClonesByCopying<T> for Range<T> {}
 
 /// Found wherever Rust finds `clone`. If only `Copy` types had it, a reference to any other would itself be copied.
 pub trait CloneMethod: ClType + Clone {
-    fn clone_marked_with_cl_fn<Why>(&self) -> Call<Self, Copying<Self>, Standard>
+    fn clone_marked_with_cl_fn<Why>(&self) -> Call<Self, Copying<Self>, Derivable<Self>>
     where
         Self: ClonesByCopying<Why>,
     {

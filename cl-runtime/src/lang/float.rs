@@ -145,8 +145,10 @@ float_methods! {
 
     fn total_cmp(&self, other: &T) -> Ordering {
         // Flipping every bit of a negative number, and the sign of a positive one, sorts them as unsigned integers.
+        // A mask does that without a choice, which a CPU's compiler would make a branch.
         let (left, right, sign) = ((*self).to_bits(), (*other).to_bits(), (-T::ZERO).to_bits());
-        (if left >= sign { !left } else { left | sign }).cmp(&if right >= sign { !right } else { right | sign })
+        let top = <T::Bits as super::number::Integer>::BITS - 1u32;
+        (left ^ (left.wrapping_shr(top).wrapping_neg() | sign)).cmp(&(right ^ (right.wrapping_shr(top).wrapping_neg() | sign)))
     }
 
     fn to_le_bytes(self) -> T::Bytes {

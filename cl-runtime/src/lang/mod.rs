@@ -135,5 +135,7 @@ pub mod methods {
     pub use super::slice::NestedSliceMethods as _;
     pub use super::slice::{Position as _, SliceMethods as _};
     pub use super::sorting::SortingMethods as _;
-    pub use crate::compiler::witness::{OnArray as _, OnUserType as _, TakenByCopy as _, TakenByMove as _};
+    pub use crate::compiler::witness::{
+        EarlierReceivers as _, OnUserType as _, RealCall as _, TakenByCopy as _, TakenByMove as _,
+    };
 }

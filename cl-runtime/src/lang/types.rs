@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::mem::offset_of;
 
-use crate::compiler::ir::{ClType, Field, Type, Variant};
+use crate::compiler::ir::{ClType, Field, Type, Variant, offset_of_content};
 
 // SAFETY: it has no size.
 unsafe impl ClType for () {
@@ -44,10 +44,15 @@ unsafe impl<T: ClType> ClType for Option<T> {
         const {
             &[
                 Variant { name: "None", discriminant: 0, fields: &[] },
-                Variant { name: "Some", discriminant: 1, fields: &[Field { name: "_0", ty: T::TYPE, offset: 0 }] },
+                Variant {
+                    name: "Some",
+                    discriminant: 1,
+                    fields: &[Field { name: "_0", ty: T::TYPE, offset: offset_of_content!(Some(T)) }],
+                },
             ]
         },
-    );
+    )
+    .with_host_tag::<Self>();
     const CLONE_IS_A_COPY: () = T::CLONE_IS_A_COPY;
 }
 
@@ -58,11 +63,20 @@ unsafe impl<T: ClType, E: ClType> ClType for Result<T, E> {
         size_of::<Self>(),
         const {
             &[
-                Variant { name: "Ok", discriminant: 0, fields: &[Field { name: "_0", ty: T::TYPE, offset: 0 }] },
-                Variant { name: "Err", discriminant: 1, fields: &[Field { name: "_0", ty: E::TYPE, offset: 0 }] },
+                Variant {
+                    name: "Ok",
+                    discriminant: 0,
+                    fields: &[Field { name: "_0", ty: T::TYPE, offset: offset_of_content!(Ok(T)) }],
+                },
+                Variant {
+                    name: "Err",
+                    discriminant: 1,
+                    fields: &[Field { name: "_0", ty: E::TYPE, offset: offset_of_content!(Err(E)) }],
+                },
             ]
         },
-    );
+    )
+    .with_host_tag::<Self>();
     const CLONE_IS_A_COPY: () = {
         let ((), ()) = (T::CLONE_IS_A_COPY, E::CLONE_IS_A_COPY);
     };

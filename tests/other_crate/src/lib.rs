@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+use cl_runtime::{cl_fn, ClBuffers, ClType, Num};
+
 pub use private::{scramble as renamed, Point, Shape};
 
 mod private {
@@ -67,4 +69,16 @@ pub trait Source {
     type Item;
 
     fn draw(&mut self) -> Self::Item;
+}
+
+/// Wraps, since this crate is built without overflow checks.
+#[cl_fn]
+pub fn squared(x: u8) -> u8 {
+    x * x
+}
+
+#[derive(ClType, ClBuffers)]
+pub struct Weighted<'a, T: Num> {
+    pub values: &'a [T],
+    pub weight: T,
 }

@@ -1,29 +1,103 @@
-//! Parameters that hold a buffer and something more: a shaped view, or an `Option` of a slice.
+//! Parameters that hold a buffer and something more: a shaped view, an `Option` of a slice, or a struct of slices.
 //!
-//! Each becomes two ordinary parameters. The launcher takes the argument apart, and the body starts by putting it together.
+//! Each becomes several ordinary parameters. The launcher takes the argument apart, and the body starts by putting it together.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{FnArg, GenericArgument, Ident, ItemFn, Pat, PathArguments, Stmt, Type, parse_quote, parse_quote_spanned};
+use syn::visit_mut::VisitMut;
+use syn::{
+    FnArg, GenericArgument, Ident, ItemFn, Pat, Path, PathArguments, Stmt, Type, parse_quote, parse_quote_spanned,
+};
 
 use crate::syntax::bare_type;
 use crate::{hidden, runtime};
 
 pub struct Composite {
-    /// The slice keeps the parameter's name, for messages.
-    pub name: Ident,
-    pub detail: Ident,
-    /// The launcher's parameter, and its statements that bind the two.
+    /// The parameters that it has become.
+    pub parts: Vec<Ident>,
+    /// The launcher's parameter, and its statements that bind those.
     pub declaration: TokenStream,
     pub split: TokenStream,
 }
 
+/// A kernel's options, after the lists of fields that `#[derive(ClBuffers)]` has put before them.
+pub struct Answers {
+    lists: Vec<Group>,
+    pub options: TokenStream,
+}
+
+impl Answers {
+    pub fn split(options: TokenStream) -> Self {
+        let (mut tokens, mut lists) = (options.into_iter().peekable(), Vec::new());
+        while let Some(TokenTree::Group(list)) = tokens.next_if(|token| matches!(token, TokenTree::Group(_))) {
+            lists.push(list);
+        }
+        Self { lists, options: tokens.collect() }
+    }
+
+    /// A call of the macro of the first struct whose fields are not known yet.
+    pub fn question(&self, kernel: &ItemFn) -> Option<TokenStream> {
+        let (_, path) = kernel.sig.inputs.iter().filter_map(struct_of_slices).nth(self.lists.len())?;
+        let (rt, Self { lists, options }, mut name) = (runtime(path.span()), self, path.clone());
+        name.segments.last_mut()?.arguments = PathArguments::None;
+        Some(quote!(#name! { [#rt::cl_kernel] [#(#lists)*] [#options] #kernel }))
+    }
+}
+
+/// Any other type with a lifetime could hold a reference, which no argument can.
+fn struct_of_slices(input: &FnArg) -> Option<(&Pat, &Path)> {
+    let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { return None };
+    let Type::Path(syn::TypePath { qself: None, path, .. }) = bare_type(ty) else { return None };
+    let last = path
+        .segments
+        .last()
+        .filter(|last| ["ArrayView", "ArrayViewMut", "Reader"].iter().all(|name| last.ident != name))?;
+    let PathArguments::AngleBracketed(arguments) = &last.arguments else { return None };
+    matches!(arguments.args.first()?, GenericArgument::Lifetime(_)).then_some((pat, path))
+}
+
+/// `fields` has a name and a kind for each.
+fn fields(pattern: &Pat, path: &Path, fields: &Group, position: usize) -> (Composite, Vec<FnArg>, Stmt) {
+    let (span, rt) = (path.span(), runtime(path.span()));
+    let name = if let Pat::Ident(name) = pattern { name.ident.clone() } else { hidden(&format!("argument{position}")) };
+    let (mut owner, mut on_host) = (path.clone(), path.clone());
+    Outliving.visit_path_mut(&mut owner);
+    let last = on_host.segments.last_mut().expect("a path has a segment");
+    last.ident = format_ident!("{}Buffers", last.ident, span = last.ident.span());
+    let words = Vec::from_iter(fields.stream().into_iter().map(|word| word.to_string()));
+    let each = words.chunks(2).enumerate().map(|(at, field)| {
+        let part = format_ident!("{}_{}", name, field[0].trim_start_matches("r#"), span = hidden("part").span());
+        let ty = quote_spanned!(span=> <#owner as #rt::FieldType<#at>>::Type);
+        let input: FnArg = match field[1].as_str() {
+            "mutable" => parse_quote_spanned!(span=> #part: &mut [#ty]),
+            "shared" => parse_quote_spanned!(span=> #part: &[#ty]),
+            _ => parse_quote_spanned!(span=> #part: #ty),
+        };
+        (part, input)
+    });
+    let (parts, inputs): (Vec<_>, Vec<_>) = each.unzip();
+    let ty = crate::witness::without_lifetimes(path);
+    let opening = parse_quote_spanned!(span=> let #pattern = <#ty>::cl_assemble(#(#parts),*););
+    let split = quote!(let (#(#parts,)*) = #name.cl_into_fields(););
+    (Composite { declaration: quote!(#name: #on_host), parts, split }, inputs, opening)
+}
+
+struct Outliving;
+
+impl VisitMut for Outliving {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        *lifetime = parse_quote!('static);
+    }
+}
+
 /// Replaces each such parameter in the kernel.
-pub fn flatten(kernel: &mut ItemFn) -> Vec<Composite> {
-    let (mut composites, mut openings) = (Vec::new(), Vec::new());
-    for input in std::mem::take(&mut kernel.sig.inputs) {
-        match parts(&input) {
+pub fn flatten(kernel: &mut ItemFn, answers: &Answers) -> Vec<Composite> {
+    let (mut composites, mut openings, mut lists) = (Vec::new(), Vec::new(), answers.lists.iter());
+    for (position, input) in std::mem::take(&mut kernel.sig.inputs).into_iter().enumerate() {
+        let of_struct =
+            struct_of_slices(&input).and_then(|(pattern, path)| Some(fields(pattern, path, lists.next()?, position)));
+        match of_struct.or_else(|| slice_and_detail(&input)) {
             Some((composite, inputs, opening)) => {
                 kernel.sig.inputs.extend(inputs);
                 composites.push(composite);
@@ -36,7 +110,8 @@ pub fn flatten(kernel: &mut ItemFn) -> Vec<Composite> {
     composites
 }
 
-fn parts(input: &FnArg) -> Option<(Composite, [FnArg; 2], Stmt)> {
+/// The slice keeps the parameter's name, for messages.
+fn slice_and_detail(input: &FnArg) -> Option<(Composite, Vec<FnArg>, Stmt)> {
     let FnArg::Typed(syn::PatType { pat, ty, .. }) = input else { return None };
     let (Pat::Ident(pattern), Type::Path(path)) = (&**pat, bare_type(ty)) else { return None };
     let last = path.path.segments.last()?;
@@ -81,7 +156,7 @@ fn parts(input: &FnArg) -> Option<(Composite, [FnArg; 2], Stmt)> {
         }
         _ => return None,
     };
-    let inputs = [parse_quote_spanned!(span=> #name: #slice), parse_quote_spanned!(span=> #detail: #detail_type)];
-    let composite = Composite { declaration: quote!(#name: #declared), name, detail, split };
+    let inputs = vec![parse_quote_spanned!(span=> #name: #slice), parse_quote_spanned!(span=> #detail: #detail_type)];
+    let composite = Composite { declaration: quote!(#name: #declared), parts: vec![name, detail], split };
     Some((composite, inputs, parse_quote!(let #pattern = #whole;)))
 }

@@ -91,10 +91,12 @@ impl Emitter<'_> {
             self.kernel_parameter(f, &template.parameters[at], kinds[at]);
             at += 1;
         }
+        self.reader_parameters(f);
         self.text.put("    ulong4 cl_launch, __global uint* cl_report, __global uint* cl_alarm\n");
         self.text.put(if takes_group { "#ifdef CL_TILE_MAPS\n    , __global uint4* cl_maps\n#endif\n" } else { "" });
         self.text.put(") {\n    cl_state cl_own = {cl_launch, cl_report, cl_alarm}, *cl = &cl_own;\n");
         self.text.put(support::STATICS_PROLOGUE);
+        self.open_readers(f);
         self.text.put(if takes_group { support::ARENA_PROLOGUE } else { "" });
         self.text.put(if takes_group { support::GROUP_PROLOGUE } else { support::GRID_GUARD });
         at = 0;

@@ -16,6 +16,7 @@ mod local;
 mod place;
 mod print;
 mod program;
+mod readers;
 mod statement;
 mod structs;
 pub mod support;

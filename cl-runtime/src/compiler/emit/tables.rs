@@ -69,10 +69,6 @@ impl Emitter<'_> {
                 self.text.put("{");
                 self.initialisers(memory.part(lane, 0), lanes, name);
             }
-            Kind::Enum { tag, .. } => {
-                self.text.put("{");
-                self.scalar_literal(tag, memory.discriminant() as u128);
-            }
             Kind::Reference { target, .. } => {
                 let (first, len) = memory.pointee();
                 self.text.put("{.is_constant = 1, .valid = 1, .in_constant = (__constant char*)");
@@ -82,10 +78,15 @@ impl Emitter<'_> {
             }
             _ => {
                 self.text.put("{");
-                let mut rest = memory.ty.fields("");
+                let (mut variant, mut rest) = ("", memory.fields());
+                if let Kind::Enum { tag, .. } = memory.ty.kind {
+                    variant = memory.variant().name;
+                    self.scalar_literal(tag, memory.variant().discriminant as u128);
+                    self.text.put(if rest.is_empty() { "" } else { ", " });
+                }
                 while let [field, tail @ ..] = rest {
                     self.text.put(".");
-                    self.text.put(field.name);
+                    self.member_name(variant, field.name);
                     self.text.put(" = ");
                     self.initialiser(memory.part(field.ty, field.offset), name);
                     self.text.put(if tail.is_empty() { "" } else { ", " });

@@ -1,9 +1,10 @@
 //! The value of a Rust `const`, read from its bytes by its [`Type`].
 
-use std::mem::{Discriminant, MaybeUninit, discriminant};
+use std::mem::MaybeUninit;
 
+use super::enum_layout::discriminant_bits;
 use super::hash::{mix, mix_text};
-use super::{ClType, Kind, Type, Variant};
+use super::{ClType, Field, Kind, Type, Variant};
 
 const INLINE_BYTES: usize = 512;
 
@@ -12,7 +13,7 @@ pub struct Constant {
     pub name: &'static str,
     pub ty: &'static Type,
     /// Known only for the outermost value, where the Rust type is still at hand.
-    discriminant: Option<i64>,
+    variant: Option<&'static Variant>,
     storage: Storage,
 }
 
@@ -30,7 +31,7 @@ unsafe impl Sync for Constant {}
 pub struct Memory {
     pub ty: &'static Type,
     at: *const u8,
-    discriminant: Option<i64>,
+    variant: Option<&'static Variant>,
 }
 
 impl Constant {
@@ -48,17 +49,14 @@ impl Constant {
     }
 
     const fn new<T: ClType>(name: &'static str, value: &T, storage: Storage) -> Self {
-        let discriminant = match T::TYPE.kind {
-            Kind::Enum { variants, .. } if T::TYPE.shared_align.is_none() => {
-                let tag = discriminant(value);
-                let size = size_of::<Discriminant<T>>();
-                // SAFETY: a `Discriminant` is one integer.
-                let bits = unsafe { read_integer((&raw const tag).cast(), size) };
-                Some(find_variant(variants, bits, size).discriminant)
+        let variant = match T::TYPE.kind {
+            Kind::Enum { variants, .. } if T::TYPE.host_tag_bytes == 0 => {
+                let (bits, size) = discriminant_bits(value);
+                Some(find_variant(variants, bits, size))
             }
             _ => None,
         };
-        let mut constant = Self { id: 0, name, ty: T::TYPE, discriminant, storage };
+        let mut constant = Self { id: 0, name, ty: T::TYPE, variant, storage };
         constant.id = constant.memory().hash(mix_text(T::TYPE.id, name));
         constant
     }
@@ -68,7 +66,7 @@ impl Constant {
             Storage::Static(at) => *at,
             Storage::Inline(bytes) => bytes.as_ptr().cast(),
         };
-        Memory { ty: self.ty, at, discriminant: self.discriminant }
+        Memory { ty: self.ty, at, variant: self.variant }
     }
 }
 
@@ -85,7 +83,7 @@ const fn find_variant(mut variants: &'static [Variant], bits: u128, size: usize)
     let mask = if size < 8 { (1 << (8 * size)) - 1 } else { u64::MAX };
     while let [variant, tail @ ..] = variants {
         if variant.discriminant as u64 & mask == bits as u64 {
-            assert!(variant.fields.is_empty(), "{}", HIDDEN_LAYOUT);
+            assert!(!matches!(variant.fields, [Field { offset: Field::UNKNOWN_OFFSET, .. }, ..]), "{}", HIDDEN_LAYOUT);
             return variant;
         }
         variants = tail;
@@ -93,8 +91,8 @@ const fn find_variant(mut variants: &'static [Variant], bits: u128, size: usize)
     unreachable!()
 }
 
-const HIDDEN_LAYOUT: &str = "a kernel cannot read a `const` that holds an enum with data, such as `Some(1)`, \
-    because Rust does not say where the data lies: build the value in a `#[cl_fn]` instead";
+const HIDDEN_LAYOUT: &str = "a kernel cannot read this `const`, because Rust does not say where the tag or the data of \
+    an enum in it lie: let the enum's fields be numbers, or arrays or structs of them; or build the value in a `#[cl_fn]`";
 
 impl Memory {
     pub const fn bits(self) -> u128 {
@@ -103,17 +101,24 @@ impl Memory {
     }
 
     pub const fn part(self, ty: &'static Type, offset: usize) -> Self {
-        Self { ty, at: self.at.wrapping_add(offset), discriminant: None }
+        Self { ty, at: self.at.wrapping_add(offset), variant: None }
     }
 
-    pub const fn discriminant(self) -> i64 {
-        match (self.discriminant, self.ty.kind) {
-            (Some(discriminant), _) => discriminant,
-            (None, Kind::Enum { variants, .. }) if self.ty.shared_align.is_some() || self.ty.size == 0 => {
-                find_variant(variants, self.bits(), self.ty.size).discriminant
+    /// Of an enum.
+    pub const fn variant(self) -> &'static Variant {
+        match (self.variant, self.ty.kind) {
+            (Some(variant), _) => variant,
+            (None, Kind::Enum { variants, .. }) if self.ty.host_tag_bytes > 0 || self.ty.size == 0 => {
+                // SAFETY: those bytes are the tag, which is at most 8.
+                find_variant(variants, unsafe { read_integer(self.at, self.ty.host_tag_bytes) }, self.ty.host_tag_bytes)
             }
             _ => panic!("{}", HIDDEN_LAYOUT),
         }
+    }
+
+    /// Those of a struct, or of the variant that an enum has.
+    pub const fn fields(self) -> &'static [Field] {
+        if let Kind::Enum { .. } = self.ty.kind { self.variant().fields } else { self.ty.fields("") }
     }
 
     /// The first of the values that this reference points at, and how many they are.
@@ -122,10 +127,10 @@ impl Memory {
         if let Kind::Slice(element) = target.kind {
             // SAFETY: the value is a reference to a slice, and all of those are laid out alike.
             let slice = unsafe { self.at.cast::<*const [u8]>().read_unaligned() };
-            (Self { ty: element, at: slice.cast(), discriminant: None }, slice.len())
+            (Self { ty: element, at: slice.cast(), variant: None }, slice.len())
         } else {
             // SAFETY: the value is a thin reference.
-            (Self { ty: target, at: unsafe { self.at.cast::<*const u8>().read_unaligned() }, discriminant: None }, 1)
+            (Self { ty: target, at: unsafe { self.at.cast::<*const u8>().read_unaligned() }, variant: None }, 1)
         }
     }
 
@@ -133,14 +138,16 @@ impl Memory {
         match self.ty.kind {
             Kind::Scalar { .. } if self.ty.size == 16 => mix(mix(hash, self.bits() as u64), (self.bits() >> 64) as u64),
             Kind::Scalar { .. } => mix(hash, self.bits() as u64),
-            Kind::Enum { .. } => mix(hash, self.discriminant() as u64),
             Kind::Array(element, len) | Kind::Vector(element, len) => self.part(element, 0).hash_run(len, hash),
             Kind::Reference { .. } => {
                 let (first, len) = self.pointee();
                 first.hash_run(len, mix(hash, len as u64))
             }
             _ => {
-                let mut rest = self.ty.fields("");
+                if let Kind::Enum { .. } = self.ty.kind {
+                    hash = mix(hash, self.variant().discriminant as u64);
+                }
+                let mut rest = self.fields();
                 while let [field, tail @ ..] = rest {
                     hash = self.part(field.ty, field.offset).hash(hash);
                     rest = tail;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::flow::{Flow, Unknown};
 use super::hash::{mix, mix_text};
-use super::{Body, Constant, Form, Kind, Operator, Slot, Template, Type};
+use super::{Body, Constant, Form, Kind, Operator, Parameter, Slot, Template, Type};
 
 /// The table of slots, as a tree of 16-way branches because it is read off a type made of tuples.
 pub struct Node {
@@ -172,6 +172,25 @@ impl Function {
             _ => return None,
         };
         if function.is_named() { Some(function) } else { None }
+    }
+
+    /// How many `Reader`s a kernel's arguments hold.
+    pub const fn readers(&self) -> usize {
+        let (mut count, mut rest) = (0, self.parts.template.parameters);
+        while let [parameter, tail @ ..] = rest {
+            (count, rest) = (count + self.ty(parameter.ty).readers, tail);
+        }
+        count
+    }
+
+    /// The parameter that holds one of those, its offset there, and the element of its buffer.
+    pub const fn reader(&self, mut number: usize) -> (&'static Parameter, usize, &'static Type) {
+        let mut rest = self.parts.template.parameters;
+        while number >= self.ty(rest[0].ty).readers {
+            (number, rest) = (number - self.ty(rest[0].ty).readers, rest.split_at(1).1);
+        }
+        let (offset, element) = self.ty(rest[0].ty).reader(number);
+        (&rest[0], offset, element)
     }
 
     pub const fn parameter(&self, index: usize) -> &'static Type {

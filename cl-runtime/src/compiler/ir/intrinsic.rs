@@ -50,6 +50,8 @@ pub enum Intrinsic {
     /// A reference to the same bytes, as the result's type.
     Reinterpret,
     IsPrivate,
+    /// The buffer that a `Reader` with this number reads.
+    ReadBuffer,
     /// A vector from the element that the first argument refers to and those after it, unchecked.
     LoadLanes,
     StoreLanes,
@@ -99,6 +101,7 @@ impl Intrinsic {
             self,
             Self::ChecksOverflow
                 | Self::Id(Id::GridSize)
+                | Self::ReadBuffer
                 | Self::Reinterpret
                 | Self::StoreLanes
                 | Self::Atomic(_)

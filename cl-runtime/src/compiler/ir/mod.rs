@@ -6,6 +6,7 @@
 
 mod c_text;
 mod constant;
+mod enum_layout;
 mod expr;
 pub mod flow;
 mod function;
@@ -21,6 +22,8 @@ mod visit;
 pub use c_text::{Needs, Piece, Snippet};
 pub use constant::Constant;
 pub(super) use constant::Memory;
+pub(crate) use enum_layout::offset_of_content;
+pub use enum_layout::{offset_in, zeros};
 pub use expr::{Early, Expr, Operator, Usage};
 pub use function::{Function, Node, Parts};
 pub use hash::same_text;

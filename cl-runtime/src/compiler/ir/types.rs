@@ -36,6 +36,12 @@ pub struct Type {
     /// For a struct with a marked `Deref` impl: the field that it returns, and how many references lead from there to
     /// the target.
     pub deref_field: Option<(&'static Field, usize)>,
+    /// For an enum: how many of its first bytes on the host are its discriminant. 0 if that is not known.
+    pub host_tag_bytes: usize,
+    /// For a `Reader`: the element of its buffer.
+    pub read_element: Option<&'static Type>,
+    /// How many `Reader`s it holds.
+    pub readers: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -78,8 +84,12 @@ pub struct Field {
     /// As spelled in C.
     pub name: &'static str,
     pub ty: &'static Type,
-    /// On the host; unused in enums.
+    /// On the host. In an enum it may be unknown.
     pub offset: usize,
+}
+
+impl Field {
+    pub const UNKNOWN_OFFSET: usize = usize::MAX;
 }
 
 pub struct Variant {
@@ -104,7 +114,17 @@ impl Type {
         one of `DerefMut`, and let both return one field; or name the inner value";
 
     const fn private(name: &'static str, id: u64, kind: Kind) -> Self {
-        Self { name, id: mix_text(mix(id, 0), name), kind, size: 0, shared_align: None, deref_field: None }
+        Self {
+            name,
+            id: mix_text(mix(id, 0), name),
+            kind,
+            size: 0,
+            shared_align: None,
+            deref_field: None,
+            host_tag_bytes: 0,
+            read_element: None,
+            readers: 0,
+        }
     }
 
     pub const fn scalar(name: &'static str, c_name: &'static str, class: Class, size: usize) -> Self {
@@ -125,7 +145,7 @@ impl Type {
         // C has no empty array, so that one gets an element which is never reached.
         let shared_align = if len > 0 { element.shared_align } else { None };
         let ty = Self::private("array", mix(element.id, len as u64), Kind::Array(element, len));
-        Self { size: element.size * len, shared_align, ..ty }
+        Self { size: element.size * len, shared_align, readers: element.readers * len, ..ty }
     }
 
     pub const fn vector(lane: &'static Type, lanes: usize) -> Self {
@@ -134,7 +154,8 @@ impl Type {
     }
 
     pub const fn closure(captures: &'static Type, call: &'static Function, takes_environment: bool) -> Self {
-        Self::private("closure", mix(captures.id, call.id), Kind::Closure { captures, call, takes_environment })
+        let kind = Kind::Closure { captures, call, takes_environment };
+        Self { readers: captures.readers, ..Self::private("closure", mix(captures.id, call.id), kind) }
     }
 
     /// A closure whose value on the host is its captures.
@@ -144,9 +165,9 @@ impl Type {
     }
 
     pub const fn structure(name: &'static str, size: usize, fields: &'static [Field]) -> Self {
-        let (mut align, mut shared, mut filled, mut rest) = (1, size > 0, 0, fields);
+        let (mut align, mut shared, mut filled, mut readers, mut rest) = (1, size > 0, 0, 0, fields);
         while let [field, tail @ ..] = rest {
-            filled += field.ty.size;
+            (filled, readers) = (filled + field.ty.size, readers + field.ty.readers);
             match field.ty.shared_align {
                 Some(needed) if field.offset % needed == 0 => align = if needed > align { needed } else { align },
                 _ => shared = false,
@@ -155,7 +176,12 @@ impl Type {
         }
         // What a closure captures can be larger than the marker that stands for it on the host.
         let shared_align = if shared && filled <= size && size.is_multiple_of(align) { Some(align) } else { None };
-        Self { size, shared_align, ..Self::private(name, mix_fields(size as u64, fields), Kind::Struct(fields)) }
+        Self {
+            size,
+            shared_align,
+            readers,
+            ..Self::private(name, mix_fields(size as u64, fields), Kind::Struct(fields))
+        }
     }
 
     pub const fn enumeration(name: &'static str, size: usize, variants: &'static [Variant]) -> Self {
@@ -175,7 +201,30 @@ impl Type {
             (false, false) => &TAGS[3][1],
         };
         let shared_align = if shared { Some(size) } else { None };
-        Self { size, shared_align, ..Self::private(name, id, Kind::Enum { tag, variants }) }
+        let host_tag_bytes = if shared { size } else { 0 };
+        Self { size, shared_align, host_tag_bytes, ..Self::private(name, id, Kind::Enum { tag, variants }) }
+    }
+
+    /// The struct, as the `Reader` of a buffer of this element.
+    pub const fn reading(self, element: &'static Type) -> Self {
+        Self { id: mix(self.id, element.id), read_element: Some(element), readers: 1, ..self }
+    }
+
+    /// The offset and the element of one of its `Reader`s. They are numbered from 0, in the order of the fields.
+    pub const fn reader(&self, mut number: usize) -> (usize, &'static Type) {
+        if let Some(element) = self.read_element {
+            return (0, element);
+        }
+        if let Kind::Array(part, _) = self.kind {
+            let (offset, element) = part.reader(number % part.readers);
+            return (number / part.readers * part.size + offset, element);
+        }
+        let mut rest = self.fields("");
+        while number >= rest[0].ty.readers {
+            (number, rest) = (number - rest[0].ty.readers, rest.split_at(1).1);
+        }
+        let (offset, element) = rest[0].ty.reader(number);
+        (rest[0].offset + offset, element)
     }
 
     /// The struct, with a `Deref` impl that returns the field of this name as a `target`.
@@ -237,6 +286,24 @@ impl Type {
             fields = tail;
         }
         fields.is_empty()
+    }
+
+    /// Whether each of its bytes on the host belongs to a number or a tag.
+    pub const fn has_no_padding(&self) -> bool {
+        match self.kind {
+            Kind::Array(element, _) => element.has_no_padding(),
+            Kind::Struct(mut fields) => {
+                let mut filled = 0;
+                while let [field, tail @ ..] = fields
+                    && field.ty.has_no_padding()
+                {
+                    (filled, fields) = (filled + field.ty.size, tail);
+                }
+                filled == self.size
+            }
+            Kind::Closure { .. } => false,
+            _ => self.shared_align.is_some(),
+        }
     }
 
     pub const fn holds_tile(&self) -> bool {
@@ -364,6 +431,7 @@ pub const fn in_buffer(ty: &'static Type) -> &'static Type {
 /// The type, which must be one that local memory can hold.
 pub const fn in_local_memory(ty: &'static Type) -> &'static Type {
     assert!(ty.has_zero(), "local memory starts as zeros, so each enum in it needs a variant whose discriminant is 0");
+    assert!(ty.readers == 0, "local memory cannot hold a `Reader`");
     shared(ty)
 }
 

@@ -40,17 +40,24 @@ const INLINING_STATEMENTS: usize = 20_000;
 /// The stack of the optimiser's thread. Its walks are as deep as helpers and blocks are nested.
 const STACK_BYTES: usize = 256 << 20;
 
+/// The drivers whose faults are worked around.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Driver {
+    /// It needs [`passes::isolate_barrier_branches`], and some variables that are `volatile`.
+    Pocl3,
+    /// PoCL 7 may also move a load past a barrier to where its value is used, and gets a conditional barrier wrong even
+    /// if no other branch is near.
+    NewerPocl,
+    Other,
+}
+
 /// What a build is for, apart from the kernel.
 #[derive(Clone, Copy)]
 pub struct Target {
     pub is_cpu: bool,
     /// Whether a barrier does not wait for work-items that have ended, as on NVIDIA's GPUs.
     pub barriers_skip_the_ended: bool,
-    /// Whether the driver is PoCL, which needs [`passes::isolate_barrier_branches`].
-    pub is_pocl: bool,
-    /// Whether it is a PoCL after version 3. PoCL 7 may move a load past a barrier to where its value is used, and gets a
-    /// conditional barrier wrong even if no other branch is near.
-    pub is_newer_pocl: bool,
+    pub driver: Driver,
     /// The most work-items in a group.
     pub max_group: usize,
     /// What the start of each buffer is a multiple of, in bytes. `None` if all start at 0.
@@ -87,7 +94,7 @@ pub fn optimise(
     launch: &dyn Inputs,
     specialises: bool,
 ) -> Result<(Guard, Optimised)> {
-    on_large_stack(|| run(program, target, Prover::new(launch, specialises, target, program)))
+    on_large_stack(|| run(program, target, &launch.constants(), Prover::new(launch, specialises, target, program)))
 }
 
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
@@ -120,9 +127,14 @@ impl Trace {
     }
 }
 
-fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard, Optimised)> {
+fn run(
+    program: &Program,
+    target: &Target,
+    constants: &[(usize, Vec<u8>)],
+    mut prover: Prover,
+) -> Result<(Guard, Optimised)> {
     let trace = &mut Trace::of(program, target);
-    let (mut kernel, outlined) = inlined(program, target, trace)?;
+    let (mut kernel, outlined) = inlined(program, target, constants, trace)?;
     kernel = without_needless_checks(kernel, &mut prover, target, trace);
     let (protected, has_changed) = passes::protect_updates(kernel, &mut prover);
     kernel = if has_changed { trace.after("with atomic updates", ssa::rewrite(protected, &mut ())) } else { protected };
@@ -136,8 +148,8 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
 
     let findings = prover.analyse(&kernel, Question::Widths);
     kernel = trace.after("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
-    if target.is_pocl {
-        kernel = passes::isolate_barrier_branches(kernel, target.is_newer_pocl);
+    if target.driver != Driver::Other {
+        kernel = passes::isolate_barrier_branches(kernel, target.driver == Driver::NewerPocl);
     }
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));
@@ -147,10 +159,18 @@ fn run(program: &Program, target: &Target, mut prover: Prover) -> Result<(Guard,
 }
 
 /// The kernel in plain values and accesses, and the ids of the helpers that have stayed functions.
-fn inlined(program: &Program, target: &Target, trace: &mut Trace) -> Result<(Kernel, FxHashSet<u64>)> {
+fn inlined(
+    program: &Program,
+    target: &Target,
+    constants: &[(usize, Vec<u8>)],
+    trace: &mut Trace,
+) -> Result<(Kernel, FxHashSet<u64>)> {
     let mut outlined = translate::outlined_helpers(program.function);
+    // A function in C would look for the buffers of readers where only `SOURCE` keeps them.
+    outlined.retain(|_| program.function.readers() == 0);
     for round in 0.. {
-        let mut kernel = trace.after("inlined", translate::translate(program, &target.local_slices, &outlined)?);
+        let mut kernel =
+            trace.after("inlined", translate::translate(program, &target.local_slices, &outlined, constants)?);
         kernel = passes::dispatch(to_values(kernel, target, trace))?;
         // What keeps races in check cannot see into a function, so one that is given shared memory is inlined after all.
         let before = outlined.len();

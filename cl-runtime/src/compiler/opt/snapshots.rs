@@ -29,8 +29,7 @@ impl Inputs for Sample {
 const GPU: Target = Target {
     is_cpu: false,
     barriers_skip_the_ended: true,
-    is_pocl: false,
-    is_newer_pocl: false,
+    driver: if false { super::Driver::Pocl3 } else { super::Driver::Other },
     max_group: 1024,
     starts: None,
     local_slices: crate::compiler::local_slices::LocalSlices::ROOMY,

@@ -4,8 +4,10 @@
 //! visible. Each check here fails to compile in that case.
 
 use std::marker::{PhantomData, PhantomPinned};
+use std::mem::MaybeUninit;
 
 use super::{Call, Twin, TypeVar, diverge};
+use crate::compiler::ir::{ClType, Kind};
 
 /// `Unpin` only if the two function items are one.
 ///
@@ -68,92 +70,27 @@ where
 /// Is imported in place of the enum that a marked function has.
 pub enum NoCompanion {}
 
-/// The origin of the twin of a method of the standard library. A comparison's also has the type of its right side.
-pub struct Standard<Right: ?Sized = ()>(PhantomData<Right>);
+/// A value of one variant of an enum, if the type's layout lets one be made.
+pub struct Sample<T>(Option<MaybeUninit<T>>);
 
-/// A method call, by its twin's origin and its receiver. Each trait below gives a value to repeat the call on, under the
-/// method's real name. Where nothing can be hidden it gives a stand-in: method lookup tries the impl without `&`
-/// first, and falls back to the other.
-pub struct MethodCall<Origin, Receiver: ?Sized>(PhantomData<(Origin, Receiver)>);
-
-impl<R, C, Origin> Call<R, C, Origin> {
-    pub fn on<Receiver: ?Sized>(&self, _: TypeVar<Receiver>) -> &MethodCall<Origin, Receiver> {
-        diverge()
+impl<T> Sample<T> {
+    pub const fn get(&self) -> Option<&T> {
+        match &self.0 {
+            // SAFETY: `Type::sample` gives only valid values.
+            Some(sample) => Some(unsafe { sample.assume_init_ref() }),
+            None => None,
+        }
     }
 }
 
-/// A type with `#[derive(ClType)]`, or a reference to one.
-pub trait UserType {}
-
-impl<T: UserType> UserType for &T {}
-
-impl<T: UserType> UserType for &mut T {}
-
-/// Has each derivable trait, and compares only with itself.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct NoUserType;
-
-pub trait OnUserType {
-    type Receiver;
-    type Right: ?Sized;
-
-    fn user_receiver(&self) -> Self::Receiver {
-        diverge()
-    }
-
-    fn right_side(&self) -> &Self::Right {
-        diverge()
+/// What a pattern of the variant `name` must match. It does not if its path is another variant under that name.
+pub const fn sample_of_variant<T: ClType>(_: TypeVar<T>, name: &str) -> Sample<T> {
+    match T::TYPE.kind {
+        // SAFETY: the description is that of `T`.
+        Kind::Enum { .. } => Sample(unsafe { T::TYPE.sample(T::TYPE.variant(name)) }),
+        _ => Sample(None),
     }
 }
-
-impl<T: UserType, Right: ?Sized> OnUserType for MethodCall<Standard<Right>, T> {
-    type Receiver = T;
-    type Right = Right;
-}
-
-impl<Origin, T: ?Sized> OnUserType for &MethodCall<Origin, T> {
-    type Receiver = NoUserType;
-    type Right = NoUserType;
-}
-
-/// An array, or a reference to one.
-pub trait Array {
-    type Owned;
-}
-
-impl<T, const N: usize> Array for [T; N] {
-    type Owned = Self;
-}
-
-impl<T: Array> Array for &T {
-    type Owned = T::Owned;
-}
-
-impl<T: Array> Array for &mut T {
-    type Owned = T::Owned;
-}
-
-pub trait OnArray {
-    type Receiver;
-
-    fn array_receiver(&self) -> Self::Receiver {
-        diverge()
-    }
-}
-
-impl<T: Array> OnArray for MethodCall<Standard, T> {
-    type Receiver = T::Owned;
-}
-
-impl<Origin, T: ?Sized> OnArray for &MethodCall<Origin, T> {
-    type Receiver = NoArray;
-}
-
-/// Has no methods of its own.
-pub struct NoArray;
-
-/// What a call of a slice's method on an array gives in a witness, unless a trait gives the array a method of that name.
-pub struct NoOtherMethodOfThisName;
 
 /// Imported by a glob, each is ambiguous exactly where its name means another macro.
 pub mod standard_macros {

@@ -5,6 +5,7 @@ mod callee;
 mod capture;
 mod closure;
 mod identity;
+mod methods;
 mod table;
 mod type_var;
 
@@ -13,5 +14,6 @@ pub use callee::{Call, Callee, Definition, MarkedImpl, Twin, Unmarked, call, cal
 pub use capture::*;
 pub use closure::*;
 pub use identity::*;
+pub use methods::*;
 pub use table::*;
 pub use type_var::*;

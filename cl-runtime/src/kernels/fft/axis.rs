@@ -1,10 +1,11 @@
 //! The transform along one axis: which passes it takes, and Bluestein's algorithm for lengths with a large prime factor.
 
 use super::butterfly::{FftFloat, root, times};
+use super::lanes;
 use super::pass::{Pass, scaled, transform_lines};
-use super::tiles::{self, EACH, MOST_STAGES, Stages, Steps, row_group, transform_rows, transform_tiles};
+use super::tiles::{EACH, MOST_STAGES, Stages, transform_tiles};
 use crate::Result;
-use crate::kernels::fitting::with_cooperating_items;
+use crate::kernels::fitting::{is_cpu, with_cooperating_items};
 use crate::kernels::scratch::scratch;
 use crate::prelude::*;
 
@@ -73,7 +74,9 @@ pub(super) fn in_passes<T: FftFloat>(
     let fitting = queue.device().local_memory() / 4 * 3 / (EACH * size_of::<[T; 2]>());
     let group = 1 << most_items.min(MOST_GROUP).min(fitting).max(1).ilog2();
     let in_tiles = group >= 32 && len > EACH;
+    let in_lanes = !in_tiles && is_cpu(queue) && len > EACH;
     let radices = match in_tiles {
+        false if in_lanes => factors(len, lanes::most_points::<T>(queue)),
         true if stride == 1 && len <= group * EACH => vec![len],
         true => factors(len, group * EACH / LEAST_LINES),
         false => radices(len).filter(|radices| !radices.is_empty()).unwrap_or(vec![1]),
@@ -87,6 +90,8 @@ pub(super) fn in_passes<T: FftFloat>(
         let source = if number == 0 { x } else { &*from };
         if in_tiles {
             launch_tiles(queue, source, to, pass, group)?
+        } else if in_lanes {
+            lanes::launch(queue, source, to, pass)?
         } else {
             transform_lines(queue, source, to, pass)?
         }
@@ -103,29 +108,14 @@ fn launch_tiles<T: FftFloat>(
     pass: Pass<T>,
     group: usize,
 ) -> Result<()> {
-    const fn tile(len: usize) -> usize {
-        row_group(len) * (EACH + 1)
-    }
     let is_row = pass.stride == 1 && pass.radix == pass.len;
-    match pass.len {
-        _ if !is_row || group < row_group(pass.len) => {}
-        256 => return transform_rows::<T, 1, { tile(256) }>(queue, x, out, pass),
-        512 => return transform_rows::<T, 2, { tile(512) }>(queue, x, out, pass),
-        1024 => return transform_rows::<T, 4, { tile(1024) }>(queue, x, out, pass),
-        2048 => return transform_rows::<T, 8, { tile(2048) }>(queue, x, out, pass),
-        4096 => return transform_rows::<T, 16, { tile(4096) }>(queue, x, out, pass),
-        _ => {}
-    }
     let own = radices(pass.radix).expect("a pass has small factors");
     let log_items = pass.radix.div_ceil(EACH).next_power_of_two().ilog2();
     // Small groups wait less at their barriers, and whole rows need no neighbours.
     let group = if is_row { group.min(64.max(1 << log_items)) } else { group };
     let radices = std::array::from_fn::<_, MOST_STAGES, _>(|at| own.get(at).map_or(0, |radix| *radix as u8));
     let stages = Stages { radices, count: own.len() as u32, log_items, log_lines: group.ilog2() - log_items };
-    let (lines, pitch) = (x.len() / pass.radix, tiles::padded(pass.radix) | 1);
-    let steps = Steps { read: pass.read_step(), write: pass.write_step(), lines, pitch };
-    let kernel = if pass.radix.is_power_of_two() { transform_tiles::<T, false> } else { transform_tiles::<T, true> };
-    kernel(queue, x, out, pass, stages, steps)
+    transform_tiles(queue, x, out, pass, stages)
 }
 
 /// Each product `j k` is `(j^2 + k^2 - (k - j)^2) / 2`. So the transform is a convolution with a *chirp*, and that can be
@@ -208,10 +198,10 @@ mod tests {
 
     /// Groups of 32 hold 512 points, so small lengths take several passes.
     #[test]
-    fn tiles_agree_with_lines_and_have_no_race() {
+    fn tiles_agree_with_lanes_and_have_no_race() {
         let (queue, mut rng, ends) = (Queue::host_checked(), fastrand::Rng::with_seed(2), ([1.0, -1.0], [0.5, 2.0]));
         let small = [(3, 32, 1), (2, 512, 1), (5, 105, 1), (1, 1000, 1), (1, 2048, 1), (2, 24, 5), (1, 256, 3)];
-        let rows = [(5, 256, 1), (3, 512, 1), (2, 1024, 1), (1, 2048, 1), (1, 4096, 1), (1, 1000, 1)];
+        let rows = [(5, 256, 1), (3, 512, 1), (2, 1024, 1), (1, 2048, 1), (1, 4096, 1), (1, 1000, 1), (1, 7000, 1)];
         for ((rows, len, stride), most) in small.map(|case| (case, 32)).into_iter().chain(rows.map(|case| (case, 256)))
         {
             let points = Vec::from_iter((0..rows * len * stride).map(|_| [rng.f64(), rng.f64()]));

@@ -3,6 +3,7 @@
 
 mod axis;
 mod butterfly;
+mod lanes;
 mod pass;
 mod tiles;
 

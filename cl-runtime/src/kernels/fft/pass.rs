@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::butterfly::{FftFloat, butterfly, root, twiddle};
+use super::butterfly::{FftFloat, Part, butterfly, root, twiddle};
 use crate::prelude::*;
 
 /// Joins transforms of `done` points into ones of `done * radix`, along an axis of `len` whose points are `stride` apart.
@@ -47,7 +47,7 @@ impl<T: FftFloat> Pass<T> {
 }
 
 #[cl_fn]
-pub(super) fn scaled<T: Float>(point: [T; 2], factors: [T; 2]) -> [T; 2] {
+pub(super) fn scaled<V: Part>(point: [V; 2], factors: [V; 2]) -> [V; 2] {
     [point[0] * factors[0], point[1] * factors[1]]
 }
 
@@ -75,7 +75,7 @@ fn transform_line<T: FftFloat, const RADIX: usize>(x: &[[T; 2]], out: &mut [[T; 
         twiddle(&mut points, root(pass.within(line), pass.done * RADIX));
     }
     let (start, step) = (pass.write_start(line), pass.write_step());
-    for (at, point) in butterfly(points).into_iter().enumerate() {
+    for (at, point) in butterfly::<T, T, RADIX>(points).into_iter().enumerate() {
         out[start + at * step] = scaled(point, pass.after);
     }
 }

@@ -10,11 +10,11 @@ mod tiles;
 pub use key::SortKey;
 
 use super::arguments::{check_countable, check_shape, same_lengths};
-use super::fitting::has_fast_ballots;
+use super::fitting::{has_fast_ballots, is_cpu};
 use super::scratch::scratch;
 use super::{exclusive_sum, gather};
 use crate::prelude::*;
-use crate::{DeviceKind, Error, Result};
+use crate::{Error, Result};
 
 const DIGITS: usize = 256;
 
@@ -190,8 +190,7 @@ fn run_by<K: SortKey, V: Element, const HAS_VALUES: bool>(
     }
     let (mut other_keys, mut other_values) = (scratch(queue, keys.len())?, scratch(queue, values.len())?);
     let (mut from, mut to) = ((keys, values), (&mut other_keys, &mut other_values));
-    let is_cpu = matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host);
-    let is_short = row_len <= if is_cpu { serial::CPU_RANKED } else { serial::GPU_RANKED };
+    let is_short = row_len <= if is_cpu(queue) { serial::CPU_RANKED } else { serial::GPU_RANKED };
     if is_short {
         serial::rank_in_rows::<K, V, HAS_VALUES>(queue, from.0, from.1, to.0, to.1, row_len, is_descending)?;
         std::mem::swap(&mut from, &mut to);

@@ -1,7 +1,7 @@
 //! Sorting without groups: a work-item takes a chunk, or in a short row one key.
 
 use super::{DIGITS, Pass, SortKey};
-use crate::DeviceKind;
+use crate::kernels::fitting::is_cpu;
 use crate::prelude::*;
 
 /// The longest rows in which comparing each key with all others is faster than the passes.
@@ -10,7 +10,7 @@ pub(super) const GPU_RANKED: usize = 1024;
 
 /// The keys of a chunk: enough to pay for its counters, and few enough to keep the device busy.
 pub(super) fn span(queue: &Queue, keys: usize) -> usize {
-    let for_each_unit = if matches!(queue.device().kind(), DeviceKind::Cpu | DeviceKind::Host) { 8 } else { 512 };
+    let for_each_unit = if is_cpu(queue) { 8 } else { 512 };
     keys.div_ceil(for_each_unit * queue.device().compute_units().max(1)).max(4 * DIGITS)
 }
 

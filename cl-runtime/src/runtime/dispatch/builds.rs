@@ -13,7 +13,7 @@ use super::kernels::Variant;
 use super::needs;
 use crate::compiler::emit::Program;
 use crate::compiler::ir::Needs;
-use crate::compiler::opt::{self, Guard, Input, Inputs, Target, Unsupported, Verdict};
+use crate::compiler::opt::{self, Driver, Guard, Input, Inputs, Target, Unsupported, Verdict};
 use crate::driver::{DeviceKind, Kernel};
 use crate::error::Result;
 use crate::sync::lock;
@@ -49,8 +49,8 @@ pub struct Built {
     pub max_group_size: usize,
 }
 
-/// All that a program's text depends on, and the variant.
-type Key = (u64, bool, Option<[usize; 3]>, Variant);
+/// All that a program's text depends on, the variant, and the arguments that the kernel is specialised on.
+type Key = (u64, bool, Option<[usize; 3]>, Variant, Vec<(usize, Vec<u8>)>);
 
 /// Each family has a lock of its own, so that one build does not hold up another.
 #[derive(Default)]
@@ -72,7 +72,7 @@ struct Family {
 impl DeviceContext {
     /// A build that is right for the launch.
     pub fn build_for(&self, program: &'static Program, variant: Variant, launch: &dyn Inputs) -> Result<Built> {
-        let key = (program.function.id, program.fast_math, program.fixed_group, variant);
+        let key = (program.function.id, program.fast_math, program.fixed_group, variant, launch.constants());
         let family = lock(&self.builds.0).entry(key).or_default().clone();
         let family = &mut *lock(&family);
         family.values.clear();
@@ -160,8 +160,11 @@ impl DeviceContext {
         Target {
             is_cpu: self.device.kind == DeviceKind::Cpu,
             barriers_skip_the_ended: self.device.compute_capability > 0,
-            is_pocl: self.device.is_pocl(),
-            is_newer_pocl: self.device.is_pocl() && !self.device.driver().starts_with("3."),
+            driver: match self.device.is_pocl() {
+                true if self.device.driver().starts_with("3.") => Driver::Pocl3,
+                true => Driver::NewerPocl,
+                false => Driver::Other,
+            },
             max_group: self.device.max_group_size(),
             starts: variant.starts.multiple(),
             local_slices: variant.local_slices,

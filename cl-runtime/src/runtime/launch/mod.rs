@@ -1,29 +1,30 @@
 //! A kernel's launch. `#[cl_kernel]` writes a launch function for each kernel, which calls into this module.
 
+mod argument;
 mod grid;
 mod inputs;
 pub mod method;
 mod races;
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::time::Instant;
 
+pub use argument::{Argument, FieldType};
+use argument::{Content, bind};
 use grid::Sizes;
 pub use grid::{Grid, IntoGrid, Shape};
 use inputs::LaunchInputs;
 
 use super::dispatch::{Built, Starts, Stream, Variant, count_launch, launches_started};
-use super::memory::{Access, Buffer, BufferUse, Claims, Poison, PoisonEffect, WatchedOutput};
+use super::memory::{BufferUse, Claims, Poison, PoisonEffect, WatchedOutput};
 use super::queue::Queue;
 use crate::compiler::emit::{self, Program};
 use crate::compiler::ir::{KernelParameter, Type};
 use crate::compiler::local_slices::LocalSlices;
 use crate::compiler::opt;
-use crate::driver::{DeviceKind, Kernel, Outcome};
+use crate::driver::DeviceKind;
 use crate::error::{Error, Result, check_lengths};
 use crate::host::HostLaunch;
-use crate::lang::{ClType, Element};
 use crate::sync::lock;
 
 /// The size of the arguments that the runtime adds to a kernel's own: the grid, the report and the alarm.
@@ -36,43 +37,6 @@ const CPU_GROUP_PRIVATE_BYTES: usize = 6 << 20;
 /// The program of a `link_late` kernel.
 pub fn linked_late<K: emit::Kernel>() -> Result<&'static Program> {
     Program::linked_late::<K>().map_err(|reason| Error::invalid_argument(K::NAME, reason))
-}
-
-pub struct Argument<'a> {
-    content: Content<'a>,
-}
-
-enum Content<'a> {
-    /// The bytes may include padding.
-    Value(&'a [MaybeUninit<u8>]),
-    /// `one_each` marks an element parameter: each work-item gets one element, and the kernel is not given `len`.
-    Buffer { used: BufferUse<'a>, len: usize, one_each: bool },
-}
-
-impl<'a> Argument<'a> {
-    pub fn value<T: ClType + Copy>(value: &'a T) -> Self {
-        // SAFETY: these are the value's own bytes, and a `Copy` type has no interior mutability.
-        let bytes = unsafe { std::slice::from_raw_parts(std::ptr::from_ref(value).cast(), size_of::<T>()) };
-        Self { content: Content::Value(bytes) }
-    }
-
-    pub fn buffer<T: Element>(name: &'static str, buffer: &'a Buffer<T>, one_each: bool, mutable: bool) -> Self {
-        let used = buffer.used(name, if mutable { Access::Update } else { Access::Read });
-        Self { content: Content::Buffer { used, len: buffer.len(), one_each } }
-    }
-
-    fn used(&self) -> Option<BufferUse<'a>> {
-        if let Content::Buffer { used, .. } = &self.content { Some(used.clone()) } else { None }
-    }
-
-    /// The size among the kernel's arguments. A view's start always counts, so that whether a kernel fits the device's
-    /// limit does not depend on the buffers that it is given.
-    fn bytes(&self) -> usize {
-        match &self.content {
-            Content::Value(bytes) => bytes.len(),
-            Content::Buffer { one_each, .. } => size_of::<usize>() * if *one_each { 2 } else { 3 },
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -118,6 +82,7 @@ impl<'a> Launch<'a> {
         let Self { queue, program, local_slices } = self;
         let device = queue.device();
         let span = tracing::trace_span!("launch", kernel = program.name).entered();
+        let arguments = &*Argument::with_buffers_of_readers(arguments);
         let uses = Vec::from_iter(arguments.iter().filter_map(Argument::used));
         let claims = queue.claim(program.name, &uses)?;
         let sizes = shape.on(device).map_err(|reason| match shape.exceeds(device) {
@@ -291,32 +256,6 @@ impl<'a> Launch<'a> {
     fn refusal(&self, reason: String) -> Error {
         Error::invalid_argument(self.program.name, reason)
     }
-}
-
-/// Returns how many parameters it has set.
-///
-/// # Safety
-/// The kernel was built from the signature that `arguments` come from, for these `starts`.
-unsafe fn bind(kernel: &mut Kernel, arguments: &[Argument], starts: Starts) -> Outcome<u32> {
-    let mut next = 0;
-    for argument in arguments {
-        // SAFETY: the caller's promise. A buffer is its memory, then its length and its start if the C has those.
-        unsafe {
-            match &argument.content {
-                Content::Value(bytes) => kernel.set_value(next, std::ptr::from_ref(*bytes) as *const [u8])?,
-                Content::Buffer { used, len, one_each } => {
-                    kernel.set_memory(next, used.memory())?;
-                    let start = (starts != Starts::AtZero).then_some(used.bytes.start);
-                    for number in [(!one_each).then_some(*len), start].into_iter().flatten() {
-                        next += 1;
-                        kernel.set_value(next, &number.to_ne_bytes())?;
-                    }
-                }
-            }
-        }
-        next += 1;
-    }
-    Ok(next)
 }
 
 impl HostClaims<'_> {

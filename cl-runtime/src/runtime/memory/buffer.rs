@@ -13,6 +13,8 @@ use crate::lang::Element;
 /// [`Queue::zeros`](crate::Queue::zeros).
 ///
 /// Every queue of that device can use it. It can be dropped while kernels that use it are still to run.
+// `repr(C)` lets a launch read the buffer of any `Reader` as one of bytes.
+#[repr(C)]
 pub struct Buffer<T> {
     pub(crate) allocation: Arc<Allocation>,
     /// Where a view starts in the allocation, in bytes. It is a multiple of the element's alignment.

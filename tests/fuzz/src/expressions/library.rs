@@ -1,6 +1,6 @@
 //! Types, traits and helpers for the generated programs, in another crate than theirs.
 
-use std::ops::{AddAssign, Neg, Sub};
+use std::ops::{AddAssign, Deref, Index, Neg, Sub};
 
 use cl_runtime::prelude::*;
 
@@ -93,6 +93,109 @@ pub fn apply<A, R>(mut f: impl FnMut(A) -> R, argument: A) -> R {
 #[cl_fn]
 pub fn pick<'a, T>(first: bool, a: &'a T, b: &'a T) -> &'a T {
     if first { a } else { b }
+}
+
+/// The same names as [`second`], with other results.
+#[cl_fn]
+pub mod first {
+    pub fn choose<T>(chosen: T, _: T) -> T {
+        chosen
+    }
+}
+
+#[cl_fn]
+pub mod second {
+    pub fn choose<T>(_: T, chosen: T) -> T {
+        chosen
+    }
+
+    /// Not the standard library's.
+    pub mod cmp {
+        pub fn min<T>(_: T, chosen: T) -> T {
+            chosen
+        }
+
+        pub fn max<T>(chosen: T, _: T) -> T {
+            chosen
+        }
+    }
+}
+
+#[cl_fn]
+#[macro_export]
+macro_rules! either {
+    ($condition:expr, $first:expr, $second:expr) => {{
+        let a = $condition;
+        if a { $first } else { $second }
+    }};
+}
+
+/// Its own `front` hides the trait's, and its `Index` that of the array it derefs to.
+#[derive(ClType)]
+pub struct Shelf<T>(pub [T; 3]);
+
+#[cl_fn]
+pub trait Shelved<T>: Sized {
+    fn front(self) -> T;
+
+    fn back(self) -> T {
+        self.front()
+    }
+}
+
+#[cl_fn]
+impl<T: Copy> Shelved<T> for Shelf<T> {
+    fn front(self) -> T {
+        self.0[2]
+    }
+}
+
+#[cl_fn]
+impl<T: Copy> Shelf<T> {
+    pub fn front(self) -> T {
+        self.0[0]
+    }
+}
+
+#[cl_fn]
+impl<T> Deref for Shelf<T> {
+    type Target = [T; 3];
+
+    fn deref(&self) -> &[T; 3] {
+        &self.0
+    }
+}
+
+#[cl_fn]
+impl<T> Index<u8> for Shelf<T> {
+    type Output = T;
+
+    fn index(&self, from_end: u8) -> &T {
+        &self.0[2 - usize::from(from_end % 3)]
+    }
+}
+
+/// Its `nth` disagrees with its `next`, so that a result shows which one ran.
+#[derive(ClType)]
+pub struct Countdown(pub usize);
+
+#[cl_fn]
+impl Iterator for Countdown {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        self.0 = self.0.checked_sub(1)?;
+        Some(self.0)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<usize> {
+        Some(100 + skipped)
+    }
+}
+
+#[cl_fn]
+pub fn each<T: Copy, const N: usize>(values: [T; N]) -> impl Iterator<Item = T> + Clone {
+    (0..N).map(move |at| values[at])
 }
 
 /// Folds a value into a hash, so that one number shows any difference.

@@ -9,6 +9,11 @@ use crate::compiler::opt::ssa::Input;
 pub trait Inputs: Sync {
     /// `size` is the number's, in bytes.
     fn bits(&self, input: Input, size: usize) -> u64;
+
+    /// The position and the bytes of each argument that the kernel is specialised on.
+    fn constants(&self) -> Vec<(usize, Vec<u8>)> {
+        Vec::new()
+    }
 }
 
 #[derive(Default)]

@@ -33,6 +33,6 @@ pub use speculation::speculate;
 pub use threading::thread_jumps;
 pub use unroll::unroll;
 pub use versioning::version_loops;
-pub use votes::{may_fault_without_needless_votes, remove_votes};
+pub use votes::{may_fault_without_needless_votes, remove_votes, varying};
 pub use widen_accesses::widen_accesses;
 pub use zeroing::trim_zeroing;

@@ -140,7 +140,7 @@ fn analyse(kernel: &Kernel) -> Uniformity<'_> {
 }
 
 /// By value, whether it varies.
-pub(super) fn varying(kernel: &Kernel) -> Vec<bool> {
+pub fn varying(kernel: &Kernel) -> Vec<bool> {
     analyse(kernel).varies
 }
 

@@ -154,7 +154,8 @@ impl<'a> Printer<'a, '_> {
         {
             let parameter = exit.map(|exit| exit.operands[at]).filter(|value| !self.names.values.contains_key(value));
             let name = self.name(*result);
-            self.line(&format!("{} {name};", c_type(self.kernel.code[*result].ty)));
+            let qualifier = if self.volatile_merges.contains(&label) { "volatile " } else { "" };
+            self.line(&format!("{qualifier}{} {name};", c_type(self.kernel.code[*result].ty)));
             self.names.values.extend(
                 parameter
                     .filter(|value| repeat.is_some_and(|repeat| repeat.results.contains(value)))

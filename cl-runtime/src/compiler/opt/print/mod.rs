@@ -14,8 +14,8 @@ use std::fmt::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ssa::{Fault, Kernel, Site, Value};
-use super::{Optimised, Result, Target, Unsupported};
+use super::ssa::{Fault, Kernel, Label, Site, Value};
+use super::{Driver, Optimised, Result, Target, Unsupported};
 use crate::compiler::emit::{Emitter, Program, support};
 use crate::compiler::ir::{Message, Needs, Snippet, Type};
 use inlining::Inlining;
@@ -32,6 +32,8 @@ struct Printer<'a, 'e> {
     emitter: &'a mut Emitter<'e>,
     inlining: Inlining<'a>,
     volatile: FxHashSet<Value>,
+    /// The labels of the blocks whose results are `volatile`.
+    volatile_merges: FxHashSet<Label>,
     short_counters: FxHashSet<Value>,
     names: Names,
     control: control::State<'a>,
@@ -67,8 +69,13 @@ pub fn print(
             volatile: volatile::volatile_loads(
                 kernel,
                 program.needs.any_of(crate::compiler::ir::Needs::FENCES),
-                target.is_newer_pocl,
+                target.driver == Driver::NewerPocl,
             ),
+            volatile_merges: if target.driver == Driver::Other {
+                Default::default()
+            } else {
+                volatile::volatile_merges(kernel)
+            },
             short_counters: memory::short_counters(kernel),
             names: Names::new(kernel),
             control: control::State::default(),

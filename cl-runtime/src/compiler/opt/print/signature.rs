@@ -8,31 +8,38 @@ use super::expression::{Expression, c_type};
 use super::memory::stored_type;
 use super::names::ParameterNames;
 use crate::compiler::emit::support;
-use crate::compiler::ir::{Id, KernelParameter, Layout, Needs};
+use crate::compiler::ir::{Id, KernelParameter, Layout, Needs, Type};
 use crate::compiler::opt::ssa::{Instruction, Kind, Op, Origin, Space, Value, alignment, any, size, visit};
 
 impl Printer<'_, '_> {
-    fn declared_parameters(
-        &self,
-    ) -> impl Iterator<Item = (&'static crate::compiler::ir::Parameter, KernelParameter)> + use<> {
-        let template = self.program.function.template();
-        let parameters = template.parameters.iter().zip(template.kernel_parameters().iter().copied());
-        parameters.filter(|(_, kind)| !matches!(kind, KernelParameter::Group))
+    /// The name, the kind and the type of each, and of a buffer the type of its elements. The buffers of readers follow.
+    fn declared_parameters(&self) -> impl Iterator<Item = (&'static str, KernelParameter, &'static Type)> + use<> {
+        let (function, template) = (self.program.function, self.program.function.template());
+        let own =
+            template.parameters.iter().zip(template.kernel_parameters()).filter_map(|(parameter, kind)| match kind {
+                KernelParameter::Group => None,
+                KernelParameter::Value => Some((parameter.name, *kind, function.ty(parameter.ty))),
+                KernelParameter::Buffer { .. } => {
+                    Some((parameter.name, *kind, function.ty(parameter.ty).buffer_element()))
+                }
+            });
+        let read = KernelParameter::Buffer { mutable: false, one_each: false, assigned: false };
+        own.chain((0..function.readers()).map(move |number| ("captured", read, function.reader(number).2)))
     }
 
-    fn buffer_type(&mut self, ty: &'static crate::compiler::ir::Type, mutable: bool) -> String {
-        format!("__global {}{}*", if mutable { "" } else { "const " }, self.rust_type(ty.buffer_element()))
+    fn buffer_type(&mut self, element: &'static Type, mutable: bool) -> String {
+        format!("__global {}{}*", if mutable { "" } else { "const " }, self.rust_type(element))
     }
 
     pub(super) fn parameters(&mut self) -> String {
         let (function, mut text) = (self.program.function, String::new());
         let takes_group = function.template().takes_group();
-        for (parameter, _) in self.declared_parameters() {
-            let value = self.names.fresh(parameter.name);
+        for (name, ..) in self.declared_parameters() {
+            let value = self.names.fresh(name);
             self.names.parameters.push(ParameterNames { memory: value.clone(), value, ..ParameterNames::default() });
         }
-        for (at, (parameter, kind)) in self.declared_parameters().enumerate() {
-            let (ty, name) = (function.ty(parameter.ty), self.names.parameters[at].value.clone());
+        for (at, (_, kind, ty)) in self.declared_parameters().enumerate() {
+            let name = self.names.parameters[at].value.clone();
             let KernelParameter::Buffer { mutable, one_each, .. } = kind else {
                 text += &format!("    {} {name},\n", self.rust_type(ty));
                 continue;

@@ -1,4 +1,4 @@
-//! Which loads the driver's compiler must not repeat.
+//! Which loads and variables are `volatile`.
 //!
 //! A compiler may load a value twice where the C loads it once, since it takes the kernel to be free of races. With a
 //! race, an index could then pass its check with one value and be used with another. So a load is `volatile` if another
@@ -6,8 +6,9 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::compiler::opt::passes::varying;
 use crate::compiler::opt::ssa::{
-    Base, Code, Instruction, Kernel, Kind, Liveness, Op, Space, Statement, Value, any, visit,
+    Base, Code, Instruction, Kernel, Kind, Label, Liveness, Op, Space, Statement, Value, any, visit,
 };
 
 /// The results of those loads. If the kernel `has_fences`, that is every load that another work-item can write for,
@@ -38,11 +39,11 @@ pub fn volatile_loads(kernel: &Kernel, has_fences: bool, delays_loads: bool) -> 
         return FxHashSet::from_iter(raced);
     }
     let liveness = Liveness::of(code);
-    let mut crossing = Crossing { code, barriers: 0, made_after: vec![0; code.defs.len()], values: Vec::new() };
-    if delays_loads {
+    let is_kept = delays_loads.then(|| {
+        let mut crossing = Crossing { code, barriers: 0, made_after: vec![0; code.defs.len()], values: Vec::new() };
         crossing.region(&code.body);
-    }
-    let is_kept = liveness.reached_from(code, crossing.values, |value| !liveness.is_merged(value));
+        liveness.reached_from(code, crossing.values, |value| !liveness.is_merged(value))
+    });
     let comparisons =
         code.defs.iter().filter(|def| matches!(def.op, Op::Lt | Op::Eq) && code[def.operands[0]].ty.is_integer());
     let comparisons = Vec::from_iter(comparisons.map(|def| [def.operands[0], def.operands[1]]));
@@ -60,9 +61,42 @@ pub fn volatile_loads(kernel: &Kernel, has_fences: bool, delays_loads: bool) -> 
         let before = roots.len();
         roots.extend(compared.chain(kept).filter(|value| !bears[value.index()]));
         if roots.len() == before {
-            return raced.into_iter().filter(|value| bears[value.index()] || is_kept[value.index()]).collect();
+            return raced
+                .into_iter()
+                .filter(|value| bears[value.index()] || is_kept.as_ref().is_some_and(|is_kept| is_kept[value.index()]))
+                .collect();
         }
     }
+}
+
+/// The blocks whose results PoCL can get wrong: in a loop with barriers, those that hold a branch on which work-items
+/// differ, and a test that is the same for all.
+pub fn volatile_merges(kernel: &Kernel) -> FxHashSet<Label> {
+    let (mut loops, mut labels) = (Vec::new(), FxHashSet::default());
+    visit(&kernel.code.body, &mut |inner| {
+        loops.extend(
+            (matches!(inner.kind, Kind::Loop(..)) && any(&inner.body, &Instruction::is_collective)).then_some(inner),
+        );
+    });
+    if loops.is_empty() {
+        return labels;
+    }
+    let varies = varying(kernel);
+    let is_test = |inner: &Instruction, wanted: bool| {
+        matches!(inner.kind, Kind::If | Kind::Check(_)) && varies[inner.operands[0].index()] == wanted
+    };
+    for repeat in loops {
+        visit(&repeat.body, &mut |block| {
+            if let Kind::Block(label) = block.kind
+                && !any(&block.body, &|inner| inner.is_collective() || matches!(inner.kind, Kind::Loop(..)))
+                && any(&block.body, &|inner| matches!(inner.kind, Kind::If) && is_test(inner, true))
+                && any(&block.body, &|inner| is_test(inner, false))
+            {
+                labels.insert(label);
+            }
+        });
+    }
+    labels
 }
 
 /// Finds the values that are made before a barrier and used after it.

@@ -24,8 +24,7 @@ use slice::{Slice, Use};
 const ANY_DEVICE: Target = Target {
     is_cpu: false,
     barriers_skip_the_ended: false,
-    is_pocl: false,
-    is_newer_pocl: false,
+    driver: super::Driver::Other,
     max_group: usize::MAX,
     starts: None,
     local_slices: LocalSlices::ROOMY,
@@ -49,7 +48,7 @@ pub struct Search {
 
 fn sliced(program: &Program, choose: impl FnOnce(&Kernel, &[Vec<Use>]) -> Vec<bool> + Send) -> Option<Slice> {
     let slice = on_large_stack(|| {
-        let (kernel, _) = inlined(program, &ANY_DEVICE, &mut Trace::of(program, &ANY_DEVICE))?;
+        let (kernel, _) = inlined(program, &ANY_DEVICE, &[], &mut Trace::of(program, &ANY_DEVICE))?;
         Ok(Slice::of(&kernel, program.function.template().takes_group(), choose))
     });
     slice.ok().flatten()

@@ -195,7 +195,13 @@ impl Builder {
         match object.origin {
             _ if part.leaf.lane() != ty => None,
             Origin::Table { first, .. } => Some(self.constant(ty, first.part(part.lane, byte).bits() as u64)),
-            Origin::Argument(parameter) => Some(self.pure(Op::Input(Input::Argument { parameter, byte }), ty, &[])),
+            Origin::Argument(parameter) => Some(match self.kernel.constants.iter().find(|(at, _)| *at == parameter) {
+                Some((_, bytes)) => {
+                    let bits = bytes[byte..][..ty.size()].iter().rfold(0, |bits, byte| bits << 8 | u64::from(*byte));
+                    self.constant(ty, bits)
+                }
+                None => self.pure(Op::Input(Input::Argument { parameter, byte }), ty, &[]),
+            }),
             _ => None,
         }
     }

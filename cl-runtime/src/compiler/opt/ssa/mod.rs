@@ -35,12 +35,15 @@ pub use value::{Arithmetic, Callee, Class, Def, Input, Op, Ty, Value};
 use crate::compiler::ir::{AtomicOp, Function, Message, Type, Unroll};
 
 /// A kernel with all its helpers inlined.
+#[derive(Default)]
 pub struct Kernel {
     pub code: Code,
     pub objects: Vec<Object>,
     pub shapes: Shapes,
     /// Whether a work-item goes on after a failed check. Until the pass `defer` sets this, a failed check ends it.
     pub defers_faults: bool,
+    /// The position and the bytes of each argument that is the same in all launches of this build.
+    pub constants: Vec<(usize, Vec<u8>)>,
 }
 
 impl Kernel {

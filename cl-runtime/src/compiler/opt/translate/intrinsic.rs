@@ -36,6 +36,7 @@ impl Translator<'_> {
                 }
             }
             Intrinsic::Reinterpret => return self.reinterpret(Reference::of(&values), callee.parameter(0), result),
+            Intrinsic::ReadBuffer => return self.read_buffer(values[0], result.buffer_element()),
             Intrinsic::IsPrivate => {
                 let first_shared = self.new.constant(Ty::BASE, Base::FIRST_SHARED);
                 self.new.less(values[0], first_shared)
@@ -116,6 +117,18 @@ impl Translator<'_> {
                 vec![self.new.cast(Ty::U64, words[0]), self.new.select(is_negative, ones, zeros)]
             }
         })
+    }
+
+    /// A choice among the buffers of this element, which folds away once the number is a constant.
+    fn read_buffer(&mut self, number: Value, element: &Type) -> Result<Leaves> {
+        let buffers = self.read_buffers.iter().enumerate().filter(|(_, (own, _))| own.id == element.id);
+        let mut buffers = Vec::from_iter(buffers.map(|(own, (_, buffer))| (own, buffer.leaves())));
+        let (_, last) = buffers.pop().ok_or(Unsupported("a reader has no buffer"))?;
+        Ok(buffers.into_iter().fold(last, |others, (own, leaves)| {
+            let own = self.usize(own);
+            let is_wanted = self.new.equal(number, own);
+            leaves.into_iter().zip(others).map(|(own, other)| self.new.select(is_wanted, own, other)).collect()
+        }))
     }
 
     fn id(&mut self, id: Id, dimension: Value) -> Value {

@@ -12,7 +12,7 @@ mod statement;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ssa::{Address, Builder, Code, Input, Kernel, Label, Op, Origin, Shapes, Site, Ty, Value, alignment, size};
+use super::ssa::{Access, Address, Builder, Input, Kernel, Label, Op, Origin, Site, Ty, Value, alignment, size};
 use super::{Result, Unsupported};
 use crate::compiler::emit::Program;
 use crate::compiler::ir::{self, Body, Form, Function, Id, KernelParameter, Kind, Type};
@@ -20,7 +20,7 @@ use crate::compiler::local_slices::LocalSlices;
 pub use outline::outlined_helpers;
 use place::Reference;
 
-/// A Rust value, as [`Shapes::leaves`] lists them.
+/// A Rust value, as [`Shapes::leaves`](super::ssa::Shapes::leaves) lists them.
 type Leaves = Vec<Value>;
 
 struct Translator<'a> {
@@ -35,6 +35,8 @@ struct Translator<'a> {
     local_slices: &'a LocalSlices,
     /// Where the local memory ends that the open frames may be using.
     local_top: usize,
+    /// The element and the buffer of each `Reader`, by its number.
+    read_buffers: Vec<(&'static Type, Reference)>,
 }
 
 /// One inlined call.
@@ -79,14 +81,29 @@ impl Frame {
     }
 }
 
-pub fn translate(program: &Program, local_slices: &LocalSlices, outlined: &FxHashSet<u64>) -> Result<Kernel> {
+/// `constants` has the bytes of each argument that the build is specialised on, by its position.
+pub fn translate(
+    program: &Program,
+    local_slices: &LocalSlices,
+    outlined: &FxHashSet<u64>,
+    constants: &[(usize, Vec<u8>)],
+) -> Result<Kernel> {
     let function = program.function;
     let template = function.template();
     let Body::Kernel(kinds, statements) = template.body else { return Err(Unsupported("it is no kernel")) };
     let site = Site { function, line: template.line };
-    let kernel = Kernel { code: Code::default(), objects: Vec::new(), shapes: Shapes::default(), defers_faults: false };
+    let kernel = Kernel { constants: constants.to_vec(), ..Kernel::default() };
     let (new, tables, local_memory) = (Builder::new(kernel, site), FxHashMap::default(), FxHashMap::default());
-    let mut this = Translator { new, program, outlined, tables, local_memory, local_slices, local_top: 0 };
+    let mut this = Translator {
+        new,
+        program,
+        outlined,
+        tables,
+        local_memory,
+        local_slices,
+        local_top: 0,
+        read_buffers: Vec::new(),
+    };
     // The distance of a field is a base too, so no real object has the number 0.
     this.new.allocate("", Type::UNIT, Origin::Variable);
     let mut frame = this.open_frame(function, site);
@@ -95,6 +112,7 @@ pub fn translate(program: &Program, local_slices: &LocalSlices, outlined: &FxHas
         this.bind_parameter(&mut frame, parameter, *kind, position);
         position += usize::from(!matches!(kind, KernelParameter::Group));
     }
+    this.open_readers(&frame, position);
     this.statements(&mut frame, statements)?;
     this.new.jump(frame.exit, &[]);
     this.new.close_block();
@@ -123,7 +141,11 @@ impl Translator<'_> {
                 let at = self.new.allocate(name, ty, Origin::Argument(position));
                 let place = self.reference_to(at, ty);
                 // A closure may change its captures although it is not declared `mut`.
-                if !parameter.changes && !matches!(ty.kind, Kind::Closure { .. }) && Ty::of(ty).is_none() {
+                if !parameter.changes
+                    && !matches!(ty.kind, Kind::Closure { .. })
+                    && ty.readers == 0
+                    && Ty::of(ty).is_none()
+                {
                     frame.variables.insert(name, Binding::Memory(place));
                     return;
                 }
@@ -144,6 +166,19 @@ impl Translator<'_> {
             }
         };
         self.bind(frame, name, ty, leaves, parameter.changes);
+    }
+
+    /// Gives each `Reader` the number of its buffer. Those are the arguments from `position` on.
+    fn open_readers(&mut self, frame: &Frame, position: usize) {
+        for number in 0..frame.function.readers() {
+            let ((holder, offset, element), parameter) = (frame.function.reader(number), position + number);
+            let len = Input::Len(parameter);
+            let at = self.new.allocate("", element, Origin::Buffer { parameter, len, is_mutable: false });
+            self.read_buffers.push((element, Reference { at, len: self.new.pure(Op::Input(len), Ty::U64, &[]) }));
+            let Binding::Memory(holder) = frame.variables[holder.name] else { unreachable!("a struct is in memory") };
+            let (at, number) = (self.new.inside(holder.at, offset, 1, 1), self.usize(number));
+            self.new.store(at, number, Access::PLAIN);
+        }
     }
 
     fn bind(&mut self, frame: &mut Frame, name: &'static str, ty: &'static Type, leaves: Leaves, changes: bool) {

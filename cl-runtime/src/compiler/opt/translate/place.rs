@@ -225,9 +225,16 @@ impl Translator<'_> {
         let ty = memory.ty;
         match ty.kind {
             Kind::Scalar { .. } => self.literal(ty, memory.bits()),
-            Kind::Enum { tag, .. } => {
-                let mut leaves = self.undefined(ty);
-                leaves[0] = self.literal(tag, memory.discriminant() as u128)[0];
+            Kind::Enum { tag, variants } => {
+                let mut leaves = self.literal(tag, memory.variant().discriminant as u128);
+                for variant in variants {
+                    for field in variant.fields {
+                        leaves.extend(match variant.name == memory.variant().name {
+                            true => self.constant(memory.part(field.ty, field.offset), name),
+                            false => self.undefined(field.ty),
+                        });
+                    }
+                }
                 leaves
             }
             Kind::Reference { target, .. } => {

@@ -28,6 +28,22 @@ pub const ANY: &[&str] = &[
     "&«[U».iter().«rev()|skip(1)|step_by(2)|take(2)|by_ref()».fold(«T», |x, &y| «T:: x T, y U»)",
     "&«[T».into_iter().filter(|&x| «bool:: x T»).«last()|next()|nth(1)|next_back()».unwrap_or(«T»)",
     "&«[T».«get(«small»)|first()|last()».copied().unwrap_or(«T»)",
+    // Names that hide others, or are imported by a glob or under another name.
+    "{ use first::*; choose(«T», «T») }",
+    "{ use «first|second»::choose as chosen; chosen(«T», «T») }",
+    "{ use first::choose; let own = choose(«T», «T»); { use second::choose; choose(own, «T») } }",
+    "second::cmp::«min|max»(«T», «T»)",
+    "{ use Choice::{Neither, One}; match if «bool» { One::<_, u8>(«T») } else { Neither } { One(x) => x, _ => «T» } }",
+    "Shelf([«T», «T», «T»]).«front|back»()",
+    "Shelved::«front|back»(Shelf([«T», «T», «T»]))",
+    // Macros, `Result`, and the standard traits.
+    "either!(«bool», «T», «T»)",
+    "«?T».ok_or(«U»).«or::<u8>(Err(1))|map_err(Some)|and_then(Ok)».unwrap_or(«T»)",
+    "{ let own = «?T».ok_or(1u8); (|| -> Result<‹T›, u32> { Ok(own?) })().unwrap_or(«T») }",
+    "Shelf([«T», «T», «T»])[«small» as u8]",
+    "*Shelf([«T», «T», «T»]).«first|last»().unwrap()",
+    "{ fn same<V>(value: V) -> V { value } same(«T») }",
+    "&each(«[T»).«cycle().nth(«small»)|peekable().last()|map(Some).flatten().next()».unwrap_or(«T»)",
 ];
 
 pub const INTEGER: &[&str] = &[
@@ -58,6 +74,12 @@ pub const INTEGER: &[&str] = &[
     "&«[U».«windows|chunks|chunks_exact»(«small» + 1).map(|part| part[0].after(part.len() as u64)).fold(0, u64::wrapping_add) as ‹T›",
     "&(«small»«..|..=»«small» + 3).«rev()|step_by(2)|skip(1)».position(|x| «bool:: x usize»).map_or(9, |at| at as ‹T›)",
     "&«[U»[«..|1..|..=0|..«small»»].len() as ‹T›",
+    "‹T›::try_from(«I»).unwrap_or(«T»)",
+    "Countdown(«small»).«nth(1)|skip(1).take(1).next()|last()».unwrap_or(7) as ‹T›",
+    "{ let mut own = «[T»; own.sort_unstable(); own.partition_point(|&x| x < 5) as ‹T› ^ own[0] }",
+    "&«[T».into_iter().scan(1 as ‹T›, |sum, x| { *sum = sum.wrapping_add(x); Some(*sum) }).fold(0, ‹T›::wrapping_sub)",
+    "char::from(«u8»).is_ascii_«digit|alphabetic»() as ‹T›",
+    "{ use std::ops::BitXor; «T».bitxor(«T») }",
 ];
 
 pub const FLOAT: &[&str] = &[
@@ -132,6 +154,8 @@ pub const CHANGE_ARRAY: &[&str] = &[
     "@@[«..|1..»].fill(«A»);",
     "@@.swap(0, «small» / 3);",
     "@.reverse();",
+    "@@.rotate_«left|right»(«small» / 2);",
+    "@@.copy_within(..1, «small» / 3);",
     "{ let (low, high) = @@.split_at_mut(1); if let [.., r] = high { *r = low[0]; low[0] = «A»; } }",
 ];
 

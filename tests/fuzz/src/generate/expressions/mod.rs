@@ -53,7 +53,7 @@ struct Generator {
 }
 
 pub fn files(seeds: Range<u64>) -> Vec<File> {
-    let mut text = "use cl_fuzz::expressions::*;\nuse cl_runtime::prelude::*;\n".to_owned();
+    let mut text = "use cl_fuzz::either;\nuse cl_fuzz::expressions::*;\nuse cl_runtime::prelude::*;\n".to_owned();
     let mut batches = String::new();
     for seeds in chunks(seeds, PROGRAMS_PER_KERNEL) {
         let kernel = format!("kernel{}", seeds.start);

@@ -47,8 +47,10 @@ impl Type {
 
     /// Whether a `const` of it can be read on a device.
     pub fn has_known_layout(&self) -> bool {
+        let is_number = |ty: &Self| matches!(ty, Self::Integer(_) | Self::Float(_));
         match self {
-            Self::Option(_) | Self::Two("Choice", _) => false,
+            Self::Option(value) => is_number(value),
+            Self::Two("Choice", parts) => parts.iter().all(is_number),
             Self::Array(element, _) => element.has_known_layout(),
             Self::Two(_, parts) => parts.iter().all(Self::has_known_layout),
             _ => true,
