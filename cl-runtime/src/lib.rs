@@ -42,9 +42,11 @@ mod sync;
 
 pub use cl_macros::{ClBuffers, ClType, cl_closure, cl_fn, cl_items, cl_kernel};
 pub use compiler::witness::Closure;
-pub use driver::{Device, DeviceKind};
+pub use driver::{Device, DeviceKind, ProfileScope};
 pub use error::{Error, Fault, Result};
-pub use lang::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
+pub use lang::{
+    Accumulator, FloatElement, MatrixElement, NumElement, RowValues, Tf32, Tile, TileSource, Window, combine_rows,
+};
 pub use lang::{Atomic, AtomicBits, ClType, Element, Float, Group, Lanes, Num, Vector, VectorWidth};
 pub use lang::{SUBGROUP_SIZE, as_bytes, as_bytes_mut, copy_async, erf, global_id, global_size};
 pub use reader::Reader;

@@ -66,7 +66,7 @@ fn an_empty_batch_changes_nothing_and_wrong_arguments_are_refused() {
     for q in queues() {
         let [ones, mut mean, mut variance] = [(); 3].map(|()| upload::<f32>(&q, &[1.0; 2]));
         let mut train = |shape: [usize; 3], momentum| {
-            let [x, mut y] = [(); 2].map(|()| q.zeros(shape.iter().product()).unwrap());
+            let [x, mut y] = [(); 2].map(|()| q.zeros::<f32>(shape.iter().product()).unwrap());
             batch_norm(&q, &x, &ones, &ones, &mut mean, &mut variance, &mut y, shape, momentum, 0.0)
         };
         train([0, 2, 3], 0.5).unwrap();

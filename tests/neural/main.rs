@@ -1,12 +1,16 @@
-//! Softmax, the norms and attention, against their definitions in f64.
+//! The layers of neural networks, against their definitions in f64.
 
 #[path = "../common/mod.rs"]
 mod common;
 
 mod attention;
+mod attention_views;
 mod batch_norm;
+mod gradients;
+mod linear;
 mod norm;
 mod softmax;
+mod stored;
 
 use cl_runtime::prelude::*;
 

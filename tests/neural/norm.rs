@@ -15,7 +15,7 @@ fn reference(x: &[f64], eps: f64) -> Vec<f64> {
 }
 
 fn normalized(q: &Queue, x: &[f64], eps: f32) -> Vec<f64> {
-    output(q, x.len(), |y| normalize.launch(q, &upload(q, x), y, eps))
+    output(q, x.len(), |y| normalize.launch(q, &upload::<f32>(q, x), y, eps))
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Scaled dot-product attention in f32.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use cl_runtime::kernels::{AttentionConfig, AttentionMask, attention};
 use cl_runtime::prelude::*;
@@ -49,13 +51,31 @@ fn race(bench: &Bench, inputs: &[Vec<f32>; 3], [heads, len, size]: [usize; 3], c
     case.race(ours, vec![(pytorch::NAME, theirs)])
 }
 
-/// The result for one row of the queries, which sees these rows of the keys.
-fn attend([query, key, value]: &[Vec<f32>; 3], row: usize, seen: std::ops::Range<usize>, size: usize) -> Vec<f64> {
-    let at = |matrix: &[f32], row: usize, col: usize| f64::from(matrix[row * size + col]);
-    let score =
-        |other| (0..size).map(|col| at(query, row, col) * at(key, other, col)).sum::<f64>() / (size as f64).sqrt();
-    let weights = reference(&Vec::from_iter(seen.clone().map(score)));
-    Vec::from_iter(
-        (0..size).map(|col| seen.clone().zip(&weights).map(|(other, weight)| weight * at(value, other, col)).sum()),
-    )
+fn dot(a: &[f32], b: &[f32]) -> f64 {
+    a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+}
+
+/// The weights of one row of the queries, which sees these rows of the keys.
+fn weights([query, key, _]: &[Vec<f32>; 3], row: usize, seen: Range<usize>, size: usize) -> Vec<f64> {
+    let score = |other| dot(&query[row * size..][..size], &key[other * size..]) / (size as f64).sqrt();
+    reference(&Vec::from_iter(seen.map(score)))
+}
+
+/// The sum of the rows from `first` on, each times its weight.
+fn weighted(matrix: &[f32], first: usize, weights: &[f64], size: usize) -> Vec<f64> {
+    let column = |col: usize| matrix[first * size + col..].iter().step_by(size);
+    Vec::from_iter((0..size).map(|col| column(col).zip(weights).map(|(&x, weight)| weight * f64::from(x)).sum()))
+}
+
+pub fn attend(inputs: &[Vec<f32>; 3], row: usize, seen: Range<usize>, size: usize) -> Vec<f64> {
+    weighted(&inputs[2], seen.start, &weights(inputs, row, seen.clone(), size), size)
+}
+
+pub fn query_gradient(inputs: &[Vec<f32>; 3], out_grad: &[f32], row: usize, seen: Range<usize>) -> Vec<f64> {
+    let size = out_grad.len();
+    let slopes = seen.clone().map(|other| dot(out_grad, &inputs[2][other * size..]));
+    let pairs = Vec::from_iter(weights(inputs, row, seen.clone(), size).into_iter().zip(slopes));
+    let mean: f64 = pairs.iter().map(|(weight, slope)| weight * slope).sum();
+    let of_scores = pairs.iter().map(|(weight, slope)| weight * (slope - mean) / (size as f64).sqrt());
+    weighted(&inputs[1], seen.start, &Vec::from_iter(of_scores), size)
 }

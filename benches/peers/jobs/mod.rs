@@ -11,6 +11,8 @@ mod elementwise;
 mod fft;
 mod gemm;
 mod gemv;
+mod gpt2;
+mod halves;
 mod launch;
 mod matrices;
 mod norms;
@@ -45,6 +47,9 @@ pub enum Job {
     Softmax,
     Norms,
     Attention,
+    HalfAttention,
+    Linear,
+    Gpt2,
     Spmv,
     Cg,
     Launch,
@@ -70,6 +75,9 @@ impl Job {
             Self::Softmax => softmax::run(bench),
             Self::Norms => norms::run(bench),
             Self::Attention => attention::run(bench),
+            Self::HalfAttention => halves::attention(bench),
+            Self::Linear => halves::linear(bench),
+            Self::Gpt2 => gpt2::run(bench),
             Self::Spmv => spmv::run(bench),
             Self::Cg => cg::run(bench),
             Self::Launch => launch::run(bench),

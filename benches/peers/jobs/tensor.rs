@@ -19,8 +19,8 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
         false => 1024,
     };
     Ok(vec![
-        halves::<f16>(bench, size, Some(0.85))?,
-        halves::<bf16>(bench, size, Some(0.85))?,
+        halves::<f16>(bench, size, Some(0.95))?,
+        halves::<bf16>(bench, size, Some(0.95))?,
         halves::<f16>(bench, 2 * size, None)?,
         halves::<f16>(bench, size / 4, None)?,
         // No row is aligned and no tile divides it.

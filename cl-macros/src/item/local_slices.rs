@@ -57,7 +57,8 @@ pub fn lengths(body: &Block, errors: &mut Errors) -> Vec<TokenStream> {
         errors.at(call, format!("a kernel can have at most {MOST} slices of local memory: split a longer one"));
     }
     for variable in &finder.misuses {
-        errors.at(variable, "the launch works out this length, so it can use only constants and the kernel's arguments");
+        errors
+            .at(variable, "the launch works out this length, so it can use only constants and the kernel's arguments");
     }
     let each = finder.calls.iter().filter(|_| finder.misuses.is_empty()).filter_map(|call| {
         let (ty, len, rt) = (type_argument(call)?, &call.args[0], runtime(call.span()));

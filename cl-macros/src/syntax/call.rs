@@ -16,7 +16,7 @@ const MAPPING: &str = "and_then filter_map find_map flat_map map map_err map_or 
 
 /// The methods of `Group` that the whole group must reach, beside `barrier` and `local`.
 const COLLECTIVES: &str = "add_sums ballot barrier_with_lag load_sums load_tile load_tile_from multiply_add multiply_add_transposed \
-    store_sums tile_source update_sums shuffle shuffle_down shuffle_up shuffle_xor subgroup_all subgroup_any \
+    store_sums store_tile transposed_multiply_add zip_sums tile_source update_sums shuffle shuffle_down shuffle_up shuffle_xor subgroup_all subgroup_any \
     group_exclusive_scan group_max group_min group_reduce group_scan group_sum subgroup_match \
     subgroup_broadcast subgroup_exclusive_scan subgroup_max subgroup_min subgroup_reduce subgroup_scan subgroup_sum";
 

@@ -21,7 +21,7 @@ const RELEASE: Release = ("clReleaseCommandQueue", cl::release_command_queue);
 pub const ZEROING_UNIT: usize = 16;
 
 /// A command's name, and its event.
-type Timed = (Arc<str>, Arc<Event>);
+type Timed = (super::Title, Arc<Event>);
 
 pub struct CommandQueue {
     pub(super) owned: Owned,
@@ -63,7 +63,7 @@ impl CommandQueue {
         // SAFETY: a command that was accepted has written a new event there.
         let event = Arc::new(unsafe { Event::from_raw(raw, self.owned.deferred) });
         if let (Some(timed), Some(name)) = (&self.timed, name) {
-            lock(timed).push_back((name.into(), event.clone()));
+            lock(timed).push_back((super::Title::of(name), event.clone()));
         }
         Ok(event)
     }
@@ -194,7 +194,7 @@ impl CommandQueue {
     }
 
     /// Hands over the names and spans of the timed commands that are complete.
-    pub fn take_timings(&self, mut record: impl FnMut(Arc<str>, Range<u64>)) -> Outcome {
+    pub fn take_timings(&self, mut record: impl FnMut(super::Title, Range<u64>)) -> Outcome {
         let Some(mut timed) = self.timed.as_ref().map(lock) else { return Ok(()) };
         while let Some((name, event)) = timed.pop_front_if(|(_, event)| !event.is_pending()) {
             record(name, event.span()?);

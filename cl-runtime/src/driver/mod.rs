@@ -12,6 +12,7 @@ mod fill;
 mod foreign;
 mod pinned;
 mod program;
+mod title;
 
 use std::ffi::c_void;
 use std::sync::Mutex;
@@ -30,6 +31,7 @@ use opencl3::error_codes::{
 };
 pub use pinned::PinnedMemory;
 pub use program::{Kernel, Parameter, Program, Space};
+pub use title::{ProfileScope, Title};
 
 use crate::sync::lock;
 

@@ -1,7 +1,9 @@
 //! The Adam and AdamW optimisers.
 
 use crate::prelude::*;
-use crate::{Error, Result};
+use crate::{Error, FloatElement, NumElement, Result};
+
+use super::arguments::same_lengths;
 
 /// The settings of [`adam`] and [`adamw`]. The defaults are those of `torch.optim.Adam`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,7 +90,9 @@ pub fn adam<T: Float>(
     config: &AdamConfig,
     step: impl TryInto<u64>,
 ) -> Result<()> {
-    optimise(queue, [params, m, v], grads, config, step, Decay::Penalty)
+    let _name = queue.named("adam");
+    let factors = factors([params.len(), grads.len(), m.len(), v.len()], config, step, Decay::Penalty)?;
+    adam_step(queue, params, grads, m, v, factors)
 }
 
 /// One step of AdamW, as `torch.optim.AdamW` takes it: [`adam`], but the weight decay shrinks the parameters directly
@@ -107,7 +111,31 @@ pub fn adamw<T: Float>(
     config: &AdamConfig,
     step: impl TryInto<u64>,
 ) -> Result<()> {
-    optimise(queue, [params, m, v], grads, config, step, Decay::Decoupled)
+    let _name = queue.named("adamw");
+    let factors = factors([params.len(), grads.len(), m.len(), v.len()], config, step, Decay::Decoupled)?;
+    adam_step(queue, params, grads, m, v, factors)
+}
+
+/// [`adamw`] for a model that computes in halves. `params` and the moments are `f32`, and `grads` are halves or `f32`.
+/// `rounded` gets the new parameters, as the model reads them.
+///
+/// # Errors
+/// As [`adam`].
+#[expect(clippy::too_many_arguments, reason = "those of `adamw`, and a buffer more")]
+pub fn adamw_mixed<T: FloatElement, G: NumElement<Wide = T::Wide>>(
+    queue: &Queue,
+    params: &mut Buffer<T::Wide>,
+    rounded: &mut Buffer<T>,
+    grads: &Buffer<G>,
+    m: &mut Buffer<T::Wide>,
+    v: &mut Buffer<T::Wide>,
+    config: &AdamConfig,
+    step: impl TryInto<u64>,
+) -> Result<()> {
+    let _name = queue.named("adamw_mixed");
+    same_lengths("adamw", &[("params", params.len()), ("rounded", rounded.len())])?;
+    let factors = factors([params.len(), grads.len(), m.len(), v.len()], config, step, Decay::Decoupled)?;
+    mixed_step(queue, params, rounded, grads, m, v, factors)
 }
 
 enum Decay {
@@ -115,14 +143,13 @@ enum Decay {
     Decoupled,
 }
 
-fn optimise<T: Float>(
-    queue: &Queue,
-    [params, m, v]: [&mut Buffer<T>; 3],
-    grads: &Buffer<T>,
+/// Checks the settings, and the lengths of the buffers.
+fn factors<T: Float>(
+    [params, grads, m, v]: [usize; 4],
     config: &AdamConfig,
     step: impl TryInto<u64>,
     decay: Decay,
-) -> Result<()> {
+) -> Result<Factors<T>> {
     let (call, penalty, param_keep) = match decay {
         Decay::Penalty => ("adam", config.weight_decay, 1.0),
         Decay::Decoupled => ("adamw", 0.0, 1.0 - config.lr * config.weight_decay),
@@ -132,13 +159,13 @@ fn optimise<T: Float>(
     let Ok(step @ 1..) = step.try_into() else {
         return Err(refusal("`step` counts from 1 and must fit 64 bits".into()));
     };
-    for (name, len) in [("grads", grads.len()), ("m", m.len()), ("v", v.len())] {
-        if len != params.len() {
-            return Err(refusal(format!("`{name}` has {len} elements, but `params` has {}", params.len())));
+    for (name, len) in [("grads", grads), ("m", m), ("v", v)] {
+        if len != params {
+            return Err(refusal(format!("`{name}` has {len} elements, but `params` has {params}")));
         }
     }
     let bias = |beta: f64| 1.0 - beta.powf(step as f64);
-    let factors = Factors {
+    Ok(Factors {
         penalty: penalty.cast(),
         param_keep: param_keep.cast(),
         m_gain: (1.0 - config.beta1).cast(),
@@ -147,8 +174,7 @@ fn optimise<T: Float>(
         v_bias_root: bias(config.beta2).sqrt().cast(),
         eps: config.eps.cast(),
         step_size: (config.lr / bias(config.beta1)).cast(),
-    };
-    adam_step(queue, params, grads, m, v, factors)
+    })
 }
 
 /// What a step has in common for all parameters. Worked out in f64, since `1 - beta` loses digits in f32.
@@ -166,7 +192,25 @@ struct Factors<T> {
 
 #[cl_kernel]
 fn adam_step<T: Float>(param: &mut T, grad: &T, m: &mut T, v: &mut T, factors: Factors<T>) {
-    let (old, mut grad) = (*param, *grad);
+    take_step(param, *grad, m, v, factors);
+}
+
+#[cl_kernel]
+fn mixed_step<F: Float, T: NumElement<Wide = F>, G: NumElement<Wide = F>>(
+    param: &mut F,
+    rounded: &mut T,
+    grad: &G,
+    m: &mut F,
+    v: &mut F,
+    factors: Factors<F>,
+) {
+    take_step(param, grad.to_wide(), m, v, factors);
+    *rounded = T::from_wide(*param);
+}
+
+#[cl_fn]
+fn take_step<T: Float>(param: &mut T, mut grad: T, m: &mut T, v: &mut T, factors: Factors<T>) {
+    let old = *param;
     // Without decay, an infinite parameter must not turn its moments into NaN.
     if factors.penalty != T::ZERO {
         grad += factors.penalty * old;

@@ -10,6 +10,11 @@ pub(super) fn check_shape(call: &'static str, buffers: &[(&str, usize)], sides: 
     Err(Error::invalid_argument(call, format!("`{name}` has {len} elements, but must have {shape}")))
 }
 
+pub(super) fn same_shape(call: &'static str, (name, shape): (&str, &[usize]), wanted: &[usize]) -> Result<()> {
+    let reason = || format!("`{name}` has the shape {shape:?}, but must have {wanted:?}");
+    if shape == wanted { Ok(()) } else { Err(Error::invalid_argument(call, reason())) }
+}
+
 /// Of `C = A B`, where `A` is `m` x `k`.
 pub(super) fn check_factors(call: &'static str, [a, b, c]: [usize; 3], [m, n, k]: [usize; 3]) -> Result<()> {
     check_shape(call, &[("a", a)], &[m, k])?;

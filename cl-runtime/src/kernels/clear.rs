@@ -20,6 +20,7 @@ const CPU_STORES: usize = 256;
 /// # Ok::<(), cl_runtime::Error>(())
 /// ```
 pub fn clear<T: Element>(queue: &Queue, buffer: &mut Buffer<T>) -> Result<()> {
+    let _name = queue.named("clear");
     queue.overwrite_with(buffer, |buffer| match queue.device().kind() {
         DeviceKind::Cpu | DeviceKind::Host => clear_bytes::<T, CPU_STORES>(queue, buffer),
         _ => clear_bytes::<T, 1>(queue, buffer),

@@ -21,6 +21,7 @@ pub fn gather<T: Element, I: Num + Ord>(
     indices: &Buffer<I>,
     out: &mut Buffer<T>,
 ) -> Result<()> {
+    let _name = queue.named("gather");
     same_lengths("gather", &[("indices", indices.len()), ("out", out.len())])?;
     gather_each(queue, out, indices, x)
 }
@@ -35,6 +36,7 @@ pub fn scatter<T: Element, I: Num + Ord>(
     indices: &Buffer<I>,
     out: &mut Buffer<T>,
 ) -> Result<()> {
+    let _name = queue.named("scatter");
     same_lengths("scatter", &[("x", x.len()), ("indices", indices.len())])?;
     scatter_each(queue, x, indices, out)
 }
@@ -60,6 +62,7 @@ pub fn lower_bound<K: SortKey>(
     wanted: &Buffer<K>,
     out: &mut Buffer<u32>,
 ) -> Result<()> {
+    let _name = queue.named("lower_bound");
     same_lengths("lower_bound", &[("wanted", wanted.len()), ("out", out.len())])?;
     check_countable("lower_bound", "sorted", sorted.len())?;
     search_each(queue, out, wanted, sorted, false)
@@ -72,6 +75,7 @@ pub fn upper_bound<K: SortKey>(
     wanted: &Buffer<K>,
     out: &mut Buffer<u32>,
 ) -> Result<()> {
+    let _name = queue.named("upper_bound");
     same_lengths("upper_bound", &[("wanted", wanted.len()), ("out", out.len())])?;
     check_countable("upper_bound", "sorted", sorted.len())?;
     search_each(queue, out, wanted, sorted, true)
@@ -93,6 +97,7 @@ pub fn histogram<T: Element>(
     counts: &mut Buffer<u32>,
     bin: impl Closure<Target: Fn(T) -> Option<usize>>,
 ) -> Result<()> {
+    let _name = queue.named("histogram");
     check_countable("histogram", "x", x.len())?;
     queue.overwrite_with(counts, |counts| {
         queue.fill(counts, 0)?;

@@ -126,11 +126,13 @@ impl Philox {
 
 /// Fills `out` with `low + (high - low) * u`, for the uniform draws `u` of `Philox::new(seed, 0)` in their order.
 pub fn fill_uniform<T: RandomFloat>(queue: &Queue, out: &mut Buffer<T>, seed: u64, low: T, high: T) -> Result<()> {
+    let _name = queue.named("fill_uniform");
     queue.overwrite_with(out, |out| draw_uniform(queue, out, seed, low, high - low))
 }
 
 /// Fills `out` with normal draws of this mean and standard deviation, from the pairs of `Philox::new(seed, 0)`.
 pub fn fill_normal<T: RandomFloat>(queue: &Queue, out: &mut Buffer<T>, seed: u64, mean: T, deviation: T) -> Result<()> {
+    let _name = queue.named("fill_normal");
     queue.overwrite_with(out, |out| draw_normal(queue, out, seed, mean, deviation))
 }
 
@@ -139,6 +141,7 @@ pub fn fill_normal<T: RandomFloat>(queue: &Queue, out: &mut Buffer<T>, seed: u64
 /// # Errors
 /// [`Error::InvalidArgument`] if the range is empty, or has 2^64 integers or more.
 pub fn fill_integers<T: Num + Ord>(queue: &Queue, out: &mut Buffer<T>, seed: u64, range: Range<T>) -> Result<()> {
+    let _name = queue.named("fill_integers");
     match u64::try_from(range.end.cast::<u128>().wrapping_sub(range.start.cast())) {
         Ok(count) if !range.is_empty() => draw_integers(queue, out, seed, range.start, count),
         _ => Err(Error::invalid_argument("fill_integers", format!("{range:?} must hold 1 to 2^64 - 1 integers"))),

@@ -38,6 +38,7 @@ pub fn select<T: Element>(
     count: &mut Buffer<usize>,
     keep: impl Closure<Target: Fn(T) -> bool>,
 ) -> Result<()> {
+    let _name = queue.named("select");
     check("select", x.len(), &[("out", out.len())], count)?;
     let keep = cl_closure!(|_, own| (keep)(own));
     queue.update_with(out, |out| compact(queue, x, out, None, count, false, keep))
@@ -51,6 +52,7 @@ pub fn partition<T: Element>(
     count: &mut Buffer<usize>,
     goes_first: impl Closure<Target: Fn(T) -> bool>,
 ) -> Result<()> {
+    let _name = queue.named("partition");
     check("partition", x.len(), &[("out", out.len())], count)?;
     let keep = cl_closure!(|_, own| (goes_first)(own));
     queue.overwrite_with(out, |out| compact(queue, x, out, None, count, true, keep))
@@ -58,6 +60,7 @@ pub fn partition<T: Element>(
 
 /// [`select`] of the first of each run of equal neighbours. After a sort, those are the distinct values.
 pub fn unique<T: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, count: &mut Buffer<usize>) -> Result<()> {
+    let _name = queue.named("unique");
     check("unique", x.len(), &[("out", out.len())], count)?;
     queue.update_with(out, |out| compact(queue, x, out, None, count, false, starts_a_run()))
 }
@@ -70,6 +73,7 @@ pub fn run_lengths<T: Num>(
     lengths: &mut Buffer<u32>,
     count: &mut Buffer<usize>,
 ) -> Result<()> {
+    let _name = queue.named("run_lengths");
     check("run_lengths", x.len(), &[("values", values.len()), ("lengths", lengths.len())], count)?;
     queue.update_with(lengths, |lengths| {
         let starts = run_starts(queue, x, values, count)?;
@@ -90,6 +94,7 @@ pub fn reduce_by_key<K: Num, V: Element>(
     identity: V,
     combine: impl Closure<Target: Fn(V, V) -> V>,
 ) -> Result<()> {
+    let _name = queue.named("reduce_by_key");
     let others = [("values", values.len()), ("unique_keys", unique_keys.len()), ("totals", totals.len())];
     check("reduce_by_key", keys.len(), &others, count)?;
     queue.update_with(totals, |totals| {

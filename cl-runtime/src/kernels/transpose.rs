@@ -3,8 +3,8 @@
 use std::array;
 
 use super::arguments::check_shape;
-use crate::prelude::*;
 use crate::Result;
+use crate::prelude::*;
 
 const GROUP: usize = 256;
 /// The side of a square whose rows and columns all stay in a CPU's cache.
@@ -23,6 +23,7 @@ pub fn transpose<T: Element>(
     rows: usize,
     cols: usize,
 ) -> Result<()> {
+    let _name = queue.named("transpose");
     check_shape("transpose", &[("x", x.len()), ("out", out.len())], &[rows, cols])?;
     queue.overwrite_with(out, |out| {
         if super::fitting::is_cpu(queue) {

@@ -3,6 +3,8 @@
 //! A view whose elements lie back to back in row-major order goes straight to the kernel for buffers. Any other is read
 //! and written where it lies by a map, and by way of a copy otherwise.
 
+use super::arguments::same_shape;
+pub use super::neural::{AttentionGrads, AttentionOptions, attention_backward, attention_on_views as attention};
 use super::{FftComplex, MatrixLayout, Over};
 use crate::prelude::*;
 use crate::{Error, Result, Shaped, ShapedMut};
@@ -29,11 +31,6 @@ fn zip_each<T: Element, U: Element, V: Element, const N: usize>(
     out[index] = f(x[index], y[index]);
 }
 
-fn same_shape(call: &'static str, (name, shape): (&str, &[usize]), wanted: &[usize]) -> Result<()> {
-    let reason = || format!("`{name}` has the shape {shape:?}, but must have {wanted:?}");
-    if shape == wanted { Ok(()) } else { Err(Error::invalid_argument(call, reason())) }
-}
-
 /// `out[i] = f(x[i], y[i])` for each index. For other shapes, [broadcast](Shaped::broadcast) first.
 ///
 /// # Errors
@@ -45,6 +42,7 @@ pub fn zip_map<T: Element, U: Element, V: Element, const N: usize>(
     mut out: ShapedMut<'_, V, N>,
     f: impl Closure<Target: Fn(T, U) -> V>,
 ) -> Result<()> {
+    let _name = queue.named("zip_map");
     same_shape("zip_map", ("x", &x.shape()), &out.shape())?;
     same_shape("zip_map", ("y", &y.shape()), &out.shape())?;
     if let (Some(x), Some(y), Some(mut out)) = (x.as_buffer(), y.as_buffer(), out.as_buffer_mut()) {
@@ -60,12 +58,14 @@ pub fn map<T: Element, U: Element, const N: usize>(
     out: ShapedMut<'_, U, N>,
     f: impl Closure<Target: Fn(T) -> U>,
 ) -> Result<()> {
+    let _name = queue.named("map");
     same_shape("map", ("x", &x.shape()), &out.shape())?;
     zip_map(queue, x, x, out, cl_closure!(|x, _| (f)(x)))
 }
 
 /// `out[i] = x[i]` for each index.
 pub fn copy<T: Element, const N: usize>(queue: &Queue, x: Shaped<'_, T, N>, out: ShapedMut<'_, T, N>) -> Result<()> {
+    let _name = queue.named("copy");
     same_shape("copy", ("x", &x.shape()), &out.shape())?;
     map(queue, x, out, cl_closure!(|x| x))
 }
@@ -85,7 +85,7 @@ pub(crate) fn reading<T: Element, R, const N: usize>(
 }
 
 /// The same for `work` that changes them.
-fn updating<T: Element, const N: usize>(
+pub(super) fn updating<T: Element, const N: usize>(
     queue: &Queue,
     mut out: ShapedMut<'_, T, N>,
     work: impl FnOnce(&mut Buffer<T>) -> Result<()>,
@@ -117,6 +117,7 @@ pub fn reduce_axis<T: Element, U: Element, const N: usize, const M: usize>(
     axis: usize,
     reduction: impl FnOnce(&Queue, &Buffer<T>, &mut Buffer<U>, Over) -> Result<()>,
 ) -> Result<()> {
+    let _name = queue.named("reduce_axis");
     let Some(&len) = x.shape().get(axis) else {
         return Err(Error::invalid_argument("reduce_axis", format!("the shape {:?} has no axis {axis}", x.shape())));
     };
@@ -141,6 +142,7 @@ pub fn gemm<T: Float>(
     alpha: T,
     beta: T,
 ) -> Result<()> {
+    let _name = queue.named("gemm");
     let ([m, k], [_, n]) = (a.shape(), b.shape());
     same_shape("gemm", ("b", &b.shape()), &[k, n])?;
     same_shape("gemm", ("c", &c.shape()), &[m, n])?;
@@ -161,6 +163,7 @@ pub fn fft<C: FftComplex, const N: usize>(
     out: ShapedMut<'_, C, N>,
     axes: usize,
 ) -> Result<()> {
+    let _name = queue.named("fft");
     same_shape("fft", ("x", &x.shape()), &out.shape())?;
     reading(queue, x, |elements| updating(queue, out, |out| super::fftn(queue, elements, out, &x.shape(), axes)))
 }
@@ -172,6 +175,7 @@ pub fn ifft<C: FftComplex, const N: usize>(
     out: ShapedMut<'_, C, N>,
     axes: usize,
 ) -> Result<()> {
+    let _name = queue.named("ifft");
     same_shape("ifft", ("x", &x.shape()), &out.shape())?;
     reading(queue, x, |elements| updating(queue, out, |out| super::ifftn(queue, elements, out, &x.shape(), axes)))
 }

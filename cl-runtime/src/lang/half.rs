@@ -8,7 +8,7 @@ use half::{bf16, f16};
 
 use super::bits::transmute;
 use super::{ClType, mirror};
-use crate::compiler::ir::{Field, Type};
+use crate::compiler::ir::{Class, Type};
 
 #[builtin]
 #[c(Pure)]
@@ -31,9 +31,15 @@ fn widen_bf16(bits: u16) -> f32 {
 
 /// To the nearest, and to the even one of two.
 #[builtin]
+#[c(Pure)]
 fn narrow_bf16(value: f32) -> u16 {
-    let (bits, upper) = (value.to_bits(), value.to_bits().wrapping_shr(16));
-    if value.is_nan() { upper as u16 | 0x40 } else { bits.wrapping_add(0x7fff + (upper & 1)).wrapping_shr(16) as u16 }
+    "uint bits = as_uint(value), upper = bits >> 16;";
+    "ushort nearest = (bits + 0x7fff + (upper & 1)) >> 16;";
+    "#if CL_SM + 0 >= 80";
+    r#"__asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(nearest) : "f"(value));"#;
+    "return nearest;";
+    "#endif";
+    "return isnan(value) ? upper | 0x40 : nearest;"
 }
 
 macro_rules! halves {
@@ -42,7 +48,7 @@ macro_rules! halves {
 
         // SAFETY: it is its 16 bits.
         unsafe impl ClType for $ty {
-            const TYPE: &'static Type = &Type::structure(stringify!($ty), 2, &[Field { name: "bits", ty: u16::TYPE, offset: 0 }]);
+            const TYPE: &'static Type = &Type::scalar(stringify!($ty), "ushort", Class::Unsigned, 2);
         }
 
         #[builtin(extension)]

@@ -32,6 +32,8 @@ mod integer;
 mod iter;
 mod matrix;
 mod named_operators;
+#[warn(missing_docs)]
+mod num_element;
 #[cfg(feature = "num-traits")]
 pub mod num_traits;
 mod number;
@@ -70,7 +72,8 @@ pub use indexing::{
     DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, agreed_deref, mode,
 };
 pub use inherent::inherent_first;
-pub use matrix::{Accumulator, MatrixElement, Tf32, Tile, TileSource, Window};
+pub use matrix::{Accumulator, MatrixElement, RowValues, Tf32, Tile, TileSource, Window, combine_rows};
+pub use num_element::{FloatElement, NumElement};
 pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
 pub use range::RangeInclusive;

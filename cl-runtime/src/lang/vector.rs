@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::number::Integer;
 use crate::host::races;
-use crate::{Float, Num};
+use crate::{Float, Num, NumElement};
 
 /// `N` numbers that a device loads, stores and computes with together. `N` is 2, 4, 8 or 16.
 ///
@@ -35,10 +35,10 @@ macro_rules! widths {
 widths!(2 4 8 16);
 
 // SAFETY: it is a transparent wrapper of an array of `Zeroable`.
-unsafe impl<T: Num, const N: usize> Zeroable for Vector<T, N> {}
+unsafe impl<T: NumElement, const N: usize> Zeroable for Vector<T, N> {}
 
 // SAFETY: it is a transparent wrapper of an array of `Pod`.
-unsafe impl<T: Num, const N: usize> Pod for Vector<T, N> {}
+unsafe impl<T: NumElement, const N: usize> Pod for Vector<T, N> {}
 
 #[track_caller]
 fn lanes_at<const N: usize>(len: usize, index: usize) -> std::ops::Range<usize> {
@@ -46,7 +46,7 @@ fn lanes_at<const N: usize>(len: usize, index: usize) -> std::ops::Range<usize> 
     index..index + N
 }
 
-impl<T: Num, const N: usize> Vector<T, N>
+impl<T: NumElement, const N: usize> Vector<T, N>
 where
     Lanes<N>: VectorWidth,
 {
@@ -96,7 +96,9 @@ where
     pub unsafe fn store_unchecked(self, slice: &mut [T], index: usize) {
         self.store(slice, index);
     }
+}
 
+impl<T: Num, const N: usize> Vector<T, N> {
     /// The sum of the lanes, added first to last.
     pub fn sum(self) -> T {
         self.0.into_iter().fold(T::EMPTY_SUM, T::lane_add)
@@ -108,6 +110,12 @@ impl<T: Float, const N: usize> Vector<T, N> {
     #[must_use]
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
         Self(from_fn(|lane| self[lane].mul_add(factor[lane], term[lane])))
+    }
+
+    /// [`f32::exp2`] in each lane.
+    #[must_use]
+    pub fn exp2(self) -> Self {
+        Self(self.0.map(T::exp2))
     }
 }
 

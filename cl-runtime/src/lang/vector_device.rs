@@ -4,18 +4,21 @@ use cl_macros::builtin;
 
 use super::operators::{Operators, Primitive, builtin_function, c_operator};
 use super::slice::unless_faulted;
-use super::{ClType, Equality, Num, Vector};
+use super::{ClType, Equality, Num, NumElement, Vector};
 use crate::compiler::ir::{Function, Message, Type};
 
 // SAFETY: it is its lanes, with no padding.
-unsafe impl<T: Num, const N: usize> ClType for Vector<T, N> {
+unsafe impl<T: NumElement, const N: usize> ClType for Vector<T, N> {
     const TYPE: &'static Type = {
-        assert!(!T::IS_WIDE && matches!(N, 2 | 4 | 8 | 16), "a `Vector` has 2, 4, 8 or 16 lanes of at most 64 bits");
+        assert!(
+            !T::TYPE.is_wide() && matches!(N, 2 | 4 | 8 | 16),
+            "a `Vector` has 2, 4, 8 or 16 lanes of at most 64 bits"
+        );
         const { &Type::vector(T::TYPE, N) }
     };
 }
 
-super::element::plain!([T: Num, const N: usize] Vector<T, N>);
+super::element::plain!([T: NumElement, const N: usize] Vector<T, N>);
 
 impl<T: Num, const N: usize> Primitive for Vector<T, N> {
     type Operators = Self;
@@ -92,7 +95,7 @@ const fn moves_as_words<T, const N: usize>() -> bool {
 
 #[builtin]
 #[c(LoadLanes)]
-fn load_lanes<T: Num, const N: usize>(slice: &[T], index: usize) -> Vector<T, N> {
+fn load_lanes<T: NumElement, const N: usize>(slice: &[T], index: usize) -> Vector<T, N> {
     "bool aligned = @ALIGNED($T, ${N}, slice, index);";
     "cl_ref first = @FIELD(slice, index * sizeof($T), 1);";
     "if (!first.valid) return 0;";
@@ -107,7 +110,7 @@ fn load_lanes<T: Num, const N: usize>(slice: &[T], index: usize) -> Vector<T, N>
 
 #[builtin]
 #[c(StoreLanes)]
-fn store_lanes<T: Num, const N: usize>(slice: &[T], index: usize, value: Vector<T, N>) {
+fn store_lanes<T: NumElement, const N: usize>(slice: &[T], index: usize, value: Vector<T, N>) {
     "bool aligned = @ALIGNED($T, ${N}, slice, index);";
     "cl_ref first = @FIELD(slice, index * sizeof($T), 1);";
     "if (!first.valid) return;";
@@ -123,14 +126,14 @@ fn store_lanes<T: Num, const N: usize>(slice: &[T], index: usize, value: Vector<
 }
 
 #[builtin]
-impl<T: Num, const N: usize> Vector<T, N> {
+impl<T: NumElement, const N: usize> Vector<T, N> {
     #[c(Splat)]
     pub fn splat(value: T) -> Self {
         "return value;"
     }
 
     pub fn from_array(lanes: [T; N]) -> Self {
-        let mut vector = Self::splat(T::ZERO);
+        let mut vector = Self::splat(lanes[0]);
         for lane in 0..N {
             vector[lane] = lanes[lane];
         }
@@ -138,7 +141,7 @@ impl<T: Num, const N: usize> Vector<T, N> {
     }
 
     pub fn to_array(self) -> [T; N] {
-        let mut lanes = [T::ZERO; N];
+        let mut lanes = [self[0]; N];
         for lane in 0..N {
             lanes[lane] = self[lane];
         }
@@ -160,7 +163,10 @@ impl<T: Num, const N: usize> Vector<T, N> {
     pub fn store_unchecked(self, slice: &mut [T], index: usize) {
         store_lanes(unless_faulted(&*slice), index, self);
     }
+}
 
+#[builtin]
+impl<T: Num, const N: usize> Vector<T, N> {
     pub fn sum(self) -> T {
         let mut sum = self[0];
         for lane in 1..N {
@@ -172,6 +178,11 @@ impl<T: Num, const N: usize> Vector<T, N> {
     #[c(Math("fma"))]
     pub fn mul_add(self, factor: Self, term: Self) -> Self {
         "return fma(self, factor, term);"
+    }
+
+    #[c(Math("exp2"))]
+    pub fn exp2(self) -> Self {
+        "return exp2(self);"
     }
 }
 

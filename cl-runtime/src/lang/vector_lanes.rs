@@ -1,6 +1,6 @@
 //! What a [`Vector`] does lane by lane. It is plain marked code, which the host and a device both run.
 
-use crate::{Float, Lanes, Num, Vector, VectorWidth, cl_fn};
+use crate::{Float, Lanes, Num, NumElement, Vector, VectorWidth, cl_fn};
 
 macro_rules! comparisons {
     ($($name:ident $operator:tt)*) => {
@@ -53,6 +53,43 @@ where
     }
 }
 
+#[cl_fn]
+impl<T: NumElement, const N: usize> Vector<T, N>
+where
+    Lanes<N>: VectorWidth,
+{
+    /// Each lane in the type that it is computed in: `f32` for halves.
+    pub fn to_wide(self) -> Vector<T::Wide, N> {
+        Vector::from_array(std::array::from_fn(|lane| self[lane].to_wide()))
+    }
+
+    /// The nearest number in each lane.
+    pub fn from_wide(wide: Vector<T::Wide, N>) -> Self {
+        Self::from_array(std::array::from_fn(|lane| T::from_wide(wide[lane])))
+    }
+}
+
+/// As the operators of halves, these compute in `f32` and round.
+#[cfg(feature = "half")]
+macro_rules! operators_of_halves {
+    ($($ty:ty),*) => { $(operators_of_halves!(@each $ty: Add add +, Sub sub -, Mul mul *, Div div /);)* };
+    (@each $ty:ty: $($name:ident $method:ident $operator:tt),*) => {$(
+        #[cl_fn]
+        impl<const N: usize> std::ops::$name for Vector<$ty, N>
+        where
+            Lanes<N>: VectorWidth,
+        {
+            type Output = Self;
+
+            fn $method(self, other: Self) -> Self {
+                Self::from_wide(self.to_wide() $operator other.to_wide())
+            }
+        }
+    )*};
+}
+#[cfg(feature = "half")]
+operators_of_halves!(half::f16, half::bf16);
+
 macro_rules! float_functions {
     ($($unary:ident)*; $($binary:ident)*) => {
         #[cl_fn]
@@ -77,4 +114,4 @@ macro_rules! float_functions {
         }
     };
 }
-float_functions!(abs signum recip sqrt floor ceil round trunc fract exp exp2 ln log2 sin cos tan tanh; powf copysign atan2);
+float_functions!(abs signum recip sqrt floor ceil round trunc fract exp ln log2 sin cos tan tanh; powf copysign atan2);

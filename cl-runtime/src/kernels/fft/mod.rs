@@ -39,11 +39,13 @@ impl<T: FftFloat> FftComplex for num_complex::Complex<T> {
 /// [`Error::InvalidArgument`] if a buffer does not fit the sizes, or an axis has more than 2^31 points. The same holds for
 /// every transform.
 pub fn fft<C: FftComplex>(queue: &Queue, x: &Buffer<C>, out: &mut Buffer<C>, rows: usize, len: usize) -> Result<()> {
+    let _name = queue.named("fft");
     complex("fft", queue, x, out, &[rows, len], 1, false)
 }
 
 /// The inverse of [`fft`].
 pub fn ifft<C: FftComplex>(queue: &Queue, x: &Buffer<C>, out: &mut Buffer<C>, rows: usize, len: usize) -> Result<()> {
+    let _name = queue.named("ifft");
     complex("ifft", queue, x, out, &[rows, len], 1, true)
 }
 
@@ -55,6 +57,7 @@ pub fn fftn<C: FftComplex>(
     shape: &[usize],
     axes: usize,
 ) -> Result<()> {
+    let _name = queue.named("fftn");
     complex("fftn", queue, x, out, shape, axes, false)
 }
 
@@ -66,6 +69,7 @@ pub fn ifftn<C: FftComplex>(
     shape: &[usize],
     axes: usize,
 ) -> Result<()> {
+    let _name = queue.named("ifftn");
     complex("ifftn", queue, x, out, shape, axes, true)
 }
 
@@ -77,6 +81,7 @@ pub fn rfft<C: FftComplex>(
     rows: usize,
     len: usize,
 ) -> Result<()> {
+    let _name = queue.named("rfft");
     rfftn(queue, x, out, &[rows, len], 1)
 }
 
@@ -88,6 +93,7 @@ pub fn irfft<C: FftComplex>(
     rows: usize,
     len: usize,
 ) -> Result<()> {
+    let _name = queue.named("irfft");
     irfftn(queue, x, out, &[rows, len], 1)
 }
 
@@ -99,6 +105,7 @@ pub fn rfftn<C: FftComplex>(
     shape: &[usize],
     axes: usize,
 ) -> Result<()> {
+    let _name = queue.named("rfftn");
     let (halved, len, kept) = check_real("rfftn", ("x", x.len()), ("out", out.len()), shape, axes)?;
     queue.overwrite_with(out, |out| {
         let (mut widened, mut whole, mut half) =
@@ -118,6 +125,7 @@ pub fn irfftn<C: FftComplex>(
     shape: &[usize],
     axes: usize,
 ) -> Result<()> {
+    let _name = queue.named("irfftn");
     let (halved, len, kept) = check_real("irfftn", ("out", out.len()), ("x", x.len()), shape, axes)?;
     queue.overwrite_with(out, |out| {
         let (mut half, mut whole, mut signal) =

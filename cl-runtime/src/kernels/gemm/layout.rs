@@ -1,6 +1,7 @@
 //! Where a matrix's elements lie in a buffer.
 
-use crate::{Error, Result};
+use crate::kernels::output::write_scaled;
+use crate::{Buffer, Element, Error, Float, Queue, Result};
 
 /// Where the elements of a matrix, or of a batch of equal-sized matrices, lie in a buffer.
 ///
@@ -106,7 +107,7 @@ impl MatrixLayout {
     }
 
     /// The number of elements, if they fill the start of a buffer. The matrices must not overlap.
-    pub(super) fn len_without_gaps(self) -> Option<usize> {
+    fn len_without_gaps(self) -> Option<usize> {
         self.extent().filter(|&extent| extent == self.lines * self.line_len * self.count)
     }
 
@@ -149,5 +150,21 @@ pub(crate) fn check_product(call: &'static str, matrices: [(usize, MatrixLayout)
     match c.first_overlap() {
         Some(index) => refuse(format!("matrices 0 and {index} of `c` overlap at a stride of {}", c.batch_stride)),
         None => Ok(()),
+    }
+}
+
+/// Runs `product`, which computes `c = .. + beta c` in this layout, unless that is empty.
+pub(crate) fn writing<T: Element, F: Float>(
+    queue: &Queue,
+    c: &mut Buffer<T>,
+    layout: MatrixLayout,
+    beta: F,
+    product: impl FnOnce(&mut Buffer<T>) -> Result<()>,
+) -> Result<()> {
+    match layout.len_without_gaps() {
+        Some(0) => Ok(()),
+        Some(len) => write_scaled(queue, &mut *c.view_mut(..len)?, beta, product),
+        // The gaps keep their values, so `c` is not overwritten.
+        None => queue.update_with(c, product),
     }
 }

@@ -18,7 +18,6 @@ mod variants;
 
 use super::arguments::check_factors;
 use super::gemv;
-use super::output::write_scaled;
 use crate::Result;
 use crate::prelude::*;
 use crate::tuning::Tuner;
@@ -60,6 +59,7 @@ pub fn gemm<T: Float>(
     alpha: T,
     beta: T,
 ) -> Result<()> {
+    let _name = queue.named("gemm");
     check_factors("gemm", [a.len(), b.len(), c.len()], [m, n, k])?;
     let [a_layout, b_layout, c_layout] = [(m, k), (k, n), (m, n)].map(|(rows, cols)| MatrixLayout::new(rows, cols));
     gemm_strided(queue, a, a_layout, b, b_layout, c, c_layout, alpha, beta)
@@ -84,16 +84,11 @@ pub fn gemm_strided<T: Float>(
     alpha: T,
     beta: T,
 ) -> Result<()> {
+    let _name = queue.named("gemm_strided");
     layout::check_product("gemm_strided", [(a.len(), a_layout), (b.len(), b_layout), (c.len(), c_layout)])?;
-    if c_layout.is_empty() {
-        return Ok(());
-    }
-    let product = |c: &mut Buffer<T>| multiply(queue, (a, b), c, [a_layout, b_layout, c_layout], (alpha, beta));
-    match c_layout.len_without_gaps() {
-        Some(len) => write_scaled(queue, &mut *c.view_mut(..len)?, beta, product),
-        // The gaps keep their values, so `c` is not overwritten.
-        None => queue.update_with(c, product),
-    }
+    layout::writing(queue, c, c_layout, beta, |c| {
+        multiply(queue, (a, b), c, [a_layout, b_layout, c_layout], (alpha, beta))
+    })
 }
 
 /// For checked layouts, of which that of `c` is not empty.

@@ -7,6 +7,8 @@ mod plan;
 use super::MatrixLayout;
 use super::fitting::with_cooperating_items;
 use super::output::write_scaled;
+use super::wide::{in_wide_type, is_half};
+use crate::FloatElement;
 use crate::prelude::*;
 use crate::{Error, Result};
 use plan::{Style, Sums};
@@ -18,15 +20,16 @@ use plan::{Style, Sums};
 ///
 /// # Errors
 /// [`Error::InvalidArgument`] if `a` is too short for the layout, or a vector has the wrong length.
-pub fn gemv<T: Float>(
+pub fn gemv<T: FloatElement>(
     queue: &Queue,
     a: &Buffer<T>,
     layout: MatrixLayout,
     x: &Buffer<T>,
     y: &mut Buffer<T>,
-    alpha: T,
-    beta: T,
+    alpha: T::Wide,
+    beta: T::Wide,
 ) -> Result<()> {
+    let _name = queue.named("gemv");
     layout.check("gemv", "a", a.len())?;
     check_vectors("x", x.len(), layout.count(), layout.cols(), "columns")?;
     check_vectors("y", y.len(), layout.count(), layout.rows(), "rows")?;
@@ -35,7 +38,18 @@ pub fn gemv<T: Float>(
     }
     let vectors = |len| MatrixLayout::new(len, 1).batch(layout.count(), len);
     let layouts = [layout, vectors(layout.cols()), vectors(layout.rows())];
+    let multiply = const { if is_half::<T>() { super::product::in_layouts::<T, T> } else { multiply_wide::<T> } };
     write_scaled(queue, y, beta, |y| multiply(queue, (a, x), y, layouts, (alpha, beta)))
+}
+
+fn multiply_wide<T: FloatElement>(
+    queue: &Queue,
+    (a, x): (&Buffer<T>, &Buffer<T>),
+    y: &mut Buffer<T>,
+    layouts: [MatrixLayout; 3],
+    factors: (T::Wide, T::Wide),
+) -> Result<()> {
+    in_wide_type(queue, [a, x], y, |[a, x], y| multiply(queue, (a, x), y, layouts, factors))
 }
 
 /// For the checked layouts of `a`, `x` and `y`, of which the last two have one column and `y` is not empty.

@@ -4,8 +4,9 @@ use super::extended::{Extended, scaled};
 use super::scaling::{ExtendedScaling, Layout, Moments, Normalize, Range, RankedSummary};
 use super::scaling::{apply, new_table, summarize_channels};
 use crate::kernels::arguments::{check_eps, check_shape};
+use crate::kernels::wide::in_wide_type;
 use crate::prelude::*;
-use crate::{Error, Result};
+use crate::{Error, FloatElement, Result};
 
 /// Batch norm in training, as `torch.nn.BatchNorm2d` and its kin compute it.
 ///
@@ -18,22 +19,23 @@ use crate::{Error, Result};
 /// [`Error::InvalidArgument`] if a buffer's length does not fit the sizes, `momentum` is not from 0 to 1, `eps` is
 /// negative or not finite, or a channel has just one element and so no unbiased variance.
 #[expect(clippy::too_many_arguments, reason = "those of PyTorch, and the sizes")]
-pub fn batch_norm<T: Float>(
+pub fn batch_norm<T: FloatElement>(
     queue: &Queue,
     x: &Buffer<T>,
-    scale: &Buffer<T>,
-    shift: &Buffer<T>,
-    running_mean: &mut Buffer<T>,
-    running_variance: &mut Buffer<T>,
+    scale: &Buffer<T::Wide>,
+    shift: &Buffer<T::Wide>,
+    running_mean: &mut Buffer<T::Wide>,
+    running_variance: &mut Buffer<T::Wide>,
     y: &mut Buffer<T>,
     [batch, channels, spatial]: [usize; 3],
-    momentum: T,
-    eps: T,
+    momentum: T::Wide,
+    eps: T::Wide,
 ) -> Result<()> {
+    let _name = queue.named("batch_norm");
     const CALL: &str = "batch_norm";
     let layout = Layout { batch, channels, spatial };
     check(CALL, [x, y], [scale, shift, running_mean, running_variance], layout, eps)?;
-    if !(T::ZERO..=T::ONE).contains(&momentum) {
+    if !(<T::Wide>::ZERO..=<T::Wide>::ONE).contains(&momentum) {
         return Err(Error::invalid_argument(CALL, format!("`momentum` is {momentum}, but must be from 0 to 1")));
     }
     if x.is_empty() {
@@ -42,12 +44,12 @@ pub fn batch_norm<T: Float>(
     if x.len() == channels {
         return Err(Error::invalid_argument(CALL, "training needs at least 2 elements in each channel, not 1"));
     }
-    queue.overwrite_with(y, |y| {
+    overwriting(queue, x, y, |x, y| {
         queue.update_with(running_mean, |running_mean| {
             queue.update_with(running_variance, |running_variance| {
-                let mut table = summarize_channels::<T, Normalize>(queue, [x; 2], layout, eps)?;
+                let mut table = summarize_channels::<T::Wide, Normalize>(queue, [x; 2], layout, eps)?;
                 learn_channels(queue, &mut table, scale, shift, running_mean, running_variance, momentum, eps)?;
-                apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
+                apply::<T::Wide, Normalize>(queue, [x; 3], &table, y, layout)
             })
         })
     })
@@ -58,35 +60,46 @@ pub fn batch_norm<T: Float>(
 /// # Errors
 /// [`Error::InvalidArgument`] if a buffer's length does not fit the sizes, or `eps` is negative or not finite.
 #[expect(clippy::too_many_arguments, reason = "those of PyTorch, and the sizes")]
-pub fn batch_norm_inference<T: Float>(
+pub fn batch_norm_inference<T: FloatElement>(
     queue: &Queue,
     x: &Buffer<T>,
-    scale: &Buffer<T>,
-    shift: &Buffer<T>,
-    running_mean: &Buffer<T>,
-    running_variance: &Buffer<T>,
+    scale: &Buffer<T::Wide>,
+    shift: &Buffer<T::Wide>,
+    running_mean: &Buffer<T::Wide>,
+    running_variance: &Buffer<T::Wide>,
     y: &mut Buffer<T>,
     [batch, channels, spatial]: [usize; 3],
-    eps: T,
+    eps: T::Wide,
 ) -> Result<()> {
+    let _name = queue.named("batch_norm_inference");
     let layout = Layout { batch, channels, spatial };
     check("batch_norm_inference", [x, y], [scale, shift, running_mean, running_variance], layout, eps)?;
     if x.is_empty() {
         return Ok(());
     }
-    queue.overwrite_with(y, |y| {
+    overwriting(queue, x, y, |x, y| {
         let mut table = new_table(queue, channels)?;
         recall_channels(queue, &mut table, scale, shift, running_mean, running_variance, eps)?;
-        apply::<T, Normalize>(queue, [x; 3], &table, y, layout)
+        apply::<T::Wide, Normalize>(queue, [x; 3], &table, y, layout)
     })
 }
 
-fn check<T: Float>(
+/// Runs `work` in the wide type.
+fn overwriting<T: FloatElement>(
+    queue: &Queue,
+    x: &Buffer<T>,
+    y: &mut Buffer<T>,
+    work: impl FnOnce(&Buffer<T::Wide>, &mut Buffer<T::Wide>) -> Result<()>,
+) -> Result<()> {
+    in_wide_type(queue, [x], y, |[x], y| queue.overwrite_with(y, |y| work(x, y)))
+}
+
+fn check<T: FloatElement>(
     call: &'static str,
     [x, y]: [&Buffer<T>; 2],
-    per_channel: [&Buffer<T>; 4],
+    per_channel: [&Buffer<T::Wide>; 4],
     Layout { batch, channels, spatial }: Layout,
-    eps: T,
+    eps: T::Wide,
 ) -> Result<()> {
     check_shape(call, &[("x", x.len()), ("y", y.len())], &[batch, channels, spatial])?;
     let names = ["scale", "shift", "running_mean", "running_variance"];

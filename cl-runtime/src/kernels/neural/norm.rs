@@ -1,9 +1,10 @@
 //! Normalising a whole buffer, or each row of a matrix.
 
 use super::scaling::{LayerNorm, Normalize, scale_rows};
-use crate::Result;
 use crate::kernels::arguments::{check_eps, check_shape};
+use crate::kernels::wide::{in_wide_type, is_half};
 use crate::prelude::*;
+use crate::{FloatElement, Result};
 
 /// `y = (x - mean) / sqrt(variance + eps)`, with the mean and the biased variance of the whole of `x`.
 ///
@@ -11,10 +12,11 @@ use crate::prelude::*;
 ///
 /// # Errors
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if the lengths differ, or `eps` is negative or not finite.
-pub fn normalize<T: Float>(queue: &Queue, x: &Buffer<T>, y: &mut Buffer<T>, eps: T) -> Result<()> {
+pub fn normalize<T: FloatElement>(queue: &Queue, x: &Buffer<T>, y: &mut Buffer<T>, eps: T::Wide) -> Result<()> {
+    let _name = queue.named("normalize");
     check_shape("normalize", &[("y", y.len())], &[x.len()])?;
     check_eps("normalize", eps)?;
-    scale_rows::<T, Normalize>(queue, [x; 3], y, x.len(), eps)
+    in_wide_type(queue, [x], y, |[x], y| scale_rows::<T::Wide, Normalize>(queue, [x; 3], y, x.len(), eps))
 }
 
 /// [`normalize`] for each row of the row-major `rows` x `cols` matrix `x`, then times `scale` and plus `shift`, which
@@ -24,7 +26,7 @@ pub fn normalize<T: Float>(queue: &Queue, x: &Buffer<T>, y: &mut Buffer<T>, eps:
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length does not fit the sizes, or `eps` is
 /// negative or not finite.
 #[expect(clippy::too_many_arguments, reason = "four buffers and their sizes")]
-pub fn layer_norm<T: Float>(
+pub fn layer_norm<T: FloatElement>(
     queue: &Queue,
     x: &Buffer<T>,
     scale: &Buffer<T>,
@@ -32,10 +34,19 @@ pub fn layer_norm<T: Float>(
     y: &mut Buffer<T>,
     rows: usize,
     cols: usize,
-    eps: T,
+    eps: T::Wide,
 ) -> Result<()> {
+    let _name = queue.named("layer_norm");
     check_shape("layer_norm", &[("x", x.len()), ("y", y.len())], &[rows, cols])?;
     check_shape("layer_norm", &[("scale", scale.len()), ("shift", shift.len())], &[cols])?;
     check_eps("layer_norm", eps)?;
-    scale_rows::<T, LayerNorm>(queue, [x, scale, shift], y, cols, eps)
+    (const { if is_half::<T>() { of_halves::<T> } else { of_wide::<T> } })(queue, [x, scale, shift], y, eps)
+}
+
+fn of_halves<T: FloatElement>(queue: &Queue, inputs: [&Buffer<T>; 3], y: &mut Buffer<T>, eps: T::Wide) -> Result<()> {
+    super::row_norms::forward(queue, inputs, y, eps, true)
+}
+
+fn of_wide<T: FloatElement>(queue: &Queue, inputs: [&Buffer<T>; 3], y: &mut Buffer<T>, eps: T::Wide) -> Result<()> {
+    in_wide_type(queue, inputs, y, |inputs, y| scale_rows::<T::Wide, LayerNorm>(queue, inputs, y, inputs[1].len(), eps))
 }

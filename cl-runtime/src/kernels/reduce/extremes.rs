@@ -1,31 +1,35 @@
 //! The least and the greatest element, and where they are. A NaN beats every number.
 
 use super::plan::CHUNK;
-use super::{Chunk, Over, fold, passes};
-use crate::Result;
+use super::{Chunk, Over, fold, passes, widened};
 use crate::prelude::*;
+use crate::{NumElement, Result};
 
 /// The least element, or NaN if there is one.
 ///
 /// # Errors
 /// Also if there is no element to choose, as for [`max`], [`argmin`] and [`argmax`].
-pub fn min<T: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, over: Over) -> Result<()> {
-    extreme::<T, false>(queue, "min", x, out, over)
+pub fn min<T: NumElement>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T::Wide>, over: Over) -> Result<()> {
+    let _name = queue.named("min");
+    extreme::<T::Wide, T, false>(queue, "min", x, out, over)
 }
 
 /// The greatest element, or NaN if there is one.
-pub fn max<T: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, over: Over) -> Result<()> {
-    extreme::<T, true>(queue, "max", x, out, over)
+pub fn max<T: NumElement>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T::Wide>, over: Over) -> Result<()> {
+    let _name = queue.named("max");
+    extreme::<T::Wide, T, true>(queue, "max", x, out, over)
 }
 
 /// The index in the buffer, row or column of the first NaN, or else of the first of the least elements.
-pub fn argmin<T: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<usize>, over: Over) -> Result<()> {
-    position::<T, false>(queue, "argmin", x, out, over)
+pub fn argmin<T: NumElement>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<usize>, over: Over) -> Result<()> {
+    let _name = queue.named("argmin");
+    position::<T::Wide, T, false>(queue, "argmin", x, out, over)
 }
 
 /// The index in the buffer, row or column of the first NaN, or else of the first of the greatest elements.
-pub fn argmax<T: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<usize>, over: Over) -> Result<()> {
-    position::<T, true>(queue, "argmax", x, out, over)
+pub fn argmax<T: NumElement>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<usize>, over: Over) -> Result<()> {
+    let _name = queue.named("argmax");
+    position::<T::Wide, T, true>(queue, "argmax", x, out, over)
 }
 
 /// What beats nothing. The cast saturates for an integer.
@@ -40,16 +44,16 @@ fn beats<T: Num, const GREATEST: bool>(a: T, b: T) -> bool {
     !loses_or_ties & (b == b)
 }
 
-fn extreme<T: Num, const GREATEST: bool>(
+fn extreme<T: Num, S: NumElement<Wide = T>, const GREATEST: bool>(
     queue: &Queue,
     call: &'static str,
-    x: &Buffer<T>,
+    x: &Buffer<S>,
     out: &mut Buffer<T>,
     over: Over,
 ) -> Result<()> {
     let runs = over.runs(queue, call, x.len(), out.len())?.nonempty(call)?;
     let better = cl_closure!(|a, b| if beats::<T, GREATEST>(b, a) { b } else { a });
-    fold(queue, (x, x), out, runs, worst::<T, GREATEST>(), cl_closure!(|x, _| x), better)
+    fold(queue, (x, x), out, runs, worst::<T, GREATEST>(), cl_closure!(|x: S, _| x.to_wide()), better)
 }
 
 /// An index, and then the bytes of the value there. A struct of the two would have padding, which no buffer can hold.
@@ -96,15 +100,15 @@ fn better_candidate<T: Num, const GREATEST: bool>(a: Candidate, b: Candidate) ->
     candidate(if takes_right { b[0] } else { a[0] }, if takes_right { right } else { left })
 }
 
-fn position<T: Num, const GREATEST: bool>(
+fn position<T: Num, S: NumElement<Wide = T>, const GREATEST: bool>(
     queue: &Queue,
     call: &'static str,
-    x: &Buffer<T>,
+    x: &Buffer<S>,
     out: &mut Buffer<usize>,
     over: Over,
 ) -> Result<()> {
     let runs = over.runs(queue, call, x.len(), out.len())?.nonempty(call)?;
-    let summarise = cl_closure!(|chunk| best_in_chunk::<T, GREATEST>(chunk));
+    let summarise = cl_closure!(|chunk: Chunk<S>| best_in_chunk::<T, GREATEST>(widened(chunk)));
     let combine = cl_closure!(|a, b| better_candidate::<T, GREATEST>(a, b));
     let nobody = candidate(usize::MAX, worst::<T, GREATEST>());
     passes::run(queue, (x, x), out, runs, nobody, summarise, combine, cl_closure!(|best| best[0]))

@@ -3,22 +3,28 @@
 //! A sum can overflow where its quotient by the count would not. Both then use the elements times [`DOWN`], and undo
 //! that factor in the result.
 
-use super::{Chunk, Over, Runs, chunk_sum, passes};
-use crate::Result;
+use super::{Chunk, Over, Runs, chunk_sum, passes, widened};
 use crate::prelude::*;
+use crate::{FloatElement, NumElement, Result};
 
 /// 2^64, which is more than any count. Scaling by a power of two is exact.
 const UP: f32 = (1u128 << 64) as f32;
 const DOWN: f32 = 1.0 / UP;
 
 /// The sum over the number of elements. That of no elements is NaN, and that of finite ones is finite.
-pub fn mean<T: Float>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, over: Over) -> Result<()> {
+pub fn mean<T: FloatElement>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T::Wide>, over: Over) -> Result<()> {
+    let _name = queue.named("mean");
     mean_of(queue, x, out, over.runs(queue, "mean", x.len(), out.len())?)
 }
 
-pub(super) fn mean_of<T: Float>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, runs: Runs) -> Result<()> {
+pub(super) fn mean_of<T: Float, S: NumElement<Wide = T>>(
+    queue: &Queue,
+    x: &Buffer<S>,
+    out: &mut Buffer<T>,
+    runs: Runs,
+) -> Result<()> {
     let count = runs.len.cast::<T>();
-    let summarise = cl_closure!(|chunk: Chunk<T>| plain_and_scaled_sum(chunk));
+    let summarise = cl_closure!(|chunk: Chunk<S>| plain_and_scaled_sum(widened(chunk)));
     let combine = cl_closure!(|a: [T; 2], b: [T; 2]| [a[0] + b[0], a[1] + b[1]]);
     let finish = cl_closure!(|[plain, scaled]: [T; 2]| {
         let mean = if plain.is_finite() { plain } else { scaled } / count;
@@ -43,32 +49,34 @@ fn unscaled_mean<T: Float>(mean: T) -> T {
 ///
 /// It reads `x` once, and loses no digits to a large mean. It is NaN if `n <= correction` or an element is not finite,
 /// and overflows only where the result itself does.
-pub fn variance<T: Float>(
+pub fn variance<T: FloatElement>(
     queue: &Queue,
     x: &Buffer<T>,
-    out: &mut Buffer<T>,
+    out: &mut Buffer<T::Wide>,
     over: Over,
     correction: usize,
 ) -> Result<()> {
+    let _name = queue.named("variance");
     let runs = over.runs(queue, "variance", x.len(), out.len())?;
-    let divisor = divisor::<T>(runs, correction);
-    moments(queue, x, out, runs, cl_closure!(|moments| variance_from::<T>(moments, divisor)))
+    let divisor = divisor::<T::Wide>(runs, correction);
+    moments(queue, x, out, runs, cl_closure!(|moments| variance_from::<T::Wide>(moments, divisor)))
 }
 
 /// The mean and the [`variance`], from one reading of `x`. The mean is NaN if there is no element or one is not finite.
-pub fn mean_variance<T: Float>(
+pub fn mean_variance<T: FloatElement>(
     queue: &Queue,
     x: &Buffer<T>,
-    out: &mut Buffer<[T; 2]>,
+    out: &mut Buffer<[T::Wide; 2]>,
     over: Over,
     correction: usize,
 ) -> Result<()> {
+    let _name = queue.named("mean_variance");
     mean_variance_of(queue, x, out, over.runs(queue, "mean_variance", x.len(), out.len())?, correction)
 }
 
-pub(super) fn mean_variance_of<T: Float>(
+pub(super) fn mean_variance_of<T: Float, S: NumElement<Wide = T>>(
     queue: &Queue,
-    x: &Buffer<T>,
+    x: &Buffer<S>,
     out: &mut Buffer<[T; 2]>,
     runs: Runs,
     correction: usize,
@@ -103,14 +111,15 @@ fn variance_from<T: Float>([count, _, _, squares]: Moments<T>, divisor: T) -> T 
     squares / divisor * factor * factor
 }
 
-fn moments<T: Float, O: Element>(
+fn moments<T: Float, S: NumElement<Wide = T>, O: Element>(
     queue: &Queue,
-    x: &Buffer<T>,
+    x: &Buffer<S>,
     out: &mut Buffer<O>,
     runs: Runs,
     finish: impl Closure<Target: Fn(Moments<T>) -> O>,
 ) -> Result<()> {
-    let (summarise, combine) = (cl_closure!(|chunk: Chunk<T>| of_chunk(chunk)), cl_closure!(|a, b| merged::<T>(a, b)));
+    let (summarise, combine) =
+        (cl_closure!(|chunk: Chunk<S>| of_chunk(widened(chunk))), cl_closure!(|a, b| merged::<T>(a, b)));
     passes::run(queue, (x, x), out, runs, [T::ZERO; 4], summarise, combine, finish)
 }
 

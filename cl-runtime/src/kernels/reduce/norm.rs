@@ -1,13 +1,23 @@
 //! The Euclidean norm, by Blue's method: squares that would overflow or underflow are scaled and summed apart.
 
-use super::{Chunk, Over, chunk_sum, passes};
-use crate::Result;
+use super::{Chunk, Over, chunk_sum, passes, widened};
 use crate::prelude::*;
+use crate::{FloatElement, NumElement, Result};
 
 /// The root of the sum of squares. It overflows or underflows only where the result itself does.
-pub fn norm<T: Float>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T>, over: Over) -> Result<()> {
+pub fn norm<T: FloatElement>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<T::Wide>, over: Over) -> Result<()> {
+    let _name = queue.named("norm");
+    norm_in(queue, x, out, over)
+}
+
+fn norm_in<T: Float, S: NumElement<Wide = T>>(
+    queue: &Queue,
+    x: &Buffer<S>,
+    out: &mut Buffer<T>,
+    over: Over,
+) -> Result<()> {
     let (runs, scales) = (over.runs(queue, "norm", x.len(), out.len())?, Scales::<T>::new());
-    let summarise = cl_closure!(|chunk| scales.sums_of(chunk));
+    let summarise = cl_closure!(|chunk: Chunk<S>| scales.sums_of(widened(chunk)));
     let combine = cl_closure!(|a: Sums<T>, b: Sums<T>| [a[0] + b[0], a[1] + b[1], a[2] + b[2]]);
     passes::run(queue, (x, x), out, runs, [T::ZERO; 3], summarise, combine, cl_closure!(|sums| scales.root(sums)))
 }

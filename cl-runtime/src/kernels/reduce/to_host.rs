@@ -1,8 +1,8 @@
 //! Reductions of a whole buffer that wait for the device and return the value.
 
 use super::Over;
-use crate::Result;
 use crate::prelude::*;
+use crate::{FloatElement, NumElement, Result};
 
 macro_rules! to_host {
     ($($name:ident<$($generic:ident: $bound:ident),*>($($input:ident),*; $($rest:ident: $ty:ty),*) -> $result:ty;)*) => {$(
@@ -15,17 +15,23 @@ macro_rules! to_host {
     )*};
 }
 
+/// [`sum`](super::sum()) over the whole buffer.
+pub fn sum<T: NumElement>(queue: &Queue, x: &Buffer<T>) -> Result<T::Wide> {
+    let mut out = queue.zeros(1)?;
+    super::converted_sum(queue, "sum", x, &mut out, Over::All)?;
+    Ok(queue.read(&out)?[0])
+}
+
 to_host! {
-    sum<T: Num>(x;) -> T;
-    dot<T: Num>(x, y;) -> T;
-    min<T: Num>(x;) -> T;
-    max<T: Num>(x;) -> T;
-    argmin<T: Num>(x;) -> usize;
-    argmax<T: Num>(x;) -> usize;
-    norm<T: Float>(x;) -> T;
-    mean<T: Float>(x;) -> T;
-    variance<T: Float>(x; correction: usize) -> T;
-    mean_variance<T: Float>(x; correction: usize) -> [T; 2];
+    dot<T: NumElement>(x, y;) -> T::Wide;
+    min<T: NumElement>(x;) -> T::Wide;
+    max<T: NumElement>(x;) -> T::Wide;
+    argmin<T: NumElement>(x;) -> usize;
+    argmax<T: NumElement>(x;) -> usize;
+    norm<T: FloatElement>(x;) -> T::Wide;
+    mean<T: FloatElement>(x;) -> T::Wide;
+    variance<T: FloatElement>(x; correction: usize) -> T::Wide;
+    mean_variance<T: FloatElement>(x; correction: usize) -> [T::Wide; 2];
     reduce<T: Element>(x; identity: T, combine: impl Closure<Target: Fn(T, T) -> T>) -> T;
     map_reduce<T: Element, U: Element>(
         x; f: impl Closure<Target: Fn(T) -> U>, identity: U, combine: impl Closure<Target: Fn(U, U) -> U>

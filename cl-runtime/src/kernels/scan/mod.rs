@@ -7,9 +7,9 @@ mod tiles;
 use super::SumsInto;
 use super::arguments::same_lengths;
 use super::scratch::scratch;
-use crate::Result;
 use crate::kernels::fitting::with_cooperating_items;
 use crate::prelude::*;
+use crate::{NumElement, Result};
 
 const SERIAL_SPAN: usize = 256;
 
@@ -18,32 +18,42 @@ const SERIAL_SPAN: usize = 256;
 /// # Errors
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if the lengths differ, as for every scan.
 pub fn inclusive_sum<T: SumsInto<U>, U: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<U>) -> Result<()> {
+    let _name = queue.named("inclusive_sum");
     sums(queue, "inclusive_sum", x, out, Output::Inclusive)
 }
 
 /// `out[i] = x[0] + .. + x[i - 1]`, and `out[0] = 0`.
 pub fn exclusive_sum<T: SumsInto<U>, U: Num>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<U>) -> Result<()> {
+    let _name = queue.named("exclusive_sum");
     sums(queue, "exclusive_sum", x, out, Output::Exclusive)
 }
 
 /// [`inclusive_sum`] in any wider type.
 pub fn inclusive_sum_as<T: Num, U: Num + From<T>>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<U>) -> Result<()> {
+    let _name = queue.named("inclusive_sum_as");
     sums(queue, "inclusive_sum_as", x, out, Output::Inclusive)
 }
 
 /// [`exclusive_sum`] in any wider type.
 pub fn exclusive_sum_as<T: Num, U: Num + From<T>>(queue: &Queue, x: &Buffer<T>, out: &mut Buffer<U>) -> Result<()> {
+    let _name = queue.named("exclusive_sum_as");
     sums(queue, "exclusive_sum_as", x, out, Output::Exclusive)
 }
 
-fn sums<T: Num, U: Num>(
+fn sums<T: NumElement, U: Num>(
     queue: &Queue,
     call: &'static str,
     x: &Buffer<T>,
     out: &mut Buffer<U>,
     output: Output,
 ) -> Result<()> {
-    Scan { output, identity: U::ZERO, combine: plus() }.launch(queue, call, x, out, cl_closure!(|x: T| x.cast::<U>()))
+    Scan { output, identity: U::ZERO, combine: plus() }.launch(
+        queue,
+        call,
+        x,
+        out,
+        cl_closure!(|x: T| x.to_wide().cast::<U>()),
+    )
 }
 
 /// [`inclusive_sum`] with `combine`, which must be associative and leave a value as it is beside `identity`. Its left
@@ -55,6 +65,7 @@ pub fn inclusive_scan<T: Element>(
     identity: T,
     combine: impl Closure<Target: Fn(T, T) -> T>,
 ) -> Result<()> {
+    let _name = queue.named("inclusive_scan");
     Scan { output: Output::Inclusive, identity, combine }.launch(queue, "inclusive_scan", x, out, unchanged())
 }
 
@@ -66,6 +77,7 @@ pub fn exclusive_scan<T: Element>(
     identity: T,
     combine: impl Closure<Target: Fn(T, T) -> T>,
 ) -> Result<()> {
+    let _name = queue.named("exclusive_scan");
     Scan { output: Output::Exclusive, identity, combine }.launch(queue, "exclusive_scan", x, out, unchanged())
 }
 

@@ -52,17 +52,20 @@ impl SortOrder {
 /// # Errors
 /// [`Error::InvalidArgument`] for 2^32 keys or more, as for every sort.
 pub fn sort<K: SortKey>(queue: &Queue, keys: &mut Buffer<K>) -> Result<()> {
+    let _name = queue.named("sort");
     sort_in(queue, keys, SortOrder::default())
 }
 
 /// [`sort`] in another direction, or row by row.
 pub fn sort_in<K: SortKey>(queue: &Queue, keys: &mut Buffer<K>, order: SortOrder) -> Result<()> {
+    let _name = queue.named("sort_in");
     let row_len = order.row_len("sort", keys.len())?;
     queue.update_with(keys, |keys| run::<K, u8, false>(queue, keys, &mut queue.zeros(0)?, row_len, order.is_descending))
 }
 
 /// Sorts the keys, and moves each value with its key. Those of equal keys keep their order.
 pub fn sort_by_key<K: SortKey, V: Element>(queue: &Queue, keys: &mut Buffer<K>, values: &mut Buffer<V>) -> Result<()> {
+    let _name = queue.named("sort_by_key");
     sort_by_key_in(queue, keys, values, SortOrder::default())
 }
 
@@ -73,6 +76,7 @@ pub fn sort_by_key_in<K: SortKey, V: Element>(
     values: &mut Buffer<V>,
     order: SortOrder,
 ) -> Result<()> {
+    let _name = queue.named("sort_by_key_in");
     same_lengths("sort_by_key", &[("keys", keys.len()), ("values", values.len())])?;
     let row_len = order.row_len("sort_by_key", keys.len())?;
     let sort = |keys: &mut _, values: &mut _| run::<K, V, true>(queue, keys, values, row_len, order.is_descending);
@@ -81,6 +85,7 @@ pub fn sort_by_key_in<K: SortKey, V: Element>(
 
 /// The indices of the keys, in the order that would sort them.
 pub fn argsort<K: SortKey>(queue: &Queue, keys: &Buffer<K>, indices: &mut Buffer<u32>) -> Result<()> {
+    let _name = queue.named("argsort");
     argsort_in(queue, keys, indices, SortOrder::default())
 }
 
@@ -91,6 +96,7 @@ pub fn argsort_in<K: SortKey>(
     indices: &mut Buffer<u32>,
     order: SortOrder,
 ) -> Result<()> {
+    let _name = queue.named("argsort_in");
     same_lengths("argsort", &[("keys", keys.len()), ("indices", indices.len())])?;
     let row_len = order.row_len("argsort", keys.len())?;
     queue.overwrite_with(indices, |indices| {
@@ -113,6 +119,7 @@ pub fn top_k<K: SortKey>(
     rows: usize,
     k: usize,
 ) -> Result<()> {
+    let _name = queue.named("top_k");
     let len = x.len().checked_div(rows).unwrap_or(k);
     check_shape("top_k", &[("x", x.len())], &[rows, len])?;
     check_shape("top_k", &[("values", values.len()), ("indices", indices.len())], &[rows, k])?;

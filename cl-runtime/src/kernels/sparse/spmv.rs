@@ -30,6 +30,7 @@ use crate::{Error, Result};
 ///
 /// [`Error::InvalidArgument`] unless `x` has `a.cols()` elements and `y` has `a.rows()`.
 pub fn spmv<T: Float>(queue: &Queue, a: &Csr<T>, x: &Buffer<T>, y: &mut Buffer<T>) -> Result<()> {
+    let _name = queue.named("spmv");
     multiply("spmv", queue, a, x, y, Scaling { alpha: T::ONE, beta: T::ZERO })
 }
 
@@ -49,6 +50,7 @@ pub fn spmv_scaled<T: Float>(
     alpha: T,
     beta: T,
 ) -> Result<()> {
+    let _name = queue.named("spmv_scaled");
     multiply("spmv_scaled", queue, a, x, y, Scaling { alpha, beta })
 }
 

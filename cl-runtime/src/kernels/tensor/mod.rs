@@ -1,15 +1,11 @@
-//! Matrix multiplication on tensor cores.
+//! `f32` matrix multiplication on tensor cores, and what it shares with that of halves.
 
-#[cfg(feature = "half")]
-mod half;
 mod parts;
 mod split;
 #[cfg(test)]
 mod tests;
-mod walk;
+pub(super) mod walk;
 
-#[cfg(feature = "half")]
-pub use half::{Half, HalfProduct, gemm_half};
 pub use split::gemm_split;
 
 use super::arguments::check_factors;
@@ -18,7 +14,7 @@ use crate::{Device, Result};
 /// What the largest tiles need.
 const ROOMY_BYTES: usize = 192 << 10;
 
-fn has_room(device: &Device) -> bool {
+pub(super) fn has_room(device: &Device) -> bool {
     device.has_tensor_cores() && device.local_memory() >= ROOMY_BYTES
 }
 

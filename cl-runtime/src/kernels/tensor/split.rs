@@ -46,9 +46,11 @@ pub fn gemm_split(
     alpha: f32,
     beta: f32,
 ) -> Result<()> {
+    let _name = queue.named("gemm_split");
     let product = Product { m, n, k, alpha, beta }.checked("gemm_split", [a.len(), b.len(), c.len()])?;
     let units = queue.device().compute_units();
-    let fills_device = 3 * Tiling::new(product, [TILE_SIDE, TILE_SIDE, DEPTH]).tiles() >= 2 * units;
+    let fills_device =
+        3 * Tiling::new([product.m, product.n, product.k], [TILE_SIDE, TILE_SIDE, DEPTH]).tiles() >= 2 * units;
     if has_room(queue.device()) && product.k >= LEAST_DEPTH && m.min(n) >= LEAST_SIDE && fills_device {
         write_scaled(queue, c, beta, |c| by_parts::<TILE_SIDE>(queue, a, b, c, product, units))
     } else {
@@ -64,7 +66,8 @@ pub(super) fn by_parts<const SIDE: usize>(
     product: Product,
     most_groups: usize,
 ) -> Result<()> {
-    let (Product { m, n, k, beta, .. }, tiling) = (product, Tiling::new(product, [SIDE, SIDE, DEPTH]));
+    let (Product { m, n, k, beta, .. }, tiling) =
+        (product, Tiling::new([product.m, product.n, product.k], [SIDE, SIDE, DEPTH]));
     let (a_parts, b_parts) = (Parts::of(queue, a, m, k)?, Parts::of_transpose(queue, b, k, n)?);
     let (tiles, items) = (tiling.tiles(), 2 * SIDE * tiling.tiles().min(most_groups));
     split_tiles::<SIDE>(

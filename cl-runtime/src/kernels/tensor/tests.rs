@@ -137,29 +137,12 @@ fn wrong_lengths_are_refused() {
 
 #[cfg(feature = "half")]
 mod halves {
-    use half::{bf16, f16};
+    use half::f16;
 
-    use super::super::half::by_tiles;
     use super::{Case, queues};
     use crate::kernels::gemm_half;
 
     const FACTORS: [(f32, f32); 3] = [(1.0, 0.0), (-0.5, 2.0), (0.0, 3.0)];
-
-    #[test]
-    fn tiles_cover_any_size() {
-        // Several bands of tiles; several slabs, in views that start anywhere; nothing to sum.
-        let cases = [([150, 65, 3], 0), ([17, 72, 200], 1), ([3, 5, 7], 0)];
-        for q in queues() {
-            for ((sizes, skip), (alpha, beta)) in cases.into_iter().zip(FACTORS) {
-                let case = Case::new(sizes, alpha, beta, |x| bf16::from_f32(x).to_f32());
-                let c = case.run(&q, skip, (bf16::from_f32, |x| x), |a, b, c, product| {
-                    by_tiles::<bf16, f32, 16, 64, 4, 1, 1>(&q, a, b, c, product, 3)
-                });
-                let error = case.error(|at| c[at]);
-                assert!(error < 2e-6, "{}: {sizes:?}: {error}", q.device());
-            }
-        }
-    }
 
     #[test]
     fn gemm_half_rounds_once() {

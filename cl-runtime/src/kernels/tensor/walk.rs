@@ -1,13 +1,12 @@
 //! The order in which groups make the tiles of C. A group stays for many, so it loads for the next during the last.
 
-use super::Product;
 use crate::prelude::*;
 
 /// Tile rows that are made side by side, so that the groups that run together share rows of A and columns of B.
 const BAND: usize = 8;
 
 #[derive(Clone, Copy, ClType)]
-pub(super) struct Tiling {
+pub(in crate::kernels) struct Tiling {
     pub rows: usize,
     pub cols: usize,
     pub depth: usize,
@@ -18,8 +17,7 @@ pub(super) struct Tiling {
 
 impl Tiling {
     /// For tiles of `rows` x `cols`, and slabs that cover `depth` of `k`.
-    pub fn new(product: Product, [rows, cols, depth]: [usize; 3]) -> Self {
-        let Product { m, n, k, .. } = product;
+    pub fn new([m, n, k]: [usize; 3], [rows, cols, depth]: [usize; 3]) -> Self {
         Self { rows, cols, depth, down: m.div_ceil(rows), across: n.div_ceil(cols), slabs: k.div_ceil(depth) }
     }
 
@@ -43,7 +41,7 @@ impl Tiling {
 
 /// The next slab that a group loads, and the stage that it goes to.
 #[derive(Clone, Copy, ClType)]
-pub(super) struct Cursor {
+pub(in crate::kernels) struct Cursor {
     pub top: usize,
     pub left: usize,
     /// Along `k`.
@@ -70,6 +68,6 @@ impl Cursor {
 }
 
 #[cl_fn]
-pub(super) fn next_stage<const STAGES: usize>(stage: usize) -> usize {
+pub(in crate::kernels) fn next_stage<const STAGES: usize>(stage: usize) -> usize {
     if stage >= STAGES - 1 { 0 } else { stage + 1 }
 }

@@ -93,14 +93,24 @@ impl Group {
         total: &mut Accumulator<ROWS, COLS>,
         part: &Accumulator<ROWS, COLS>,
     ) {
+        self.zip_sums(total, part, |total, part, _, _| total + part);
+    }
+
+    pub fn zip_sums<const ROWS: usize, const COLS: usize, F: FnMut(f32, f32, usize, usize) -> f32>(
+        self,
+        sums: &mut Accumulator<ROWS, COLS>,
+        others: &Accumulator<ROWS, COLS>,
+        mut combine: F,
+    ) {
         if has_right_group::<ROWS>() {
-            let mut own = finished(total);
-            let part = finished(part);
+            let mut own = finished(sums);
+            let others = finished(others);
             #[unroll]
             for at in 0..Accumulator::<ROWS, COLS>::SHARE {
-                own[at] += part[at];
+                let (row, col) = place(self.rank(), at);
+                own[at] = combine(own[at], others[at], row, col);
             }
-            total.sums = own;
+            sums.sums = own;
         }
     }
 }

@@ -107,6 +107,37 @@ collectives! {
         (address(a), address(b))
     }
 
+    /// [`multiply_add`](Self::multiply_add), with the transpose of `a`. Tensor cores do it for halves only.
+    fn transposed_multiply_add / transposed_multiply_add_on_host
+        [T: MatrixElement, const M: usize, const N: usize, const K: usize]
+        (sums: &mut Accumulator<M, N>, a: &Tile<T, K, M>, b: &Tile<T, K, N>) |g| {
+        g.note_reads(a, b);
+        g.add_products(sums, K, |row, col, k| (a.peek(k, row).widen(), b.peek(k, col).widen()));
+        (address(a), address(b))
+    }
+
+    /// Rounds the sums and writes them to a tile, which can be a factor after the next barrier.
+    fn store_tile / store_tile_on_host [T: MatrixElement, const ROWS: usize, const COLS: usize]
+        (sums: &Accumulator<ROWS, COLS>, tile: &mut Tile<T, ROWS, COLS>) |g| {
+        check_group::<ROWS>(g);
+        for (at, &sum) in sums.sums[..Accumulator::<ROWS, COLS>::SHARE].iter().enumerate() {
+            let (row, col) = place(g.rank(), at);
+            tile.set(row, col, T::narrow(sum));
+        }
+        address(tile)
+    }
+
+    /// Replaces each sum by `combine(sum, other, row, col)`, with the sum at the same place in `others`.
+    fn zip_sums / zip_sums_on_host [const ROWS: usize, const COLS: usize, F: FnMut(f32, f32, usize, usize) -> f32]
+        (sums: &mut Accumulator<ROWS, COLS>, others: &Accumulator<ROWS, COLS>, combine: F) |g| {
+        check_group::<ROWS>(g);
+        let mut combine = combine;
+        for (at, sum) in sums.sums[..Accumulator::<ROWS, COLS>::SHARE].iter_mut().enumerate() {
+            let (row, col) = place(g.rank(), at);
+            *sum = combine(*sum, others.sums[at], row, col);
+        }
+    }
+
     /// Replaces each sum by `update(sum, row, col)`, which runs in the work-item that holds that sum.
     fn update_sums / update_sums_on_host [const ROWS: usize, const COLS: usize, F: FnMut(f32, usize, usize) -> f32]
         (sums: &mut Accumulator<ROWS, COLS>, update: F) |g| {

@@ -9,6 +9,7 @@ mod group;
 mod load;
 mod multiply;
 #[warn(missing_docs)]
+mod rows;
 mod source;
 mod store;
 #[warn(missing_docs)]
@@ -18,6 +19,7 @@ mod window;
 
 pub use accumulator::Accumulator;
 pub use element::{MatrixElement, Tf32};
+pub use rows::{RowValues, combine_rows};
 pub use source::TileSource;
 pub use tile::Tile;
 pub use window::Window;

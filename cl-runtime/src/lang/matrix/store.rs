@@ -3,8 +3,9 @@
 use cl_macros::builtin;
 
 use super::accumulator::{finished, has_right_group, place};
+use super::element::Format;
 use super::window::{Seen, checked};
-use super::{Accumulator, Window};
+use super::{Accumulator, MatrixElement, Tile, Window};
 use crate::lang::copy::zero;
 use crate::lang::slice::element;
 use crate::{Element, Group};
@@ -74,8 +75,54 @@ fn move_unrolled<T: Element, const ROWS: usize, const COLS: usize, const STORE: 
     "#endif"
 }
 
+/// Rounds and stores two neighbouring halves at a time. Returns false, and does nothing, unless the tile is in a GPU's local
+/// memory.
+#[builtin]
+#[c(Effectful)]
+fn store_pairs<T: MatrixElement, const ROWS: usize, const COLS: usize>(
+    sums: [f32; COLS],
+    tile: &mut Tile<T, ROWS, COLS>,
+) -> bool {
+    "#if CL_SM + 0 >= 80";
+    if size_of::<T>() == 2 {
+        "if (!(@IS_TILE(tile) && tile.valid)) return false;";
+        "uint row = @RANK() / 32 * 16 + @RANK() % 32 / 4, first = @TILE_OFFSET(${ROWS}, row, @RANK() % 4 * 4);";
+        "#pragma unroll";
+        "for (uint at = 0; at < ${COLS / 4}; at++) {";
+        "    uint pair;";
+        if matches!(T::FORMAT, Format::F16) {
+            r#"    __asm__("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(sums.at[2 * at]), "f"(sums.at[2 * at + 1]));"#;
+        } else {
+            r#"    __asm__("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(sums.at[2 * at]), "f"(sums.at[2 * at + 1]));"#;
+        }
+        "    *(__local uint*)(CL_IN(char, local, tile) + (first ^ at / 2 % 8 * 16) + at % 2 * 1024 + at / 16 * ${ROWS * 128}) = pair;";
+        "}";
+        "return true;";
+    }
+    "#endif";
+    "return false;"
+}
+
 #[builtin]
 impl Group {
+    pub fn store_tile<T: MatrixElement, const ROWS: usize, const COLS: usize>(
+        self,
+        sums: &Accumulator<ROWS, COLS>,
+        tile: &mut Tile<T, ROWS, COLS>,
+    ) {
+        if !has_right_group::<ROWS>() {
+            return;
+        }
+        let sums = finished(sums);
+        if !store_pairs(sums, &mut *tile) {
+            #[unroll]
+            for at in 0..Accumulator::<ROWS, COLS>::SHARE {
+                let (row, col) = place(self.rank(), at);
+                *tile.at_mut(row, col) = T::narrow(sums[at]);
+            }
+        }
+    }
+
     pub fn load_sums<T: Element, const ROWS: usize, const COLS: usize, F: Fn(f32, T) -> f32>(
         self,
         sums: &mut Accumulator<ROWS, COLS>,

@@ -25,6 +25,8 @@ pub(super) enum Content<'a> {
     Value { bytes: &'a [MaybeUninit<u8>], ty: &'static Type, is_constant: bool },
     /// `one_each` marks an element parameter: each work-item gets one element, and the kernel is not given `len`.
     Buffer { used: BufferUse<'a>, len: usize, one_each: bool },
+    /// All that a build needs to know of a buffer. No launch that runs has this.
+    Len(usize),
 }
 
 impl<'a> Argument<'a> {
@@ -74,6 +76,7 @@ impl<'a> Argument<'a> {
     pub(super) fn bytes(&self) -> usize {
         match &self.content {
             Content::Value { bytes, .. } => bytes.len(),
+            Content::Len(_) => 0,
             Content::Buffer { one_each, .. } => size_of::<usize>() * if *one_each { 2 } else { 3 },
         }
     }
@@ -90,6 +93,7 @@ pub(super) unsafe fn bind(kernel: &mut Kernel, arguments: &[Argument], starts: S
         unsafe {
             match &argument.content {
                 Content::Value { bytes, .. } => kernel.set_value(next, std::ptr::from_ref(*bytes) as *const [u8])?,
+                Content::Len(_) => unreachable!("it is only for a build"),
                 Content::Buffer { used, len, one_each } => {
                     kernel.set_memory(next, used.memory())?;
                     let start = (starts != Starts::AtZero).then_some(used.bytes.start);

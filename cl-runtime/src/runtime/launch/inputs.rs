@@ -24,7 +24,7 @@ impl Inputs for LaunchInputs<'_> {
                         number[..size].copy_from_slice(unsafe { bytes[byte..byte + size].assume_init_ref() });
                         usize::from_le_bytes(number)
                     }
-                    (Content::Buffer { len, .. }, _) => *len,
+                    (Content::Buffer { len, .. } | Content::Len(len), _) => *len,
                     (Content::Value { .. }, _) => unreachable!("only a buffer has a length"),
                 }
             }

@@ -1,5 +1,6 @@
 //! A kernel's launch. `#[cl_kernel]` writes a launch function for each kernel, which calls into this module.
 
+mod ahead;
 mod argument;
 mod grid;
 mod inputs;
@@ -84,7 +85,7 @@ impl<'a> Launch<'a> {
         let span = tracing::trace_span!("launch", kernel = program.name).entered();
         let arguments = &*Argument::with_buffers_of_readers(arguments);
         let uses = Vec::from_iter(arguments.iter().filter_map(Argument::used));
-        let claims = queue.claim(program.name, &uses)?;
+        let claims = queue.claim_for_launch(program.name, &uses)?;
         let sizes = shape.on(device).map_err(|reason| match shape.exceeds(device) {
             true => Error::does_not_fit(program.name, reason),
             false => self.refusal(reason),
@@ -99,12 +100,17 @@ impl<'a> Launch<'a> {
         if !sizes.grid.contains(&0) && !device.checks_races() {
             races::check(program, &inputs)?;
         }
+        let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
+        if queue.runs_nothing() {
+            (!sizes.grid.contains(&0)).then(|| self.plan(sizes, arguments, starts));
+            return Ok(None);
+        }
         // Kept until the launch is issued, which is when they take the old poison off.
         let _overwritten = Vec::from_iter(self.overwritten(&inputs).map(|used| WatchedOutput::new(&used, true)));
         let launches_before = launches_started();
         let started = match queue.stream() {
             _ if sizes.grid.contains(&0) => Ok(None),
-            Some(stream) => self.enqueue(stream, sizes, arguments, &uses).map(|()| None),
+            Some(stream) => self.enqueue(stream, sizes, arguments, &uses, starts).map(|()| None),
             None => {
                 let effect = PoisonEffect::of(&uses);
                 let started = queue.recorder().map(|_| Instant::now());
@@ -203,8 +209,14 @@ impl<'a> Launch<'a> {
         }
     }
 
-    fn enqueue(&self, stream: &Stream, sizes: Sizes, arguments: &[Argument], uses: &[BufferUse]) -> Result<()> {
-        let starts = uses.iter().map(|used| Starts::of(used.bytes.start)).max().unwrap_or(Starts::AtZero);
+    fn enqueue(
+        &self,
+        stream: &Stream,
+        sizes: Sizes,
+        arguments: &[Argument],
+        uses: &[BufferUse],
+        starts: Starts,
+    ) -> Result<()> {
         let (Built { build, kernel, max_group_size: limit }, sizes, variant) =
             self.build(stream, sizes, arguments, starts)?;
         let too_large = || {

@@ -33,7 +33,7 @@ impl Queue {
     /// Mind that a kernel which faults may skip its writes, and that later commands run all the same.
     pub unsafe fn uninit<T: Element>(&self, len: usize) -> Result<Buffer<T>> {
         let allocation = self.allocate::<T>(len)?;
-        if let Some(block) = allocation.block() {
+        if let Some(block) = allocation.block().filter(|_| !self.runs_nothing()) {
             lock(&block.history).stale_bytes = 0;
         }
         Ok(Buffer::new(allocation, 0, len))

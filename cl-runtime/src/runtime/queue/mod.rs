@@ -36,6 +36,8 @@ struct Inner {
     stream: Option<Stream>,
     heap: Arc<Heap>,
     recorder: Option<Recorder>,
+    /// Whether it is the queue of [`Queue::build_ahead`].
+    runs_nothing: bool,
 }
 
 impl Queue {
@@ -80,6 +82,17 @@ impl Queue {
         self.sibling_with(None)
     }
 
+    /// A sibling on which launches, writes, fills and copies do nothing.
+    pub(crate) fn that_runs_nothing(&self) -> Result<Self> {
+        let mut sibling = self.sibling()?;
+        Arc::get_mut(&mut sibling.0).expect("it is new").runs_nothing = true;
+        Ok(sibling)
+    }
+
+    pub(crate) fn runs_nothing(&self) -> bool {
+        self.0.runs_nothing
+    }
+
     pub(crate) fn sibling_with(&self, recorder: Option<Recorder>) -> Result<Self> {
         Self::in_context(self.device(), self.stream().map(|stream| stream.context.clone()), recorder)
     }
@@ -102,7 +115,7 @@ impl Queue {
     ) -> Self {
         let stream = opened.map(|(context, commands)| Stream::new(context, commands));
         let heap = stream.as_ref().map_or_else(|| Heap::new(device, None), |stream| stream.context.new_heap());
-        Self(Arc::new(Inner { stream, heap, recorder }))
+        Self(Arc::new(Inner { stream, heap, recorder, runs_nothing: false }))
     }
 
     /// Whether kernels run as plain Rust.
@@ -177,6 +190,13 @@ impl Queue {
 
     /// Borrows a command's buffers at run time.
     pub(crate) fn claim(&self, call: &'static str, uses: &[BufferUse]) -> Result<Claims> {
+        if self.runs_nothing() {
+            return Err(Error::invalid_argument(call, "the queue of `build_ahead` runs nothing: call this outside it"));
+        }
+        self.claim_for_launch(call, uses)
+    }
+
+    pub(crate) fn claim_for_launch(&self, call: &'static str, uses: &[BufferUse]) -> Result<Claims> {
         self.check_reaches(call, uses)?;
         // If an unmap has failed, the buffer is still claimed as mapped. That failure is then the better error.
         Claims::new(call, uses, false).map_err(|refusal| self.take_deferred().map_or_else(Error::from, |()| refusal))

@@ -8,15 +8,16 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::Queue;
+use crate::driver::{ProfileScope, Title};
 use crate::error::{Error, Result};
 use crate::runtime::dispatch::{Build, Check};
 use crate::sync::lock;
 
-/// A command's name, and when it ran, in nanoseconds.
-type Run = (Arc<str>, Range<u64>);
+/// A command's title, and when it ran, in nanoseconds.
+type Run = (Title, Range<u64>);
 
-/// By a kernel's name, the checks in the builds of it that have run.
-type Checks = BTreeMap<&'static str, BTreeSet<Check>>;
+/// By a command's name, the checks in the builds that have run under it.
+type Checks = BTreeMap<Arc<str>, BTreeSet<Check>>;
 
 /// What a profiled queue has run on the host, and which builds on a device.
 pub(crate) struct Recorder {
@@ -37,9 +38,12 @@ pub struct Profile {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ProfileRow {
-    /// The kernel's name, or `read`, `write`, `fill`, `copy`, `map` or `unmap`.
+    /// The kernel's name, or `read`, `write`, `fill`, `copy`, `map` or `unmap`. All commands of a standard kernel have its
+    /// name.
     pub name: String,
-    /// How often it ran.
+    /// What [`Queue::labelled`] has given it.
+    pub label: Option<String>,
+    /// How many commands those were.
     pub count: usize,
     /// The device's time for all of them.
     pub total: Duration,
@@ -54,7 +58,7 @@ pub struct ProfileRow {
 impl Recorder {
     pub fn record_build(&self, build: &Build) {
         let mut checks = lock(&self.checks);
-        let known = checks.entry(build.kernel()).or_default();
+        let known = checks.entry(Title::of(build.kernel()).name).or_default();
         for check in build.checks().unwrap_or_default() {
             if !known.contains(check) {
                 known.insert(check.clone());
@@ -64,7 +68,7 @@ impl Recorder {
 
     pub fn record_on_host(&self, name: &str, started: Instant) {
         let nanoseconds = |time: Instant| (time - self.epoch).as_nanos() as u64;
-        lock(&self.runs).push((name.into(), nanoseconds(started)..nanoseconds(Instant::now())));
+        lock(&self.runs).push((Title::of(name), nanoseconds(started)..nanoseconds(Instant::now())));
     }
 }
 
@@ -77,6 +81,17 @@ impl Queue {
     /// A [sibling](Self::sibling) that times its commands. It keeps each one's record until [`Self::profile`].
     pub fn profiled(&self) -> Result<Self> {
         self.sibling_with(Some(Recorder { epoch: Instant::now(), runs: Mutex::default(), checks: Mutex::default() }))
+    }
+
+    /// Labels this thread's commands in the profile while the result lives. Labels inside labels are joined by `/`.
+    pub fn labelled(&self, label: &str) -> ProfileScope {
+        ProfileScope::new(None, self.recorder().map(|_| label))
+    }
+
+    /// Shows this thread's commands under one name while the result lives, as a call of several kernels wants. Of names
+    /// inside names, the outermost counts.
+    pub fn named(&self, name: &str) -> ProfileScope {
+        ProfileScope::new(self.recorder().map(|_| name), None)
     }
 
     /// Waits for all commands so far, and takes the times of those since the last call.
@@ -94,18 +109,27 @@ impl Queue {
     }
 }
 
+/// The text as it stands between the quotes of a JSON string.
+fn in_json(text: &str) -> String {
+    let is_special = |letter: char| matches!(letter, '"' | '\\') || letter.is_control();
+    text.chars()
+        .map(|letter| if is_special(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() })
+        .collect()
+}
+
 fn duration(span: &Range<u64>) -> Duration {
     Duration::from_nanos(span.end.saturating_sub(span.start))
 }
 
 impl Profile {
-    /// One row for each name, the most time first.
+    /// One row for each label and name, the most time first.
     pub fn rows(&self) -> Vec<ProfileRow> {
         let mut rows = BTreeMap::new();
         for (name, time) in self.runs.iter().map(|(name, span)| (name, duration(span))) {
             let first = || {
-                let checks = self.checks.get(&**name).into_iter().flatten().cloned().collect();
-                ProfileRow { name: name.to_string(), count: 0, total: Duration::ZERO, least: time, most: time, checks }
+                let checks = self.checks.get(&name.name).into_iter().flatten().cloned().collect();
+                let (label, name) = (name.label.as_deref().map(str::to_owned), name.name.to_string());
+                ProfileRow { name, label, count: 0, total: Duration::ZERO, least: time, most: time, checks }
             };
             let row = rows.entry(name).or_insert_with(first);
             row.count += 1;
@@ -122,11 +146,12 @@ impl Profile {
     pub fn write_trace(&self, path: impl AsRef<Path>) -> Result<()> {
         let first = self.runs.iter().map(|(_, span)| span.start).min().unwrap_or(0);
         // By hand: linking serde_json would add `PartialEq` impls to the numbers, and break users' type inference.
-        let device = self.device.replace(|c: char| matches!(c, '"' | '\\') || c.is_control(), " ");
+        let device = in_json(self.device);
         let track = format!(r#"{{"ph":"M","pid":1,"tid":1,"name":"thread_name","args":{{"name":"{device}"}}}}"#);
-        let runs = self.runs.iter().map(|(identifier, span)| {
+        let runs = self.runs.iter().map(|(Title { label, name }, span)| {
+            let (name, label) = (in_json(name), in_json(label.as_deref().unwrap_or_default()));
             let (start, time) = ((span.start - first) as f64 / 1e3, duration(span).as_nanos() as f64 / 1e3);
-            format!(r#"{{"ph":"X","pid":1,"tid":1,"name":"{identifier}","ts":{start:.3},"dur":{time:.3}}}"#)
+            format!(r#"{{"ph":"X","pid":1,"tid":1,"name":"{name}","cat":"{label}","ts":{start:.3},"dur":{time:.3}}}"#)
         });
         let events = Vec::from_iter([track].into_iter().chain(runs)).join(",\n");
         let trace = format!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{events}\n]}}\n");
@@ -138,10 +163,18 @@ impl fmt::Display for Profile {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let rows = self.rows();
         let all = rows.iter().map(|row| row.total).sum::<Duration>().max(Duration::from_nanos(1));
-        let names = rows.iter().map(|row| row.name.as_str()).chain([self.device]);
-        let width = names.map(|name| name.chars().count()).max().unwrap_or(0);
+        let title =
+            |row: &ProfileRow| row.label.as_ref().map_or(row.name.clone(), |label| format!("{label}: {}", row.name));
+        let width = rows
+            .iter()
+            .map(title)
+            .chain([self.device.to_owned()])
+            .map(|title| title.chars().count())
+            .max()
+            .unwrap_or(0);
         writeln!(formatter, "{:width$}    count      total  share       mean      least       most", self.device)?;
-        rows.iter().try_for_each(|ProfileRow { name, count, total, least, most, .. }| {
+        rows.iter().try_for_each(|row @ ProfileRow { count, total, least, most, .. }| {
+            let name = title(row);
             let share = 100.0 * total.div_duration_f64(all);
             let mean = total.div_f64(*count as f64);
             writeln!(

@@ -26,6 +26,9 @@ impl Queue {
         let _span = tracing::trace_span!("write", bytes = size_of_val(elements)).entered();
         check_lengths("write", ("elements", elements.len()), ("buffer", buffer.len()))?;
         let uses = [buffer.used("buffer", Access::Overwrite)];
+        if self.runs_nothing() {
+            return Ok(());
+        }
         let _claims = self.claim("write", &uses)?;
         let effect = PoisonEffect::of(&uses);
         let [used] = &uses;
@@ -89,6 +92,9 @@ impl Queue {
     /// Sets every element to `value`, without waiting.
     pub fn fill<T: Element>(&self, buffer: &mut Buffer<T>, value: T) -> Result<()> {
         let uses = [buffer.used("buffer", Access::Overwrite)];
+        if self.runs_nothing() {
+            return Ok(());
+        }
         let _claims = self.claim("fill", &uses)?;
         let [used] = &uses;
         if let (Some(stream), Some(memory)) = (self.stream(), used.memory()) {
@@ -106,6 +112,9 @@ impl Queue {
     pub fn copy<T: Element>(&self, from: &Buffer<T>, to: &mut Buffer<T>) -> Result<()> {
         check_lengths("copy", ("from", from.len()), ("to", to.len()))?;
         let uses = [from.used("from", Access::Read), to.used("to", Access::Overwrite)];
+        if self.runs_nothing() {
+            return Ok(());
+        }
         let _claims = self.claim("copy", &uses)?;
         Ok(self.copy_claimed(&uses)?)
     }

@@ -56,7 +56,9 @@ impl<'a, V> Tuner<'a, V> {
         let stored = || store::find(self.name, key, |names| names.iter().map(|name| self.position(name)).collect());
         let measure = || Ok(self.record(key(), sizes, trials::time(queue, self.variants, &outputs, &run)?));
 
-        let ranking: Vec<usize> = if request::is_open(key) {
+        let ranking: Vec<usize> = if queue.runs_nothing() {
+            stored().unwrap_or_default()
+        } else if request::is_open(key) {
             measure()?
         } else if let Some(ranking) = stored() {
             ranking

@@ -65,7 +65,7 @@ impl Case {
             upload::<T>(q, &Vec::from_iter(numbers.iter().map(|number| number * self.units[at])))
         });
         let mut out = q.upload(&vec![T::NAN; query.len()]).unwrap();
-        plan.kernel()(q, &query, &key, &value, &mut out, config.problem()).unwrap();
+        plan.kernel()(q, &query, &key, &value, &q.zeros(0).unwrap(), &mut out, config.problem()).unwrap();
 
         let unit = self.units[2];
         let finite_values = Vec::from_iter(self.value.iter().copied().filter(|value| value.is_finite()));

@@ -5,19 +5,14 @@
 //! product that overflows may pass for a score of `-inf`. The kernels look for that with [`may_overflow`].
 
 use super::config::Problem;
+use crate::NumElement;
 use crate::kernels::neural::extended::Extended;
 use crate::prelude::*;
 
 /// The greatest magnitude among the finite elements.
 #[cl_fn]
-pub(super) fn largest_finite<T: Float>(x: &[T]) -> T {
-    let mut largest = T::ZERO;
-    for at in 0..x.len() {
-        if x[at].is_finite() {
-            largest = largest.max(x[at].abs());
-        }
-    }
-    largest
+pub(super) fn largest_finite<T: Float, S: NumElement<Wide = T>>(x: &[S]) -> T {
+    x.iter().map(|x| x.to_wide().abs()).filter(|x| x.is_finite()).fold(T::ZERO, |largest, x| largest.max(x))
 }
 
 /// Whether a dot product could overflow, given the [`largest_finite`] of each side. If not, an infinite one comes from
@@ -28,28 +23,44 @@ pub(super) fn may_overflow<T: Float>(query: T, key: T, head_size: usize) -> bool
     !(query * key * (2 * head_size).cast::<T>()).is_finite()
 }
 
+/// The columns that are made from one pass over the keys.
+const COLUMNS: usize = 32;
+
+/// Fills `out` with the whole result of a head's query `row`.
+#[cl_fn]
+pub(super) fn attend_whole<T: Float, S: NumElement<Wide = T>>(
+    inputs: [&[S]; 3],
+    out: &mut [S],
+    problem: Problem<T>,
+    place: (usize, usize),
+) {
+    for (block, part) in out.chunks_mut(COLUMNS).enumerate() {
+        attend::<T, S, S, COLUMNS>(inputs, part, problem, place, block * COLUMNS);
+    }
+}
+
 /// Fills `out`, of at most `N` elements, with the result of a head's query `row` from column `first_col` on.
 #[cl_fn]
-pub(super) fn attend<T: Float, const N: usize>(
-    [query, key, value]: [&[T]; 3],
-    out: &mut [T],
+pub(super) fn attend<T: Float, S: NumElement<Wide = T>, O: NumElement<Wide = T>, const N: usize>(
+    [query, key, value]: [&[S]; 3],
+    out: &mut [O],
     problem: Problem<T>,
     (head, row): (usize, usize),
     first_col: usize,
 ) {
     let size = problem.head_size;
-    let query = &problem.queries(query, head)[row * size..][..size];
-    let (key, value) = (problem.keys(key, head), problem.keys(value, head));
+    let query = &problem.queries(query, head)[row * problem.query.pitch..][..size];
+    let (key, value) = (problem.keys(key, head), problem.values(value, head));
 
     let mut peak = Extended::<T>::of(T::NEG_INFINITY);
     let (mut sums, mut total) = ([Extended::<T>::of(T::ZERO); N], T::ZERO);
     for at in 0..problem.seen_by(row) {
-        let score = score(query, &key[at * size..][..size], problem);
+        let score = score(query, &key[at * problem.key.pitch..][..size], problem);
         if score.significand == T::NEG_INFINITY {
             continue;
         }
         if !score.significand.is_finite() {
-            out.fill(T::NAN);
+            out.fill(O::from_wide(T::NAN));
             return;
         }
         let lead = score.minus(peak).narrow();
@@ -61,21 +72,21 @@ pub(super) fn attend<T: Float, const N: usize>(
         total = total * kept + weight;
         let (kept, weight) = (Extended::<T>::of(kept), Extended::<T>::of(weight));
         for col in 0..out.len() {
-            let term = weight.times(Extended::<T>::of(value[at * size + first_col + col]));
+            let term = weight.times(Extended::<T>::of(value[at * problem.value.pitch + first_col + col].to_wide()));
             sums[col] = sums[col].times(kept).plus(term);
         }
     }
     for col in 0..out.len() {
         let mean = Extended::<T>::new(sums[col].significand / total, sums[col].exponent);
-        out[col] = if total == T::ZERO { T::ZERO } else { mean.narrow_mean() };
+        out[col] = O::from_wide(if total == T::ZERO { T::ZERO } else { mean.narrow_mean() });
     }
 }
 
 #[cl_fn]
-fn score<T: Float>(query: &[T], key: &[T], problem: Problem<T>) -> Extended<T> {
+fn score<T: Float, S: NumElement<Wide = T>>(query: &[S], key: &[S], problem: Problem<T>) -> Extended<T> {
     let mut plain = T::ZERO;
     for at in 0..query.len() {
-        plain += query[at] * key[at];
+        plain += query[at].to_wide() * key[at].to_wide();
     }
     plain *= problem.scale;
     if plain.is_finite() {
@@ -83,7 +94,7 @@ fn score<T: Float>(query: &[T], key: &[T], problem: Problem<T>) -> Extended<T> {
     }
     let mut dot = Extended::<T>::of(T::ZERO);
     for at in 0..query.len() {
-        dot = dot.plus(Extended::<T>::of(query[at]).times(Extended::<T>::of(key[at])));
+        dot = dot.plus(Extended::<T>::of(query[at].to_wide()).times(Extended::<T>::of(key[at].to_wide())));
     }
     dot.times(problem.extended_scale)
 }

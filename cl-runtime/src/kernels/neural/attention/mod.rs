@@ -1,25 +1,31 @@
 //! Scaled dot-product attention. The scores are made a block at a time and never stored: each query keeps the greatest
 //! score so far, and rescales its sums when that grows. Results that this cannot get right come from [`fallback`].
 
+mod backward;
 mod config;
+mod decode;
 #[cfg(test)]
 mod extreme_tests;
 mod fallback;
+mod lanes;
 mod serial;
 mod slabs;
 mod splits;
+mod tensor;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod views;
 mod weights;
 
 use crate::kernels::arguments::check_shape;
-use crate::kernels::fitting::with_cooperating_items;
 use crate::prelude::*;
-use crate::{Device, Result};
+use crate::{Device, FloatElement, Result};
+pub use backward::{AttentionGrads, attention_backward};
 use config::Problem;
 pub use config::{AttentionConfig, AttentionMask};
 use slabs::PADDING;
+pub use views::{AttentionOptions, attention as attention_on_views};
 
 /// `softmax(scale * query * key^T) * value` for each head of each batch, without ever storing the scores.
 ///
@@ -30,7 +36,7 @@ use slabs::PADDING;
 /// # Errors
 /// [`Error::InvalidArgument`](crate::Error::InvalidArgument) if a buffer's length does not fit the sizes, the key
 /// heads do not divide the heads, or the scale is not finite.
-pub fn attention<T: Float>(
+pub fn attention<T: FloatElement>(
     queue: &Queue,
     query: &Buffer<T>,
     key: &Buffer<T>,
@@ -38,22 +44,19 @@ pub fn attention<T: Float>(
     out: &mut Buffer<T>,
     config: &AttentionConfig,
 ) -> Result<()> {
-    config.check::<T>()?;
+    let _name = queue.named("attention");
+    config.check::<T::Wide>()?;
     check_shape("attention", &[("query", query.len()), ("out", out.len())], &config.query_shape())?;
     check_shape("attention", &[("key", key.len()), ("value", value.len())], &config.key_shape())?;
     if out.is_empty() {
         return Ok(());
     }
-    let problem = config.problem();
-    queue.overwrite_with(out, |out| {
-        with_cooperating_items(queue, |most| {
-            Plan::choose(queue.device(), most, &problem).kernel()(queue, query, key, value, out, problem)
-        })
-    })
+    queue.overwrite_with(out, |out| views::run(queue, [query, key, value], &queue.zeros(0)?, out, config.problem()))
 }
 
-type Kernel<T> = fn(&Queue, &Buffer<T>, &Buffer<T>, &Buffer<T>, &mut Buffer<T>, Problem<T>) -> Result<()>;
+type Kernel<T> = fn(&Queue, &Buffer<T>, &Buffer<T>, &Buffer<T>, &Buffer<u32>, &mut Buffer<T>, Problem<T>) -> Result<()>;
 
+/// A kernel for `f32` or `f64` on a GPU.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Plan {
     /// Tiles of 128 queries by 64 keys.
@@ -76,7 +79,7 @@ impl Plan {
             if problem.head_size <= 64 { (Self::Tall, 128, 64) } else { (Self::Wide, 64, 128) };
         // The sums of a large tile fill the registers in f32.
         let suits_large = size_of::<T>() == 4
-            && problem.head_size.is_multiple_of(4)
+            && problem.is_aligned_to(4)
             && problem.query_len > height / 2
             && 2 * tiles::groups(problem, height, width) >= device.compute_units();
         if suits_large && fits(2, height, width) {
@@ -93,7 +96,7 @@ impl Plan {
             Self::Tall => tiles::launch::<T, 2, { 128 + PADDING }, { 64 + PADDING }, true>,
             Self::Wide => tiles::launch::<T, 2, { 64 + PADDING }, { 128 + PADDING }, true>,
             Self::Small => tiles::launch::<T, 1, { 32 + PADDING }, { 64 + PADDING }, false>,
-            Self::Serial => serial::attend_serially,
+            Self::Serial => serial::attend_serially::<T, T>,
         }
     }
 }

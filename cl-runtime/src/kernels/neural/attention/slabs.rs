@@ -86,12 +86,12 @@ fn quad_at<T: Float, const ALIGNED: bool>(line: &[T], at: usize) -> Quad<T> {
 #[cl_fn]
 pub(super) fn rows_to_fetch<T: Float, const ALIGNED: bool>(
     matrix: &[T],
-    (rows, size): (usize, usize),
+    (rows, size, pitch): (usize, usize, usize),
     first: usize,
     (item, items): (usize, usize),
 ) -> [&[T]; 2] {
     let size = if ALIGNED { size & !3 } else { size };
-    let (upper, lower) = ((first + item / 2).min(rows - 1) * size, (first + (item + items) / 2).min(rows - 1) * size);
+    let (upper, lower) = ((first + item / 2).min(rows - 1) * pitch, (first + (item + items) / 2).min(rows - 1) * pitch);
     let mask = if ALIGNED { !3 } else { !0 };
     [&matrix[upper & mask..][..size], &matrix[lower & mask..][..size]]
 }
@@ -124,17 +124,17 @@ pub(super) fn value_position<const ROW: usize>(part: usize, (item, items): (usiz
     (item / quads + part * (items / quads), item % quads * 4)
 }
 
-/// `at` is where the first part starts in `value`, whose rows have `size` elements. A quad that reaches past its row
-/// gets elements of the next, for columns that are not stored.
+/// `at` is where the first part starts in `value`, whose rows are `pitch` apart. A quad that reaches past its row
+/// gets what follows that, for columns that are not stored.
 #[cl_fn]
 pub(super) fn fetch_values<T: Float, const ROW: usize, const ALIGNED: bool>(
     value: &[T],
     at: usize,
-    size: usize,
+    pitch: usize,
     items: usize,
 ) -> Share<T> {
     let rows_apart = value_position::<ROW>(1, (0, items)).0;
-    [quad_at::<T, ALIGNED>(value, at), quad_at::<T, ALIGNED>(value, at + rows_apart * size)]
+    [quad_at::<T, ALIGNED>(value, at), quad_at::<T, ALIGNED>(value, at + rows_apart * pitch)]
 }
 
 #[cl_fn]

@@ -22,6 +22,7 @@ pub(super) fn count(device: &Device, groups: usize, tiles: usize) -> usize {
 pub(super) fn run<T: Float>(
     queue: &Queue,
     [query, key, value]: [&Buffer<T>; 3],
+    key_lens: &Buffer<u32>,
     out: &mut Buffer<T>,
     problem: Problem<T>,
     splits: usize,
@@ -30,18 +31,19 @@ pub(super) fn run<T: Float>(
     if splits == 1 {
         return attend(out, &mut queue.zeros(0)?);
     }
-    let mut parts = queue.zeros(splits * out.len())?;
+    let mut parts = queue.zeros(splits * problem.heads * problem.query_len * problem.head_size)?;
     let mut norms = queue.zeros(parts.len() / problem.head_size)?;
     attend(&mut parts, &mut norms)?;
-    blend_splits(queue, query, key, value, out, &parts, &norms, problem, splits)
+    blend_splits(queue, query, key, value, key_lens, out, &parts, &norms, problem, splits)
 }
 
-#[cl_kernel(link_late)]
+#[cl_kernel(grid = parts.len() / splits, link_late)]
 fn blend_splits<T: Float>(
     query: &[T],
     key: &[T],
     value: &[T],
-    out: &mut T,
+    key_lens: &[u32],
+    out: &mut [T],
     parts: &[T],
     norms: &[Norm<T>],
     problem: Problem<T>,
@@ -61,9 +63,15 @@ fn blend_splits<T: Float>(
     }
     // A total of 0 gives NaN too.
     let mut result = [sum / total];
+    let (head, row, col) = (row / problem.query_len, row % problem.query_len, at % problem.head_size);
     if !result[0].is_finite() {
-        let place = (row / problem.query_len, row % problem.query_len);
-        fallback::attend::<T, 1>([query, key, value], &mut result, problem, place, at % problem.head_size);
+        fallback::attend::<T, T, T, 1>(
+            [query, key, value],
+            &mut result,
+            problem.of_head(key_lens, head),
+            (head, row),
+            col,
+        );
     }
-    *out = result[0];
+    out[problem.out_start(head, row) + col] = result[0];
 }

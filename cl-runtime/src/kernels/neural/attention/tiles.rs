@@ -27,13 +27,14 @@ pub(super) fn groups<T>(problem: &Problem<T>, height: usize, width: usize) -> us
     problem.query_len.div_ceil(height) * problem.head_size.div_ceil(width) * problem.heads
 }
 
-/// `LEFT` and `RIGHT` are a tile's queries and keys, each with the padding. `ALIGNED` promises that 4 divides the head
-/// size.
+/// `LEFT` and `RIGHT` are a tile's queries and keys, each with the padding. `ALIGNED` promises that every row starts and ends
+/// at a multiple of 4.
 pub(super) fn launch<T: Float, const QUADS: usize, const LEFT: usize, const RIGHT: usize, const ALIGNED: bool>(
     queue: &Queue,
     query: &Buffer<T>,
     key: &Buffer<T>,
     value: &Buffer<T>,
+    key_lens: &Buffer<u32>,
     out: &mut Buffer<T>,
     problem: Problem<T>,
 ) -> Result<()> {
@@ -45,8 +46,10 @@ pub(super) fn launch<T: Float, const QUADS: usize, const LEFT: usize, const RIGH
         1
     };
     let grid = [groups * items(QUADS, height, width), splits];
-    splits::run(queue, [query, key, value], out, problem, splits, |out, norms| {
-        attend_in_tiles::<T, QUADS, LEFT, RIGHT, ALIGNED>(queue, grid, query, key, value, out, norms, problem, slabs)
+    splits::run(queue, [query, key, value], key_lens, out, problem, splits, |out, norms| {
+        attend_in_tiles::<T, QUADS, LEFT, RIGHT, ALIGNED>(
+            queue, grid, query, key, value, key_lens, out, norms, problem, slabs,
+        )
     })
 }
 
@@ -63,6 +66,7 @@ pub(super) fn attend_in_tiles<
     query: &[T],
     key: &[T],
     value: &[T],
+    key_lens: &[u32],
     out: &mut [T],
     norms: &mut [Norm<T>],
     problem: Problem<T>,
@@ -79,21 +83,28 @@ pub(super) fn attend_in_tiles<
     // The last queries go first, since under a mask they have most to do.
     let (head, part, bands) = (g.id(0) % problem.heads, g.id(0) / problem.heads, size.div_ceil(width));
     let (top, first_col) = ((problem.query_len.div_ceil(height) - 1 - part / bands) * height, part % bands * width);
+    let problem = problem.of_head(key_lens, head);
     let tiles = problem.seen_by((top + height).min(problem.query_len) - 1).div_ceil(width);
     let (split, splits) = if QUADS == 1 { (g.id(1), g.count(1)) } else { (0, 1) };
     let tiles = tiles * split / splits..tiles * (split + 1) / splits;
-    let queries =
-        rows_to_fetch::<T, ALIGNED>(problem.queries(query, head), (problem.query_len, size), top, (item, items));
+    let queries = rows_to_fetch::<T, ALIGNED>(
+        problem.queries(query, head),
+        (problem.query_len, size, problem.query.pitch),
+        top,
+        (item, items),
+    );
     let inputs = [query, key, value];
-    let (key, value) = (problem.keys(key, head), problem.keys(value, head));
+    let (key, value) = (problem.keys(key, head), problem.values(value, head));
+    let pitch = problem.value.pitch;
     let (value_row, value_col) = value_position::<RIGHT>(0, (item, items));
-    let mut value_at = (tiles.start * width + value_row) * size + first_col + value_col;
+    let mut value_at = (tiles.start * width + value_row) * pitch + first_col + value_col;
 
     let zeros = [Quad::<T>::splat(T::ZERO); QUADS];
     let (mut sums, mut totals, mut peaks) = ([zeros; COLUMNS], zeros, [Quad::<T>::splat(T::MIN); QUADS]);
     let mut largest_product = T::ZERO;
     for tile in tiles.start..tiles.end {
-        let keys = rows_to_fetch::<T, ALIGNED>(key, (problem.key_len, size), tile * width, (item, items));
+        let keys =
+            rows_to_fetch::<T, ALIGNED>(key, (problem.key_len, size, problem.key.pitch), tile * width, (item, items));
         stash_transposed(&mut left[0], fetch_rows::<T, ALIGNED>(queries, 0, item), (item, items));
         stash_transposed(&mut right[0], fetch_rows::<T, ALIGNED>(keys, 0, item), (item, items));
         g.barrier();
@@ -118,7 +129,7 @@ pub(super) fn attend_in_tiles<
             factors = ahead;
         }
 
-        let share = fetch_values::<T, RIGHT, ALIGNED>(value, value_at, size, items);
+        let share = fetch_values::<T, RIGHT, ALIGNED>(value, value_at, pitch, items);
         largest_product = largest_score(largest_product, &scores);
         rescale(&mut scores, [Quad::<T>::splat(problem.scale); QUADS]);
         if problem.seen_by(top) < (tile + 1) * width {
@@ -157,8 +168,8 @@ pub(super) fn attend_in_tiles<
         #[unroll(1)]
         for slab in 0..(RIGHT - PADDING) / DEPTH {
             let (now, next) = (slab % 2, 1 - slab % 2);
-            value_at += DEPTH * size;
-            let share = fetch_values::<T, RIGHT, ALIGNED>(value, value_at, size, items);
+            value_at += DEPTH * pitch;
+            let share = fetch_values::<T, RIGHT, ALIGNED>(value, value_at, pitch, items);
             #[unroll]
             for step in 1..DEPTH {
                 add_products(&mut sums, factors.0, factors.1);
@@ -190,7 +201,8 @@ pub(super) fn attend_in_tiles<
         let row = top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4;
         if row < problem.query_len {
             let (at, total) = ((split * problem.heads + head) * problem.query_len + row, totals[i / 4][i % 4]);
-            let is_sound = store::<T, QUADS, RIGHT>(&mut out[at * size..][first_col..size], &sums, i, total, x);
+            let start = if splits > 1 { at * size } else { problem.out_start(head, row) };
+            let is_sound = store::<T, QUADS, RIGHT>(&mut out[start..][first_col..size], &sums, i, total, x);
             unsound |= u32::from(!is_sound) << i;
             if splits > 1 && x == 0 && first_col == 0 {
                 norms[at] = [peaks[i / 4][i % 4], total];
@@ -205,8 +217,8 @@ pub(super) fn attend_in_tiles<
             let row = top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4;
             let col = first_col + run_start::<2, RIGHT>(x, run);
             if unsound >> i & 1 == 1 && col < size {
-                let line = &mut out[(head * problem.query_len + row) * size..][col..size.min(col + 4)];
-                fallback::attend::<T, 4>(inputs, line, problem, (head, row), col);
+                let line = &mut out[problem.out_start(head, row)..][col..size.min(col + 4)];
+                fallback::attend::<T, T, T, 4>(inputs, line, problem, (head, row), col);
             }
         }
     }
@@ -225,8 +237,12 @@ fn products_may_overflow<T: Float, const LEFT: usize, const RIGHT: usize>(
     let seen = problem.seen_by(bottom - 1);
     let (mut first, mut largest_key) = (run_start::<2, RIGHT>(x, 0), T::ZERO);
     while first < seen {
-        largest_key = largest_key.max(largest_finite(&key[first * size..seen.min(first + 4) * size]));
+        for row in first..seen.min(first + 4) {
+            largest_key = largest_key.max(largest_finite(&key[row * problem.key.pitch..][..size]));
+        }
         first += (RIGHT - PADDING) / 2;
     }
-    may_overflow(largest_finite(&problem.queries(query, head)[top * size..bottom * size]), largest_key, size)
+    let queries =
+        (top..bottom).map(|row| largest_finite(&problem.queries(query, head)[row * problem.query.pitch..][..size]));
+    may_overflow(queries.fold(T::ZERO, |largest: T, own: T| largest.max(own)), largest_key, size)
 }

@@ -29,6 +29,7 @@ pub fn summarize_rows<T: Float, L: Layer>(
     eps: T,
     finish: bool,
 ) -> Result<Table<T>> {
+    let _name = queue.named("summarize_rows");
     let Layout { batch, channels, spatial } = layout;
     let per_line = spatial.div_ceil(DEPTH * ABREAST) * ABREAST;
     let strands = Strands { line: spatial, stride: ABREAST, per_line, outer: batch, channels, inner: per_line };
@@ -42,6 +43,7 @@ pub fn summarize_channels<T: Float, L: Layer>(
     layout: Layout,
     eps: T,
 ) -> Result<Table<T>> {
+    let _name = queue.named("summarize_channels");
     let Layout { batch, channels, spatial } = layout;
     if batch <= (spatial / ABREAST).min(DEPTH) {
         return summarize_rows::<T, L>(queue, inputs, layout, eps, false);
