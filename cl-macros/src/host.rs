@@ -222,23 +222,27 @@ impl Suspender {
         }))
     }
 
-    /// The same for a struct of slices. One that is not `mut` cannot have changed, so it is simply made again.
+    /// The same for a struct of slices, or an `Option` of one. If it is not `mut` it cannot have changed, so it is simply
+    /// made again.
     fn assembly(&mut self, local: &syn::Local) -> Option<Block> {
-        let (Pat::Ident(syn::PatIdent { mutability: None, ident: name, .. }), Expr::Call(call)) =
-            (&local.pat, bare(&local.init.as_ref()?.expr))
-        else {
-            return None;
-        };
-        if !matches!(&*call.func, Expr::Path(path) if last_name(&path.path) == "cl_assemble") {
-            return None;
+        let Pat::Ident(syn::PatIdent { mutability: None, ident: name, .. }) = &local.pat else { return None };
+        let value = bare(&local.init.as_ref()?.expr);
+        let is_named = |expr: &Expr, wanted: &str| matches!(expr, Expr::Path(path) if last_name(&path.path) == wanted);
+        match value {
+            Expr::Call(call) if is_named(&call.func, "cl_assemble") => {}
+            Expr::If(choice)
+                if is_named(&choice.cond, &format!("{name}_detail"))
+                    && matches!(self.meaning(&parse_quote!(#name)), Meaning::Loan(_)) => {}
+            _ => return None,
         }
-        let [keep, remake] = ["keep", "remake"].map(|verb| view_macro(verb, self.views));
+        let [make, keep, remake] = ["make", "keep", "remake"].map(|verb| view_macro(verb, self.views));
         self.views += 1;
         self.scope.push((name.clone(), Meaning::Other));
         Some(parse_quote!({
-            let mut #name = #call;
+            macro_rules! #make { () => { #value } }
+            let mut #name = #make!();
             macro_rules! #keep { () => { () } }
-            macro_rules! #remake { ($layout:expr) => { #name = #call } }
+            macro_rules! #remake { ($layout:expr) => { #name = #make!() } }
         }))
     }
 

@@ -79,3 +79,22 @@ fn a_closure_cannot_read_another_devices_buffer() {
         tabulate.launch(&device, &mut device.zeros(1).unwrap(), cl_closure!(|at| values[at]), cl_closure!(|x| x));
     assert!(launch.unwrap_err().to_string().contains("`reader`"));
 }
+
+#[test]
+fn an_optional_output_is_written_after_a_barrier() {
+    #[cl_kernel(grid = 2, group = 2)]
+    fn swap(g: Group, x: &[u32], swapped: Option<&mut [u32]>) {
+        let shared = g.local::<[u32; 2]>();
+        shared[g.rank()] = x[g.rank()];
+        g.barrier();
+        if let Some(swapped) = swapped {
+            swapped[g.rank()] = shared[1 - g.rank()];
+        }
+    }
+    for q in queues() {
+        let (x, mut out) = (q.upload(&[1, 2]).unwrap(), q.zeros(2).unwrap());
+        swap.launch(&q, &x, None).unwrap();
+        swap.launch(&q, &x, Some(&mut out)).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [2, 1]);
+    }
+}

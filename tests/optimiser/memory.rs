@@ -109,3 +109,33 @@ fn helpers_that_would_multiply_stay_functions_and_still_fault() {
         assert!(outcome.unwrap_err().to_string().contains("the len is 1"));
     }
 }
+
+/// NVIDIA's compiler has ended each of these loops after its first pass.
+#[test]
+fn a_test_for_wrapping_does_not_end_a_loop() {
+    #[cl_kernel(grid = 1)]
+    fn kernel(x: &[u32], out: &mut [u32]) {
+        let (start, passes) = (x[1], x[2]);
+        for step in 0..passes {
+            let Some(sum) = start.checked_add(step) else { break };
+            out[0] ^= sum;
+        }
+        for step in 0..passes {
+            if start.wrapping_add(step.wrapping_mul(2)) < start {
+                break;
+            }
+            out[1] = out[1].wrapping_mul(3) ^ step;
+        }
+        let mut down = start;
+        while down <= start {
+            out[2] = out[2].wrapping_mul(3) ^ down;
+            down = down.wrapping_sub(1);
+        }
+        let mut up = start;
+        while let Some(distance) = up.checked_sub(start).filter(|distance| x[*distance as usize] != 94) {
+            out[3] = out[3].wrapping_mul(3) ^ distance;
+            up = up.wrapping_add(1);
+        }
+    }
+    on_both(kernel, |_| {});
+}

@@ -38,3 +38,19 @@ fn the_table_and_the_trace_have_every_launch() {
         assert!(refusal(profile.write_trace(file.path().join("below"))).starts_with("cannot write"));
     }
 }
+
+#[test]
+fn a_small_product_or_reduction_is_one_command_under_its_own_name() {
+    use cl_runtime::kernels::{MatrixLayout, Over, dot, gemm, gemv, sum};
+
+    let q = &crate::common::device().profiled().unwrap();
+    let [a, x, mut c, mut y, mut total] = [64, 8, 64, 8, 1].map(|len| q.upload(&vec![1.0f32; len]).unwrap());
+    q.profile().unwrap();
+    gemm(q, &a, &a, &mut c, 8, 8, 8, 1.0, 0.0).unwrap();
+    gemv(q, &a, MatrixLayout::new(8, 8), &x, &mut y, 1.0, 0.0).unwrap();
+    sum(q, &a, &mut total, Over::All).unwrap();
+    dot(q, &x, &x, &mut total, Over::All).unwrap();
+    let mut rows = Vec::from_iter(q.profile().unwrap().rows().into_iter().map(|row| (row.name, row.count)));
+    rows.sort();
+    assert_eq!(rows, ["dot", "gemm", "gemv", "sum"].map(|name| (name.to_owned(), 1)));
+}

@@ -19,7 +19,7 @@ const GPU_SHAPES: [(Shape, f64); 12] = [
     (Shape::cube(1024), 0.65),
     (Shape::cube(4096), 1.0),
     (Shape::cube(8192), 1.0),
-    (Shape::cube(999), 0.65),
+    (Shape::cube(999), 0.85),
     (Shape::cube(4097), 0.65),
     (Shape::new(65536, 128, 512), 0.65),
     (Shape::new(128, 65536, 512), 0.65),
@@ -54,7 +54,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Outcome>> {
             1024
         }
     };
-    outcomes.push(multiply::<f64>(bench, Shape::cube(size), &[])?);
+    outcomes.push(multiply::<f64>(bench, Shape::cube(size), &bench.gpu_targets(&[(cublas::NAME, SpeedAtLeast(0.8))]))?);
     Ok(outcomes)
 }
 

@@ -114,7 +114,13 @@ impl Inline {
 }
 
 /// Opens a block that runs if every reference is valid and points where the text can reach.
+///
+/// After a fault the arguments may be anything, so the text does not run then. Any float is a valid argument, though.
 fn guard(parameters: &[Parameter], reachable: impl Fn(&str) -> String) -> Piece {
+    let is_float = |ty: &Type| matches!(ty, Type::Path(ty) if ty.path.is_ident("f32") || ty.path.is_ident("f64"));
+    if !parameters.is_empty() && parameters.iter().all(|parameter| is_float(parameter.ty)) {
+        return "    {\n".into();
+    }
     let references = parameters.iter().filter(|parameter| parameter.target.is_some());
     let tests = references.map(|Parameter { c_name, .. }| format!(" && {c_name}.valid && {}", reachable(c_name)));
     format!("    if (!cl->faulted{}) {{\n", tests.collect::<String>()).into()

@@ -3,9 +3,14 @@
 //! A view whose elements lie back to back in row-major order goes straight to the kernel for buffers. Any other is read
 //! and written where it lies by a map, and by way of a copy otherwise.
 
+#[cfg(feature = "fft")]
+use super::FftComplex;
+#[cfg(feature = "dense")]
+use super::MatrixLayout;
+use super::Over;
 use super::arguments::same_shape;
+#[cfg(feature = "neural")]
 pub use super::neural::{AttentionGrads, AttentionOptions, attention_backward, attention_on_views as attention};
-use super::{FftComplex, MatrixLayout, Over};
 use crate::prelude::*;
 use crate::{Error, Result, Shaped, ShapedMut};
 
@@ -134,6 +139,7 @@ pub fn reduce_axis<T: Element, U: Element, const N: usize, const M: usize>(
 }
 
 /// `c = alpha a b + beta c`, as [`gemm`](super::gemm()). A transposed view is read where it lies.
+#[cfg(feature = "dense")]
 pub fn gemm<T: Float>(
     queue: &Queue,
     a: Shaped<'_, T, 2>,
@@ -157,6 +163,7 @@ pub fn gemm<T: Float>(
 }
 
 /// [`fftn`](super::fftn()) along the last `axes` axes.
+#[cfg(feature = "fft")]
 pub fn fft<C: FftComplex, const N: usize>(
     queue: &Queue,
     x: Shaped<'_, C, N>,
@@ -169,6 +176,7 @@ pub fn fft<C: FftComplex, const N: usize>(
 }
 
 /// The inverse of [`fft`].
+#[cfg(feature = "fft")]
 pub fn ifft<C: FftComplex, const N: usize>(
     queue: &Queue,
     x: Shaped<'_, C, N>,

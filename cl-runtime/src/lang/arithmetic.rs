@@ -57,7 +57,8 @@ pub fn add_overflows<T: Integer>(a: T, b: T) -> bool {
     } else if T::IS_SIGNED {
         "return ((sum ^ a) & (sum ^ b)) < 0;"
     } else {
-        "return sum < a;"
+        // Not `sum < a`: see `opt::print::wrap_tests`.
+        "return b > ($T)~a;"
     }
 }
 
@@ -71,7 +72,8 @@ pub fn sub_overflows<T: Integer>(a: T, b: T) -> bool {
     } else if T::IS_SIGNED {
         "return ((a ^ b) & (a ^ @(T::wrapping_sub)(a, b))) < 0;"
     } else {
-        "return a < b;"
+        // The borrow out of the top bit. Not `a < b`, for the same reason.
+        "return (((~a & b) | (~(a ^ b) & (a - b))) >> ${8 * size_of::<T>() - 1} & 1) != 0;"
     }
 }
 

@@ -44,6 +44,18 @@ fn vote(choice: bool) -> u32 {
     "return cl_ballot(cl, choice);"
 }
 
+/// The lanes whose `choice` is zero if this one's is, and else the others. Lanes that do not exist count as zero.
+#[builtin]
+#[c(Collective)]
+fn like_minded(choice: u32) -> u32 {
+    "/* Uses what is defined beside @SHUFFLE. */";
+    "uint lanes = cl_ballot(cl, choice != 0);";
+    "#ifdef __NV_CL_C_VERSION";
+    "return cl_not_unless(choice, lanes);";
+    "#endif";
+    "return choice != 0 ? lanes : ~lanes;"
+}
+
 const NO_SUCH_LANE: Message = &["no such lane: the subgroup has ", " but the lane is ", ""];
 
 #[builtin]
@@ -126,9 +138,7 @@ impl Group {
         let mut alike = u32::MAX.wrapping_shr(32u32.wrapping_sub(self.subgroup_size() as u32));
         #[unroll]
         for bit in 0..8 {
-            let is_set = u32::from(byte) >> bit & 1 == 1;
-            let set = vote(is_set);
-            alike &= if is_set { set } else { !set };
+            alike &= like_minded(u32::from(byte) & 1 << bit);
         }
         end_exchange(alike)
     }

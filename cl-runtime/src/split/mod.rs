@@ -4,9 +4,11 @@
 //! and [`SplitCsr`] multiply by blocks of rows that stay on their devices. Data moves between devices through the host.
 
 mod buffer;
+#[cfg(feature = "dense")]
 mod dense;
 mod halo;
 mod outputs;
+#[cfg(feature = "sparse")]
 mod sparse;
 
 use std::ops::Range;

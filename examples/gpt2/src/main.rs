@@ -23,7 +23,7 @@ use tokenizers::DecodeOptions;
 
 use decoding::Decoder;
 use files::Folder;
-use model::{Model, Real};
+use model::{Config, Model, Parameters, Real};
 use training::{BatchShape, Trainer};
 
 /// PyTorch's default for AdamW.
@@ -75,6 +75,10 @@ struct Options {
     /// Write the fine-tuned model to this folder
     #[arg(long, value_name = "DIR", requires = "train")]
     save: Option<PathBuf>,
+
+    /// Show where the device's time went
+    #[arg(long)]
+    profile: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -98,6 +102,7 @@ fn main() -> ExitCode {
 fn run(queue: &Queue, options: &Options, out: &mut impl Write) -> Result<()> {
     let (started, folder) = (Instant::now(), Folder::open(&options.model)?);
     let prompt = options.prompt.as_deref().map(|text| encode_prompt(&folder, text, options.tokens)).transpose()?;
+    let queue = &if options.profile { queue.profiled()? } else { queue.clone() };
     let job = Job { queue, options, folder, prompt, started };
     match (options.precision, options.train.as_deref()) {
         (Precision::F32, None) => job.write_continuation(&job.load::<f32>()?, out),
@@ -106,7 +111,11 @@ fn run(queue: &Queue, options: &Options, out: &mut impl Write) -> Result<()> {
         (Precision::F32, Some(text)) => job.write_continuation(&job.fine_tune::<f32>(text, out)?, out),
         (Precision::Bf16, Some(text)) => job.write_continuation(&job.fine_tune::<bf16>(text, out)?, out),
         (Precision::F16, Some(_)) => Err(anyhow!("small gradients vanish in f16: train in bf16 or f32")),
+    }?;
+    if options.profile {
+        eprintln!("{}", queue.profile()?);
     }
+    Ok(())
 }
 
 fn encode_prompt(folder: &Folder, text: &str, count: usize) -> Result<Vec<u32>> {
@@ -132,7 +141,18 @@ struct Job<'a> {
 
 impl Job<'_> {
     fn load<T: Real>(&self) -> Result<Model<T>> {
-        self.folder.with_weights(|numbers| Model::new(self.queue, self.folder.config, numbers))
+        let (queue, config) = (self.queue, self.folder.config);
+        self.folder.with_weights(|numbers| {
+            std::thread::scope(|scope| {
+                // A blank block has the same kernels, so they are built while the weights load. An error comes again later.
+                scope.spawn(|| {
+                    let parameters =
+                        Parameters::new(Config { blocks: 1, ..config }, |tensor| queue.zeros(tensor.len()))?;
+                    Decoder::<T>::new(queue, &Model { config, parameters }).map(drop)
+                });
+                Model::new(queue, config, numbers)
+            })
+        })
     }
 
     fn fine_tune<T: Real>(&self, path: &Path, table: &mut impl Write) -> Result<Model<T>> {

@@ -8,7 +8,6 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::files::{CONFIG, TOKENIZER, WEIGHTS};
-use crate::model::Config;
 
 /// Its tokens are the letters from a to z.
 const TINY: Config = Config { vocabulary: 26, positions: 48, width: 16, inner: 64, heads: 2, blocks: 2, eps: 1e-5 };
@@ -148,7 +147,7 @@ fn a_step_of_training_follows_the_slope_of_the_loss() {
 
         let mut tuned = HashMap::new();
         let keep = |numbers: &dyn Fn(&_) -> Result<_>| {
-            model::Parameters::new(TINY, |tensor| anyhow::Ok(tuned.insert(tensor.name.clone(), numbers(&tensor)?)))
+            Parameters::new(TINY, |tensor| anyhow::Ok(tuned.insert(tensor.name.clone(), numbers(&tensor)?)))
         };
         Folder::open(saved.path()).unwrap().with_weights(keep).unwrap();
         for &(name, at, slope) in &samples {

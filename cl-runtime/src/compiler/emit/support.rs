@@ -52,6 +52,7 @@ snippets! {
     CHECK_OR_FAIL = "CL_CHECK" in "check_or_fail" uses [FAIL];
     CHECK_AND_GO_ON = "CL_CHECK" in "check_and_go_on" uses [FAULT];
     BOOLEAN = "boolean" in "boolean" uses [];
+    OPAQUE = "cl_opaque" in "opaque" uses [INLINE];
     SPELL = "CL_SPELL" in "spell" uses [];
 }
 

@@ -45,10 +45,21 @@ const STACK_BYTES: usize = 256 << 20;
 pub enum Driver {
     /// It needs [`passes::isolate_barrier_branches`], and some variables that are `volatile`.
     Pocl3,
+    /// It crashes on one in a hundred random kernels with branches around barriers, and gets a few wrong. It is right on
+    /// their `SOURCE`.
+    Pocl5,
     /// PoCL 7 may also move a load past a barrier to where its value is used, and gets a conditional barrier wrong even
     /// if no other branch is near.
     NewerPocl,
+    /// It gets some loops wrong unless their comparisons are hidden from it.
+    Nvidia,
     Other,
+}
+
+impl Driver {
+    fn is_pocl(self) -> bool {
+        matches!(self, Self::Pocl3 | Self::Pocl5 | Self::NewerPocl)
+    }
 }
 
 /// What a build is for, apart from the kernel.
@@ -136,8 +147,12 @@ fn run(
     let trace = &mut Trace::of(program, target);
     let (mut kernel, outlined) = inlined(program, target, constants, trace)?;
     kernel = without_needless_checks(kernel, &mut prover, target, trace);
-    let (protected, has_changed) = passes::protect_updates(kernel, &mut prover);
-    kernel = if has_changed { trace.after("with atomic updates", ssa::rewrite(protected, &mut ())) } else { protected };
+    let (protected, has_atomic_updates) = passes::protect_updates(kernel, &mut prover);
+    kernel = if has_atomic_updates {
+        trace.after("with atomic updates", ssa::rewrite(protected, &mut ()))
+    } else {
+        protected
+    };
     let (versioned, has_changed) = passes::version_loops(kernel);
     kernel = if has_changed { without_needless_checks(versioned, &mut prover, target, trace) } else { versioned };
     let (speculated, has_changed) =
@@ -148,8 +163,12 @@ fn run(
 
     let findings = prover.analyse(&kernel, Question::Widths);
     kernel = trace.after("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
-    if target.driver != Driver::Other {
-        kernel = passes::isolate_barrier_branches(kernel, target.driver == Driver::NewerPocl);
+    // `SOURCE` would lose the updates.
+    if target.driver == Driver::Pocl5 && !has_atomic_updates && passes::has_barrier_branches(&kernel) {
+        return Err(Unsupported("PoCL 5 miscompiles branches around barriers in optimised code"));
+    }
+    if target.driver.is_pocl() {
+        kernel = passes::isolate_barrier_branches(kernel, target.driver != Driver::Pocl3);
     }
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));

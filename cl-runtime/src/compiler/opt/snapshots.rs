@@ -29,7 +29,7 @@ impl Inputs for Sample {
 const GPU: Target = Target {
     is_cpu: false,
     barriers_skip_the_ended: true,
-    driver: if false { super::Driver::Pocl3 } else { super::Driver::Other },
+    driver: super::Driver::Nvidia,
     max_group: 1024,
     starts: None,
     local_slices: crate::compiler::local_slices::LocalSlices::ROOMY,
@@ -37,7 +37,8 @@ const GPU: Target = Target {
     is_exact: false,
     traces: false,
 };
-const CPU: Target = Target { is_cpu: true, barriers_skip_the_ended: false, is_exact: true, ..GPU };
+const CPU: Target =
+    Target { is_cpu: true, barriers_skip_the_ended: false, driver: super::Driver::Other, is_exact: true, ..GPU };
 
 #[cl_kernel(grid = y.len())]
 fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {

@@ -3,6 +3,7 @@
 #![expect(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 
 mod blocks;
+mod doubles;
 mod edges;
 mod feed;
 pub(crate) mod layout;
@@ -18,6 +19,7 @@ mod variants;
 
 use super::arguments::check_factors;
 use super::gemv;
+use super::wide::{as_type, as_type_mut};
 use crate::Result;
 use crate::prelude::*;
 use crate::tuning::Tuner;
@@ -116,6 +118,12 @@ fn multiply<T: Float>(
     } else {
         ((b, a), Problem::new(b_layout.transposed(), a_layout.transposed(), c_layout.transposed()))
     };
+    if let (Some(operands), Some(c)) = (as_type(operands.0).zip(as_type(operands.1)), as_type_mut(c))
+        && let Some(launch) = const { if size_of::<T>() == 8 { Some(doubles::launch) } else { None } }
+        && doubles::suits(queue.device(), &problem)
+    {
+        return launch(queue, operands, c, problem, (alpha.cast(), beta.cast()));
+    }
     queue.with_fitting_group(|group_size| {
         let limits = Limits { group_size, ..Limits::of(queue.device()) };
         let profile = Profile::of::<T>(queue.device(), limits);

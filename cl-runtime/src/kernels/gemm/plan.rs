@@ -67,8 +67,8 @@ impl<T: Float> Plan<T> {
         problem: Problem,
         (alpha, beta): (T, T),
     ) -> Result<()> {
-        // SAFETY: the kernel writes all that lies inside each cut tile, and `add_parts` stores nothing else.
-        let mut scratch = unsafe { queue.uninit(self.schedule.scratch_len()) }?;
+        // The kernel writes all that lies inside each cut tile, and `add_parts` stores nothing else.
+        let mut scratch = crate::kernels::scratch::scratch(queue, self.schedule.scratch_len())?;
         let kernel = self.kernel.plain.filter(|_| problem.is_plain()).unwrap_or(self.kernel.launch);
         kernel(queue, a, b, c, &mut scratch, problem, self.schedule, alpha, beta)?;
         if scratch.is_empty() { Ok(()) } else { add_parts(queue, &scratch, c, problem, self.schedule) }

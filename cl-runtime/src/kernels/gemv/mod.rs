@@ -84,7 +84,7 @@ fn multiply_in_style<T: Float>(
     if sums.parts == 1 {
         return kernel(queue, a, x, y, sums, alpha, beta);
     }
-    let mut partial = queue.zeros(count * sums.parts * rows)?;
+    let mut partial = super::scratch::scratch(queue, count * sums.parts * rows)?;
     kernel(queue, a, x, &mut partial, Sums { y_stride: 1, y_batch_stride: rows, ..sums }, T::ONE, T::ZERO)?;
     let parts = MatrixLayout::new(sums.parts, rows).transposed().batch(count, sums.parts * rows);
     let total = Sums::plan(style, [parts, MatrixLayout::new(0, 1), y_layout], units, false)?;

@@ -19,6 +19,9 @@ const MOST_RESULTS: usize = 4;
 /// A compute unit needs so many teams to hide their waits for memory.
 const TEAMS_PER_UNIT: usize = 8;
 
+/// The runs of weights that a work-item asks for before it needs the first.
+const LOADS_TOGETHER: usize = 16;
+
 pub(super) fn suits<F>(product: &Product<F>) -> bool {
     product.m <= MOST_ROWS && product.count == 1 && product.k > 0 && product.a.col == 1 && product.b.col == 1
 }
@@ -137,23 +140,23 @@ fn multiply_rows<
 
     // Several sums for each result let a CPU use its vectors, and shorten each one's chain.
     let mut sums = [[F::ZERO; CHUNK]; MOST_RESULTS];
-    #[unroll(4)]
-    for turn in 0..blocks.div_ceil(items * run) {
-        let at = (turn * items + rank) * run;
-        if at + run <= blocks {
-            #[unroll]
-            for result in 0..results {
-                #[unroll]
-                for within in 0..run {
-                    add_block(&mut sums[result], lines[result][at + within], within, |col| {
-                        input((at + within) * W::LEN + col)
-                    });
+    let turns = blocks.div_ceil(items * run);
+    let together = turns.min(if W::LEN == 1 { LOADS_TOGETHER / results } else { 4 }).min(items);
+    for round in 0..turns.div_ceil(together) {
+        #[unroll]
+        for turn in 0..together {
+            let at = ((round * together + turn) * items + rank) * run;
+            if blocks.is_multiple_of(together * items * run) || at + run <= blocks {
+                for result in 0..results {
+                    for within in 0..run {
+                        let first = (at + within) * W::LEN;
+                        add_block(&mut sums[result], lines[result][at + within], within, |col| input(first + col));
+                    }
                 }
             }
         }
     }
     let mut own = F::ZERO;
-    #[unroll]
     for result in 0..results {
         let sum = team_total(g, items, sums[result].into_iter().sum::<F>(), |a, b| a + b);
         if items == 1 && first + result < product.n {
@@ -173,11 +176,9 @@ fn add_block<F: Float, W: Weights<F>>(sums: &mut [F; CHUNK], block: W, within: u
         return;
     }
     let mut parts = [F::ZERO; CHUNK / 2];
-    #[unroll]
     for col in 0..W::LEN {
         parts[col % (CHUNK / 2)] = block.unscaled(col).mul_add(input(col), parts[col % (CHUNK / 2)]);
     }
-    #[unroll]
     for lane in 0..CHUNK / 2 {
         sums[lane] = parts[lane].mul_add(block.scale(), sums[lane]);
     }

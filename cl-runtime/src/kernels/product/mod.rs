@@ -11,6 +11,7 @@ mod blocks;
 mod few_rows;
 #[cfg(feature = "half")]
 mod half;
+#[cfg(feature = "neural")]
 mod linear;
 mod sizes;
 #[cfg(all(test, feature = "half"))]
@@ -20,6 +21,7 @@ mod weights;
 
 #[cfg(feature = "half")]
 pub use half::{Half, HalfProduct, gemm_half, gemm_half_strided};
+#[cfg(feature = "neural")]
 pub use linear::Linear;
 use sizes::{Product, Strides};
 pub use weights::{Block4, Block8, Weights};

@@ -13,9 +13,9 @@ fn tiles_and_gemm_cover_any_size_and_layout() {
         let mut rng = fastrand::Rng::with_seed(seed);
         q.upload(&Vec::from_iter((0..len).map(|_| bf16::from_f32(f32::from(rng.i8(-8..8)) / 4.0)))).unwrap()
     };
-    // Several bands of tiles; several slabs, read in place; both factors turned, in a batch; nothing to sum.
+    // Several tiles; several slabs, read in place; both factors turned, in a batch; nothing to sum.
     for ([m, n, k, count], turned) in [
-        ([150, 65, 3, 1], [false; 2]),
+        ([70, 65, 3, 1], [false; 2]),
         ([17, 72, 136, 1], [false, true]),
         ([24, 9, 70, 2], [true; 2]),
         ([3, 5, 0, 1], [true, false]),
@@ -30,7 +30,7 @@ fn tiles_and_gemm_cover_any_size_and_layout() {
             (&halves(count * m * k, 1), &halves(count * n * k, 2), &halves(n, 3), &q.zeros(0).unwrap());
         let kernels: [super::Multiply<_, _, f32, _, _>; 3] =
             [blocks::launch, by_gemm, |q, inputs, c, product, activation| {
-                tiles::by_tiles::<_, _, _, _, _, 16, 64, 4, 1, 1>(q, inputs, c, product, activation, 3)
+                tiles::by_tiles::<_, _, _, _, _, 64, 64, 64, 4, 1, 1>(q, inputs, c, product, activation, 3)
             }];
         let [want, by_gemm, by_tiles] = kernels.map(|kernel| {
             let mut c = q.upload(&vec![1.5; count * m * n]).unwrap();

@@ -6,9 +6,6 @@ use crate::kernels::tensor::walk::{Cursor, Tiling, next_stage};
 use crate::prelude::*;
 use crate::{Accumulator, MatrixElement, NumElement, Result, Tile, TileSource, Window};
 
-/// How much of `k` a slab covers.
-const DEPTH: usize = 64;
-
 pub(super) fn launch<
     F: Float,
     T: NumElement<Wide = F>,
@@ -23,17 +20,19 @@ pub(super) fn launch<
     activation: A,
 ) -> Result<()> {
     let (Product { m, n, k, count, .. }, units) = (product, queue.device().compute_units());
-    let turns = |rows, cols| (Tiling::new([m, n, k], [rows, cols, DEPTH]).tiles() * count).div_ceil(units);
+    let turns = |rows, cols| (Tiling::new([m, n, k], [rows, cols, 1]).tiles() * count).div_ceil(units);
     if !has_room(queue.device()) {
-        by_tiles::<F, T, W, U, A, 64, 64, 2, 0, 0>(queue, inputs, c, product, activation, 4 * units)
+        by_tiles::<F, T, W, U, A, 64, 64, 64, 2, 0, 0>(queue, inputs, c, product, activation, 4 * units)
     } else if turns(64, 64) == 1 {
-        // Small tiles reach more compute units, and many slabs on their way make up for having one group on each.
-        by_tiles::<F, T, W, U, A, 64, 64, 7, 4, 1>(queue, inputs, c, product, activation, 2 * units)
+        // Small tiles reach more compute units, and many deep slabs on their way make up for having one group on each.
+        by_tiles::<F, T, W, U, A, 64, 64, 128, 6, 4, 0>(queue, inputs, c, product, activation, units)
+    } else if turns(64, 128) == 1 {
+        by_tiles::<F, T, W, U, A, 64, 128, 128, 4, 2, 0>(queue, inputs, c, product, activation, units)
     } else if 8 * turns(128, 256) <= 3 * turns(64, 128) {
         // Four of the small tiles take half as long again as a large one.
-        by_tiles::<F, T, W, U, A, 128, 256, 4, 1, 1>(queue, inputs, c, product, activation, units)
+        by_tiles::<F, T, W, U, A, 128, 256, 64, 4, 1, 1>(queue, inputs, c, product, activation, units)
     } else {
-        by_tiles::<F, T, W, U, A, 64, 128, 4, 1, 1>(queue, inputs, c, product, activation, 2 * units)
+        by_tiles::<F, T, W, U, A, 64, 128, 64, 4, 1, 1>(queue, inputs, c, product, activation, 2 * units)
     }
 }
 
@@ -52,7 +51,7 @@ fn aligned<'a, F: Float, W: Weights<F>, H: MatrixElement>(
     Ok((Factor::new(queue, (buffer, strides), [count, lines, len], may_stay, narrow)?, !is_turned))
 }
 
-/// `STAGES` is `COPIES + PRODUCTS + 2`: the slabs that are arriving, being multiplied, and starting either.
+/// A slab covers `DEPTH` of `k`. `STAGES` is `COPIES + PRODUCTS + 2`: the slabs that are arriving, being multiplied, and starting either.
 pub(super) fn by_tiles<
     F: Float,
     T: NumElement<Wide = F>,
@@ -61,6 +60,7 @@ pub(super) fn by_tiles<
     A: Closure<Target: Fn(F) -> F>,
     const M: usize,
     const N: usize,
+    const DEPTH: usize,
     const STAGES: usize,
     const COPIES: usize,
     const PRODUCTS: usize,
@@ -78,9 +78,9 @@ pub(super) fn by_tiles<
     let (a, a_runs_along_k) = aligned::<F, T, T::Factor>(queue, (a, product.a), [count, m, k], !b_runs_along_k)?;
     let ((a, a_strides), (b, b_strides), tiling) = (a.parts(), b.parts(), Tiling::new([m, n, k], [M, N, DEPTH]));
     let kernel = match (a_runs_along_k, b_runs_along_k) {
-        (true, true) => rows_by_rows::<F, T, U, A, M, N, STAGES, COPIES, PRODUCTS>,
-        (true, false) => rows_by_columns::<F, T, U, A, M, N, STAGES, COPIES, PRODUCTS>,
-        (false, _) => columns_by_columns::<F, T, U, A, M, N, STAGES, COPIES, PRODUCTS>,
+        (true, true) => rows_by_rows::<F, T, U, A, M, N, DEPTH, STAGES, COPIES, PRODUCTS>,
+        (true, false) => rows_by_columns::<F, T, U, A, M, N, DEPTH, STAGES, COPIES, PRODUCTS>,
+        (false, _) => columns_by_columns::<F, T, U, A, M, N, DEPTH, STAGES, COPIES, PRODUCTS>,
     };
     let grid = [2 * M * tiling.tiles().min(most_groups.div_ceil(count)), count];
     let terms =
@@ -130,6 +130,7 @@ macro_rules! kernels {
             A: Fn(F) -> F,
             const M: usize,
             const N: usize,
+            const DEPTH: usize,
             const STAGES: usize,
             const COPIES: usize,
             const PRODUCTS: usize,

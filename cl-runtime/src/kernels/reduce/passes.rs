@@ -3,6 +3,7 @@
 use super::Chunk;
 use super::plan::{CHUNK, GROUP, Pass, Runs};
 use super::short::reduce_short;
+use crate::kernels::scratch::scratch;
 use crate::prelude::*;
 use crate::{DeviceKind, Result};
 
@@ -29,8 +30,8 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
             let (mut runs, mut earlier) = (Runs { kind, ..runs }, queue.zeros(0)?);
             loop {
                 let pass = Pass::new(runs, earlier.is_empty());
-                // SAFETY: the launch writes the part of every job, even of one that faults, and reads none.
-                let mut parts = unsafe { queue.uninit(if pass.segments > 1 { pass.jobs() } else { 0 }) }?;
+                // The launch writes the part of every job, even of one that faults, and reads none.
+                let mut parts = scratch(queue, if pass.segments > 1 { pass.jobs() } else { 0 })?;
                 if pass.team == 1 {
                     reduce_alone(queue, x, y, &earlier, &mut parts, out, pass, identity, summarise, combine, finish)?;
                 } else {

@@ -202,7 +202,7 @@ fn run_by<K: SortKey, V: Element, const HAS_VALUES: bool>(
         serial::rank_in_rows::<K, V, HAS_VALUES>(queue, from.0, from.1, to.0, to.1, row_len, is_descending)?;
         std::mem::swap(&mut from, &mut to);
     } else {
-        let span = if in_tiles { tiles::span::<K>() } else { serial::span(queue, from.0.len()) };
+        let span = if in_tiles { tiles::span::<K>(HAS_VALUES) } else { serial::span(queue, from.0.len()) };
         let (chunks, flip) = (row_len.div_ceil(span), if is_descending { u8::MAX } else { 0 });
         let all_chunks = from.0.len() / row_len * chunks;
         let (mut counts, mut starts) = (scratch(queue, all_chunks * DIGITS)?, scratch(queue, all_chunks * DIGITS)?);
@@ -232,7 +232,7 @@ mod tests {
 
     #[test]
     fn tiles_are_stable_and_have_no_race() {
-        let (queue, row_len) = (Queue::host_checked(), tiles::span::<i16>() + 37);
+        let (queue, row_len) = (Queue::host_checked(), tiles::span::<i16>(true) + 37);
         let mut rng = fastrand::Rng::with_seed(1);
         let mut pairs = Vec::from_iter((0..2 * row_len as u32).map(|at| (rng.i16(-300..300), at)));
         let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();

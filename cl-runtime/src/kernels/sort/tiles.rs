@@ -14,20 +14,25 @@ pub(super) type Count<K> = fn(&Queue, &Buffer<K>, &mut Buffer<u32>, Pass) -> Res
 pub(super) type Scatter<K, V> =
     fn(&Queue, &Buffer<K>, &Buffer<V>, &Buffer<u32>, &mut Buffer<K>, &mut Buffer<V>, Pass) -> Result<()>;
 
-/// The keys for each work-item.
-const fn each<K>() -> usize {
-    if size_of::<K>() <= 4 { 16 } else { 6 }
+/// The keys for each work-item. More make longer runs to store, but must fit 48 KiB of local memory.
+const fn each<K>(has_values: bool) -> usize {
+    match size_of::<K>() {
+        ..=4 if has_values => 16,
+        ..=4 => 32,
+        _ => 6,
+    }
 }
 
-pub(super) fn span<K>() -> usize {
-    each::<K>() * GROUP
+pub(super) fn span<K>(has_values: bool) -> usize {
+    each::<K>(has_values) * GROUP
 }
 
 /// Chosen in a constant, so that only these kernels are linked.
 pub(super) const fn kernels<K: SortKey, V: Element, const HAS_VALUES: bool>() -> (Count<K>, Scatter<K, V>) {
-    match each::<K>() {
-        16 => (count_tiles::<K, 16>, scatter_tiles::<K, V, HAS_VALUES, 16, { 16 * GROUP }>),
-        _ => (count_tiles::<K, 6>, scatter_tiles::<K, V, HAS_VALUES, 6, { 6 * GROUP }>),
+    match each::<K>(HAS_VALUES) {
+        32 => (count_tiles::<K, 32>, scatter_tiles::<K, V, HAS_VALUES, 32, { 32 * GROUP }, 1>),
+        16 => (count_tiles::<K, 16>, scatter_tiles::<K, V, HAS_VALUES, 16, { 16 * GROUP }, { 16 * GROUP }>),
+        _ => (count_tiles::<K, 6>, scatter_tiles::<K, V, HAS_VALUES, 6, { 6 * GROUP }, { 6 * GROUP }>),
     }
 }
 
@@ -50,7 +55,14 @@ fn count_tiles<K: SortKey, const EACH: usize>(g: Group, keys: &[K], counts: &mut
 /// places sort to the end too.
 #[cl_kernel(grid = starts.len(), group = GROUP, link_late)]
 #[allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
-fn scatter_tiles<K: SortKey, V: Element, const HAS_VALUES: bool, const EACH: usize, const TILE: usize>(
+fn scatter_tiles<
+    K: SortKey,
+    V: Element,
+    const HAS_VALUES: bool,
+    const EACH: usize,
+    const TILE: usize,
+    const SOURCES: usize,
+>(
     g: Group,
     keys: &[K],
     values: &[V],
@@ -63,7 +75,7 @@ fn scatter_tiles<K: SortKey, V: Element, const HAS_VALUES: bool, const EACH: usi
     // From a place in the tile to the one in the row.
     let distances = g.local::<[u32; DIGITS]>();
     let tile = g.local::<[K; TILE]>();
-    let sources = g.local::<[u16; TILE]>();
+    let sources = g.local::<[u16; SOURCES]>();
     let (rank, subgroup, (first, len)) = (g.local_id(0), g.subgroup_id(), pass.extent(g.id(0)));
     let (keys, lane) = (&keys[first..][..len], g.lane());
     let source = |k: usize| (subgroup * EACH + k) * SUBGROUP_SIZE + lane;
@@ -97,7 +109,7 @@ fn scatter_tiles<K: SortKey, V: Element, const HAS_VALUES: bool, const EACH: usi
         let place = (counts[subgroup][digit(k)] + earlier[k]) as usize % TILE;
         tile[place] = own[k];
         if HAS_VALUES {
-            sources[place] = source(k) as u16;
+            sources[place % SOURCES] = source(k) as u16;
         }
     }
     g.barrier();
@@ -110,7 +122,7 @@ fn scatter_tiles<K: SortKey, V: Element, const HAS_VALUES: bool, const EACH: usi
             let place = distances[pass.digit(key)].wrapping_add(at as u32) as usize;
             sorted_keys[place] = key;
             if HAS_VALUES {
-                sorted_values[place] = values[first + usize::from(sources[at])];
+                sorted_values[place] = values[first + usize::from(sources[at % SOURCES])];
             }
         }
     }

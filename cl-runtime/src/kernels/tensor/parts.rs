@@ -1,5 +1,6 @@
 //! Splits `f32` matrices into two of `Tf32`, with `k` along their rows, as tensor cores read them fastest.
 
+use crate::kernels::scratch::scratch;
 use crate::prelude::*;
 use crate::{MatrixElement, Result, Tf32};
 
@@ -29,8 +30,8 @@ pub(super) fn stride(k: usize) -> usize {
 /// Generic only so that their kernels are compiled where they are used, not into every build of this crate.
 impl Parts {
     fn unwritten(queue: &Queue, rows: usize, k: usize) -> Result<Self> {
-        // SAFETY: both callers write each row's `k` elements, and the windows on them leave out the rest.
-        unsafe { Ok(Self { high: queue.uninit(rows * stride(k))?, low: queue.uninit(rows * stride(k))? }) }
+        // Both callers write each row's `k` elements, and the windows on them leave out the rest.
+        Ok(Self { high: scratch(queue, rows * stride(k))?, low: scratch(queue, rows * stride(k))? })
     }
 
     pub fn of<T: Float>(queue: &Queue, matrix: &Buffer<T>, rows: usize, k: usize) -> Result<Self> {

@@ -162,7 +162,9 @@ impl DeviceContext {
             barriers_skip_the_ended: self.device.compute_capability > 0,
             driver: match self.device.is_pocl() {
                 true if self.device.driver().starts_with("3.") => Driver::Pocl3,
+                true if self.device.driver().starts_with("5.") => Driver::Pocl5,
                 true => Driver::NewerPocl,
+                false if self.device.compute_capability > 0 => Driver::Nvidia,
                 false => Driver::Other,
             },
             max_group: self.device.max_group_size(),

@@ -14,6 +14,12 @@ CL_INLINE uint cl_ballot(cl_state* cl, bool choice) {
     return bits;
 }
 
+/* The compiler would take several instructions for this. */
+CL_INLINE uint cl_not_unless(uint choice, uint bits) {
+    __asm__("{ .reg .pred p; setp.ne.u32 p, %1, 0; @!p not.b32 %0, %0; }" : "+r"(bits) : "r"(choice));
+    return bits;
+}
+
 /* What comes from a work-item that a fault has ended is no value at all, so the rest of its subgroup ends too. */
 CL_INLINE void cl_end_exchange(cl_state* cl, uint site) {
     if (cl_ballot(cl, true) != cl_members()) cl_give_up(cl);

@@ -46,6 +46,13 @@ pub fn isolate_barrier_branches(mut kernel: Kernel, always: bool) -> Kernel {
     })
 }
 
+/// Whether a branch decides which barrier comes next.
+pub fn has_barrier_branches(kernel: &Kernel) -> bool {
+    let mut deciding = FxHashSet::default();
+    find_deciding(&kernel.code.body, &mut Vec::new(), &mut deciding);
+    !deciding.is_empty()
+}
+
 /// `steering` has the open blocks and loops that hold a barrier, or a jump to such a one.
 fn find_deciding(region: &[Statement], steering: &mut Vec<Label>, deciding: &mut FxHashSet<usize>) {
     for instruction in region.iter().filter_map(Statement::instruction) {

@@ -23,7 +23,7 @@ mod zeroing;
 pub use arrays::lower_arrays;
 pub use defer::defer_faults;
 pub use dispatch::dispatch;
-pub use isolate::isolate_barrier_branches;
+pub use isolate::{has_barrier_branches, isolate_barrier_branches};
 pub use loop_limits::limit_loops;
 pub use narrow::narrow;
 pub use promote::promote;

@@ -85,12 +85,10 @@ impl<'k> Uniformity<'k> {
                 }
                 return;
             }
-            Kind::Load(_) => {
+            Kind::Load(access) => {
                 let object = self.kernel.code.base(operands[0]).map(|base| &self.kernel.objects[base.object()]);
-                // After a fault the load may be skipped.
-                self.kernel.defers_faults
-                    || !object.is_some_and(|object| object.is_read_only())
-                    || self.any_varies(operands)
+                // After a fault a guarded load is skipped.
+                access.is_guarded || !object.is_some_and(|object| object.is_read_only()) || self.any_varies(operands)
             }
             Kind::Call(call) => call.has_effects || self.any_varies(operands),
             Kind::Vote(_) | Kind::VoteOnCount(_) | Kind::Persists => false,

@@ -167,7 +167,8 @@ impl<'a> Widening<'a> {
                 (members.len() == lanes && first % lanes as i128 == 0 && self.is_multiple(root, lanes))
                     .then_some(members)
             };
-            let Some(members) = [4, 2].into_iter().filter(|lanes| lanes * ty.size() <= VECTOR_BYTES).find_map(members)
+            let Some(members) =
+                [16, 8, 4, 2].into_iter().filter(|lanes| lanes * ty.size() <= VECTOR_BYTES).find_map(members)
             else {
                 continue;
             };

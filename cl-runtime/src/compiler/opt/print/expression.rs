@@ -114,7 +114,9 @@ fn overflows(arithmetic: Arithmetic, ty: Ty, operands: &[Expression]) -> Express
     let (a, b, zero) = (&operands[0], &operands[1], Expression::primary("0"));
     let result = wrapping(ty, operands, |words| words[0].infix(symbol(arithmetic), &words[1]));
     match (arithmetic, ty.is_signed()) {
-        (Arithmetic::Add, false) => result.infix("<", a),
+        // Not `sum < a`, which can be a wrap test.
+        (Arithmetic::Add, false) if ty.bytes < 4 => b.infix(">", &a.prefixed("~").cast(&c_type(ty))),
+        (Arithmetic::Add, false) => b.infix(">", &a.prefixed("~")),
         (Arithmetic::Sub, false) => a.infix("<", b),
         (Arithmetic::Add, true) => result.infix("^", a).infix("&", &result.infix("^", b)).infix("<", &zero),
         (Arithmetic::Sub, true) => a.infix("^", b).infix("&", &a.infix("^", &result)).infix("<", &zero),
@@ -146,7 +148,9 @@ impl Printer<'_, '_> {
         let Def { op, operands: [a, b, _], .. } = self.kernel.code[value];
         let opposite = match op {
             _ if holds => return self.expression(value),
-            _ if !self.inlining.is_inline(value) => return self.expression(value).prefixed("!"),
+            _ if !self.inlining.is_inline(value) || self.wrap_tests.contains(&value) => {
+                return self.expression(value).prefixed("!");
+            }
             Op::Not => return self.expression(a),
             Op::Eq => "!=",
             Op::Lt if !self.kernel.code[a].ty.is_float() => ">=",
@@ -179,6 +183,9 @@ impl Printer<'_, '_> {
         let promoted = |result: Expression| if ty.is_integer() && ty.bytes < 4 { result.cast(&name) } else { result };
         let infix = |symbol| operands[0].infix(symbol, &operands[1]);
         match def.op {
+            _ if self.wrap_tests.contains(&value) => {
+                operands[0].infix("<", &Expression::call(self.support(support::OPAQUE), &operands[1..]))
+            }
             Op::Add => wrapping(ty, &operands, |words| words[0].infix("+", &words[1])),
             Op::Sub => wrapping(ty, &operands, |words| words[0].infix("-", &words[1])),
             Op::Mul => wrapping(ty, &operands, |words| words[0].infix("*", &words[1])),

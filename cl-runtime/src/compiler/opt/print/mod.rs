@@ -9,6 +9,7 @@ mod memory;
 mod names;
 mod signature;
 mod volatile;
+mod wrap_tests;
 
 use std::fmt::Write;
 
@@ -34,6 +35,7 @@ struct Printer<'a, 'e> {
     volatile: FxHashSet<Value>,
     /// The labels of the blocks whose results are `volatile`.
     volatile_merges: FxHashSet<Label>,
+    wrap_tests: FxHashSet<Value>,
     short_counters: FxHashSet<Value>,
     names: Names,
     control: control::State<'a>,
@@ -69,12 +71,16 @@ pub fn print(
             volatile: volatile::volatile_loads(
                 kernel,
                 program.needs.any_of(crate::compiler::ir::Needs::FENCES),
-                target.driver == Driver::NewerPocl,
+                matches!(target.driver, Driver::Pocl5 | Driver::NewerPocl),
             ),
-            volatile_merges: if target.driver == Driver::Other {
-                Default::default()
-            } else {
+            volatile_merges: if target.driver.is_pocl() {
                 volatile::volatile_merges(kernel)
+            } else {
+                Default::default()
+            },
+            wrap_tests: match target.driver {
+                Driver::Nvidia => wrap_tests::wrap_tests(&kernel.code),
+                _ => Default::default(),
             },
             short_counters: memory::short_counters(kernel),
             names: Names::new(kernel),

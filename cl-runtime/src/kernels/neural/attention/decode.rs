@@ -15,7 +15,7 @@ const RUNS: usize = 2;
 pub(super) const MOST_HEAD_SIZE: usize = RUNS * TEAM * RUN;
 /// The keys that a team loads before it uses any.
 const TOGETHER: usize = 4;
-pub(super) const GROUP: usize = 256;
+pub(super) const GROUP: usize = 512;
 const SUBGROUPS: usize = GROUP / SUBGROUP_SIZE;
 
 /// The work-item's runs of a row, with zeros past its end. Rounding `start` only shows that it is aligned.
@@ -64,10 +64,8 @@ pub(super) fn attend_by_teams<F: Float, T: NumElement<Wide = F>>(
             )
         });
         let mut scores = [F::ZERO; TOGETHER];
-        #[unroll]
         for at in 0..TOGETHER {
             let mut product: F = (0..runs).map(|run| (own[run] * loaded[at].0[run]).sum()).sum();
-            #[unroll]
             for level in 0..3 {
                 let other = g.shuffle_xor(product, 1 << level);
                 product += other;
@@ -79,7 +77,6 @@ pub(super) fn attend_by_teams<F: Float, T: NumElement<Wide = F>>(
         let new_peak = scores.into_iter().fold(peak, |peak, score| peak.max(score));
         let (kept, weights) = ((peak - new_peak).exp2(), scores.map(|score| (score - new_peak).exp2()));
         (peak, total) = (new_peak, total * kept + weights.into_iter().sum::<F>());
-        #[unroll]
         for run in 0..runs {
             sums[run] = (0..TOGETHER)
                 .fold(sums[run] * kept, |sum, at| loaded[at].1[run].mul_add(Vector::splat(weights[at]), sum));
@@ -90,18 +87,15 @@ pub(super) fn attend_by_teams<F: Float, T: NumElement<Wide = F>>(
     let shared_peak = g.subgroup_max(peak);
     let kept = (peak - shared_peak).exp2();
     let mut joined = (total * kept, sums.map(|sum| (sum * kept).to_array()));
-    #[unroll]
     for level in 3..5 {
         let other_total = g.shuffle_xor(joined.0, 1 << level);
         joined.0 += other_total;
-        #[unroll]
         for run in 0..runs {
             let other = g.shuffle_xor(joined.1[run], 1 << level);
             joined.1[run] = array::from_fn(|at| joined.1[run][at] + other[at]);
         }
     }
     if g.lane() < TEAM {
-        #[unroll]
         for at in 0..runs * RUN {
             parts[g.subgroup_id()][(at / RUN * TEAM + member) * RUN + at % RUN] = joined.1[at / RUN][at % RUN];
         }
