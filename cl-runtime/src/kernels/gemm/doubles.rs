@@ -67,6 +67,11 @@ fn multiply_add(sums: Quad, upper: Quad, lower: Quad, right: Quad, slabs: &[f64]
     (sum(sums.0, 0, 0), sum(sums.1, 0, 1), sum(sums.2, 8, 0), sum(sums.3, 8, 1))
 }
 
+#[cl_fn]
+fn every_fourth(slabs: &[f64], first: usize) -> Quad {
+    (slabs[first], slabs[first + 4], slabs[first + 8], slabs[first + 12])
+}
+
 /// Starts to copy one of [`BLOCKS`] parts of the work-item's share of a slab. Neighbouring work-items take neighbours in the
 /// buffer.
 #[cl_fn]
@@ -109,14 +114,12 @@ fn gemm_doubles(
     for turn in 0..tiling.slabs + STAGES - 1 {
         g.barrier_with_lag::<{ STAGES - 2 }, 0>();
         let (arriving, ready) = (turn % STAGES * 2 * SLAB, (turn + 1) % STAGES * 2 * SLAB);
-        let share = |line: usize| {
-            let first = ready + line * PITCH + member;
-            (slabs[first], slabs[first + 4], slabs[first + 8], slabs[first + 12])
-        };
-        let rights: [Quad; BLOCKS] = array::from_fn(|across| share(SIDE + first_col + 8 * across + quad));
+        let first = |line: usize| ready + line * PITCH + member;
+        let rights: [Quad; BLOCKS] =
+            array::from_fn(|across| every_fourth(&*slabs, first(SIDE + first_col + 8 * across + quad)));
         for down in 0..BLOCKS {
             let row = first_row + 16 * down;
-            let (upper, lower) = (share(row), share(row + 8));
+            let (upper, lower) = (every_fourth(&*slabs, first(row)), every_fourth(&*slabs, first(row + 8)));
             for across in 0..BLOCKS {
                 let lines = (ready + row * PITCH, ready + SLAB + (first_col + 8 * across + 2 * member) * PITCH);
                 sums[down][across] = multiply_add(sums[down][across], upper, lower, rights[across], &*slabs, lines);

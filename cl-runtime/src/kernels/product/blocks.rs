@@ -34,6 +34,11 @@ pub(super) fn launch<
 }
 
 #[cl_kernel(group = 1, link_late)]
+#[allow(
+    clippy::needless_range_loop,
+    clippy::redundant_closure,
+    reason = "counted loops unroll, and `finish` takes a closure"
+)]
 fn multiply_blocks<F: Float, T: NumElement<Wide = F>, W: Weights<F>, U: NumElement<Wide = F>>(
     a: &[T],
     b: &[W],

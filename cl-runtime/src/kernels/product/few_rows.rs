@@ -95,6 +95,11 @@ pub(super) fn launch<
 }
 
 #[cl_kernel(group = ITEMS, specialise = shape, specialise = is_normalised, link_late)]
+#[allow(
+    clippy::needless_range_loop,
+    clippy::redundant_closure,
+    reason = "counted loops unroll, and `finish` takes a closure"
+)]
 fn multiply_rows<
     F: Float,
     T: NumElement<Wide = F>,

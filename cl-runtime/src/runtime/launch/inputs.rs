@@ -34,8 +34,8 @@ impl Inputs for LaunchInputs<'_> {
 
     fn constants(&self) -> Vec<(usize, Vec<u8>)> {
         let each = self.arguments.iter().enumerate().filter_map(|(position, argument)| match argument.content {
-            // SAFETY: a constant's type has no padding.
             Content::Value { bytes, is_constant: true, .. } => {
+                // SAFETY: a constant's type has no padding.
                 Some((position, unsafe { bytes.assume_init_ref() }.to_vec()))
             }
             _ => None,
