@@ -13,6 +13,7 @@
 
 mod c_body;
 mod c_name;
+mod command_line;
 mod definition;
 mod errors;
 mod expand;
@@ -24,7 +25,6 @@ mod inline;
 mod item;
 mod library_names;
 mod lower;
-mod overflow_checks;
 mod scope;
 mod standalone;
 mod syntax;

@@ -8,7 +8,7 @@ use syn::{ExprPath, Path, PathArguments};
 use crate::item::{Counterpart, counterpart};
 use crate::library_names::is_float_method;
 use crate::syntax::last_name;
-use crate::{hints, runtime};
+use crate::{command_line, hints, runtime};
 
 pub const PRIMITIVES: &str = "bool char f16 bf16 f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
@@ -103,7 +103,15 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
 pub fn called(path: &ExprPath) -> TokenStream {
     let span = last_name(&path.path).span();
     let (rt, companion, called) = (runtime(span), Ident::new("ClCompanion", span), Ident::new("ClCalled", span));
-    let imports = [import(path, &companion), import(path, &called)];
+    // A function in a block may hide the module's, which is all that an import of such a name finds.
+    let function = match path.path.segments.len() == 1 && command_line::has_dependency(last_name(&path.path)) {
+        true => {
+            let name = last_name(&path.path);
+            quote_spanned!(span=> #[allow(non_snake_case)] let #called = #name;)
+        }
+        false => import(path, &called),
+    };
+    let imports = [import(path, &companion), function];
     quote_spanned!(span=> { use #rt::NoCompanion as #companion; { #(#imports)* { use #companion::*; #called } } })
 }
 
@@ -131,7 +139,12 @@ pub fn companion(path: &ExprPath, member: &str) -> (TokenStream, TokenStream) {
 fn import(path: &ExprPath, alias: &Ident) -> TokenStream {
     let mut plain = path.path.clone();
     plain.segments.last_mut().expect("a path has a segment").arguments = PathArguments::None;
-    quote_spanned!(alias.span()=> use #plain as #alias;)
+    // A bare `use half` could mean the companion or the crate.
+    let module = plain
+        .get_ident()
+        .filter(|name| command_line::has_dependency(name))
+        .map(|_| quote_spanned!(alias.span()=> self::));
+    quote_spanned!(alias.span()=> use #module #plain as #alias;)
 }
 
 fn generics(path: &ExprPath) -> &PathArguments {

@@ -206,3 +206,26 @@ fn a_variable_may_have_the_name_of_a_macro() {
         assert_eq!(q.read(&x).unwrap(), [10, 2]);
     }
 }
+
+mod named_like_a_dependency {
+    use cl_runtime::prelude::*;
+
+    #[cl_fn]
+    fn image<T: Num>(x: T) -> T {
+        x + x
+    }
+
+    #[cl_kernel]
+    fn kernel(x: &mut u32) {
+        *x = image(*x);
+    }
+
+    #[test]
+    fn a_helper_is_found() {
+        for q in crate::common::queues() {
+            let mut x = q.upload(&[21]).unwrap();
+            kernel.launch(&q, &mut x).unwrap();
+            assert_eq!(q.read(&x).unwrap(), [42]);
+        }
+    }
+}

@@ -42,6 +42,7 @@ typedef struct {
     __global uint* alarm;
     bool faulted;
     char* statics;
+    void* readers;
     __local char* arena;
     bool has_votes;
     __local cl_ballots* votes;

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
-use crate::{overflow_checks, runtime};
+use crate::{command_line, runtime};
 
 pub struct Template {
     pub name: String,
@@ -93,7 +93,7 @@ impl ToTokens for Template {
         let mut hasher = DefaultHasher::new();
         (parameters.to_string(), body.to_string()).hash(&mut hasher);
         let hash = hasher.finish();
-        let checks_overflow = overflow_checks::are_enabled();
+        let checks_overflow = command_line::checks_overflow();
         tokens.extend(quote!({
             use ::core::option::Option::{None, Some};
             use #rt::{Expr as E, IrOperator as O, Piece as P, Statement as ClStatement};

@@ -5,19 +5,22 @@
 //! which it does only for a kernel without loops.
 //!
 //! A loop with an `#[unroll]` hint is left to the driver, with a pragma. The driver then simplifies the loop before it
-//! unrolls it, which is what GEMM and GEMV are tuned to.
+//! unrolls it, which is what GEMM and GEMV are tuned to. The exception is a loop over a few *stages*, with barriers between
+//! them and their settings in an array: only once it is unrolled do those become constants.
 
 use rustc_hash::FxHashMap;
 
 use super::counted::Counted;
 use super::simulation::passes;
+use crate::compiler::ir::Unroll;
 use crate::compiler::opt::Target;
 use crate::compiler::opt::ssa::{
     Code, Copier, Instruction, Kernel, Kind, Op, Pass, Space, Statement, Value, any, count, rewrite, visit,
 };
 
-/// The most passes that are unrolled.
+/// The most passes that are unrolled: of any loop, and of one over stages.
 const PASSES: usize = 128;
+const STAGES: usize = 8;
 /// The most statements that a loop may become: any loop, one that indexes a private array, and one on a CPU.
 const SMALL: usize = 160;
 /// A driver cannot count a window's passes, and so would not unroll it as it would the same loop from 0.
@@ -112,6 +115,14 @@ fn window(code: &Code, repeat: &Instruction) -> Option<(usize, usize)> {
     (from == to && (1..=PASSES).contains(&passes) && code[start].ty.bytes > 1).then_some((test, passes))
 }
 
+/// The passes of a loop over stages.
+fn stages(copier: &Copier, repeat: &Instruction) -> Option<usize> {
+    let is_staged = matches!(repeat.kind, Kind::Loop(_, Some(Unroll::Fully)))
+        && any(&repeat.body, &|inner| matches!(inner.kind, Kind::Barrier))
+        && indexes_by_counter(copier, repeat);
+    is_staged.then(|| passes(copier.old, repeat, STAGES, &|_| None)).flatten()
+}
+
 impl Unrolling<'_> {
     fn wanted_passes(&mut self, copier: &Copier, repeat: &Instruction) -> Option<usize> {
         let first_inside = *repeat.results.first()?;
@@ -144,7 +155,7 @@ impl Pass for Unrolling<'_> {
         }
         let Kind::Loop(label, hint) = old.kind else { return copier.copy_instruction(self, old) };
         let mut values = copier.enter_loop(old, label);
-        if let Some(passes) = hint.is_none().then(|| self.wanted_passes(copier, old)).flatten() {
+        if let Some(passes) = if hint.is_none() { self.wanted_passes(copier, old) } else { stages(copier, old) } {
             // The last copy holds only the test that ends the loop.
             let window = window(copier.old, old).filter(|(_, width)| *width == passes);
             for pass in 0..=passes {

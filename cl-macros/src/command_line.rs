@@ -1,14 +1,18 @@
-//! Whether integer overflow panics in the crate that is being compiled.
-//!
-//! Stable Rust has no `cfg` for that. A macro runs inside rustc, so it reads the option from rustc's command line.
+//! What only rustc's command line says of the crate that is being compiled. A macro runs inside rustc, so it can read that.
 
 use std::sync::LazyLock;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-/// A constant expression of type `bool`.
-pub fn are_enabled() -> TokenStream {
+/// Whether the crate has a dependency of this name.
+pub fn has_dependency(name: &Ident) -> bool {
+    static ARGUMENTS: LazyLock<Vec<String>> = LazyLock::new(arguments);
+    ARGUMENTS.windows(2).any(|pair| pair[0] == "--extern" && pair[1].split('=').next().is_some_and(|own| name == own))
+}
+
+/// Whether integer overflow panics, as a constant expression. Stable Rust has no `cfg` for that.
+pub fn checks_overflow() -> TokenStream {
     static SETTING: LazyLock<Option<bool>> = LazyLock::new(|| setting(&arguments()));
     SETTING.map_or_else(|| quote!(::core::cfg!(debug_assertions)), |enabled| quote!(#enabled))
 }
