@@ -312,9 +312,9 @@ mod posed {
         assert_eq!(q.read(&out).unwrap(), [&[9][..], &[0x0102_0304; 65], &[9]].concat());
 
         share::<768>.launch(&q, &mut out).unwrap();
-        // Only on NVIDIA does a subgroup operation take no local memory.
+        // On NVIDIA a subgroup operation takes no local memory, and Hopper has more than its driver reports.
         let (outcome, bytes) = match q.device().vendor().contains("NVIDIA") {
-            true => (share::<1280>.launch(&q, &mut out), 1280 * 4),
+            true => (share::<60_000>.launch(&q, &mut out), 60_000 * 4),
             false => (share::<1024>.launch(&q, &mut out), 1024 * 4 + 64 * 16),
         };
         let error = outcome.unwrap_err().to_string();
