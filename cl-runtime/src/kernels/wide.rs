@@ -38,7 +38,6 @@ pub(super) fn in_wide_type<T: NumElement, const N: usize>(
     out: &mut Buffer<T>,
     work: impl FnOnce([&Buffer<T::Wide>; N], &mut Buffer<T::Wide>) -> Result<()>,
 ) -> Result<()> {
-    #[expect(clippy::type_complexity, reason = "a pair of functions")]
     let conversions: Option<(Conversion<T, _>, Conversion<_, T>)> =
         const { if is_half::<T>() { Some((widen::<T>, narrow::<T>)) } else { None } };
     let Some((widen, narrow)) = conversions else {

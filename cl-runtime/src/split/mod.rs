@@ -6,6 +6,7 @@
 mod buffer;
 #[cfg(feature = "dense")]
 mod dense;
+#[cfg(feature = "sparse")]
 mod halo;
 mod outputs;
 #[cfg(feature = "sparse")]
@@ -14,7 +15,9 @@ mod sparse;
 use std::ops::Range;
 
 pub use self::buffer::SplitBuffer;
+#[cfg(feature = "dense")]
 pub use self::dense::gemm;
+#[cfg(feature = "sparse")]
 pub use self::sparse::SplitCsr;
 use crate::{Element, Error, Queue, Result};
 
@@ -131,6 +134,7 @@ impl Split {
         self.bounds[self.queues.len()]
     }
 
+    #[cfg_attr(not(feature = "sparse"), allow(dead_code, reason = "only the families use it"))]
     fn lengths(&self) -> Vec<usize> {
         (0..self.queues.len()).map(|part| self.range(part).len()).collect()
     }
