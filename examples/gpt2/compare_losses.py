@@ -1,6 +1,6 @@
 """Repeats a run of `gpt2 --train` with PyTorch and transformers, and compares the losses.
 
-    gpt2 --model DIR --train FILE | python3 check_with_pytorch.py --model DIR --train FILE
+    gpt2 --model DIR --train FILE | python3 compare_losses.py --model DIR --train FILE
 
 Give both the same --batch, --context and --lr.
 """
