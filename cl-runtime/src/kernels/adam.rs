@@ -190,12 +190,12 @@ struct Factors<T> {
     step_size: T,
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn adam_step<T: Float>(param: &mut T, grad: &T, m: &mut T, v: &mut T, factors: Factors<T>) {
     take_step(param, *grad, m, v, factors);
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn mixed_step<F: Float, T: NumElement<Wide = F>, G: NumElement<Wide = F>>(
     param: &mut F,
     rounded: &mut T,

@@ -27,7 +27,7 @@ pub fn clear<T: Element>(queue: &Queue, buffer: &mut Buffer<T>) -> Result<()> {
     })
 }
 
-#[cl_kernel(grid = (buffer.len() * size_of::<T>()).div_ceil(STORES * STORE_BYTES))]
+#[cl_kernel(grid = (buffer.len() * size_of::<T>()).div_ceil(STORES * STORE_BYTES), link_late)]
 fn clear_bytes<T: Element, const STORES: usize>(buffer: &mut [T]) {
     let bytes = as_bytes_mut(buffer);
     let start = global_id(0) * STORES * STORE_BYTES;

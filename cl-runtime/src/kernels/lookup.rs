@@ -41,12 +41,12 @@ pub fn scatter<T: Element, I: Num + Ord>(
     scatter_each(queue, x, indices, out)
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn gather_each<T: Element, I: Num>(out: &mut T, index: &I, x: &[T]) {
     *out = x[(*index).cast::<usize>()];
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn scatter_each<T: Element, I: Num>(x: &T, index: &I, out: &mut [T]) {
     out[(*index).cast::<usize>()] = *x;
 }
@@ -81,7 +81,7 @@ pub fn upper_bound<K: SortKey>(
     search_each(queue, out, wanted, sorted, true)
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn search_each<K: SortKey>(out: &mut u32, wanted: &K, sorted: &[K], counts_equal: bool) {
     let wanted = (*wanted).ordered();
     *out = sorted.partition_point(|key| (*key).ordered() < wanted || counts_equal && (*key).ordered() == wanted) as u32;
@@ -112,7 +112,7 @@ pub fn histogram<T: Element>(
     })
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn count_each<T: Element>(x: &T, counts: &mut [u32], bin: impl Fn(T) -> Option<usize>) {
     if let Some(bin) = bin(*x) {
         counts[bin].atomic_add(1);
@@ -120,7 +120,7 @@ fn count_each<T: Element>(x: &T, counts: &mut [u32], bin: impl Fn(T) -> Option<u
 }
 
 /// A group counts a run of `each * group` elements.
-#[cl_kernel(grid = x.len().div_ceil(each), group = group)]
+#[cl_kernel(grid = x.len().div_ceil(each), group = group, link_late)]
 fn count_in_groups<T: Element>(
     g: Group,
     x: &[T],

@@ -164,21 +164,21 @@ fn store_four<T: RandomFloat>(out: &mut [T], values: [T; 4]) {
     }
 }
 
-#[cl_kernel(grid = out.len().div_ceil(4))]
+#[cl_kernel(grid = out.len().div_ceil(4), link_late)]
 fn draw_uniform<T: RandomFloat>(out: &mut [T], seed: u64, low: T, width: T) {
     let mut generator = own_generator::<T>(seed);
     let draws: [T; 4] = [generator.uniform(), generator.uniform(), generator.uniform(), generator.uniform()];
     store_four(out, draws.map(|draw| low + width * draw));
 }
 
-#[cl_kernel(grid = out.len().div_ceil(4), fast_math)]
+#[cl_kernel(grid = out.len().div_ceil(4), fast_math, link_late)]
 fn draw_normal<T: RandomFloat>(out: &mut [T], seed: u64, mean: T, deviation: T) {
     let mut generator = own_generator::<T>(seed);
     let ([a, b], [c, d]) = (generator.normal_pair::<T>(), generator.normal_pair::<T>());
     store_four(out, [a, b, c, d].map(|draw| mean + deviation * draw));
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn draw_integers<T: Num>(out: &mut T, seed: u64, start: T, count: u64) {
     let offset = Philox::new(seed, global_id(0) as u64).below(count);
     *out = start.cast::<u128>().wrapping_add(offset.into()).cast();

@@ -197,7 +197,7 @@ fn for_each_in_run<T: Element>(
     }
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn count_kept<T: Element>(count: &mut u32, x: &[T], span: usize, keep: impl Fn(Option<T>, T) -> bool) {
     let mut kept = 0;
     for_each_in_run(x, span, keep, |_, _, is_kept| kept += u32::from(is_kept));
@@ -205,7 +205,7 @@ fn count_kept<T: Element>(count: &mut u32, x: &[T], span: usize, keep: impl Fn(O
 }
 
 /// `ends` has the number that are kept up to the end of each run. `sources` gets their indices, unless it is empty.
-#[cl_kernel(grid = ends.len())]
+#[cl_kernel(grid = ends.len(), link_late)]
 fn move_kept<T: Element>(
     x: &[T],
     ends: &[u32],
@@ -252,7 +252,7 @@ fn own_in_rows<T: Element>(x: &[T], keep: impl Fn(Option<T>, T) -> bool) -> ([T;
     (own, array::from_fn(|row| index_in(row) < x.len() && keep((index_in(row) > 0).then_some(before[row]), own[row])))
 }
 
-#[cl_kernel(grid = counts.len() * SUBGROUP_SIZE, group = GROUP)]
+#[cl_kernel(grid = counts.len() * SUBGROUP_SIZE, group = GROUP, link_late)]
 fn count_in_rows<T: Element>(g: Group, counts: &mut [u32], x: &[T], keep: impl Fn(Option<T>, T) -> bool) {
     let kept = g.subgroup_sum(own_in_rows(x, keep).1.into_iter().map(u32::from).sum::<u32>());
     if g.lane() == 0 && global_id(0) / SUBGROUP_SIZE < counts.len() {
@@ -302,20 +302,20 @@ fn run_end(starts: &[u32], count: usize, run: usize) -> Option<usize> {
     (run < count).then(|| if run + 1 < count { starts[run + 1] as usize } else { starts.len() })
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn measure_runs(length: &mut u32, starts: &[u32], count: &[usize]) {
     if let Some(end) = run_end(starts, count[0], global_id(0)) {
         *length = end as u32 - starts[global_id(0)];
     }
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn mark_runs<K: Num, V: Element>(marked: &mut (bool, V), value: &V, keys: &[K]) {
     let at = global_id(0);
     *marked = (at == 0 || keys[at - 1] != keys[at], *value);
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn take_run_ends<V: Element>(total: &mut V, scanned: &[(bool, V)], starts: &[u32], count: &[usize]) {
     if let Some(end) = run_end(starts, count[0], global_id(0)) {
         *total = scanned[end - 1].1;

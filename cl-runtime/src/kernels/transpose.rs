@@ -48,7 +48,7 @@ pub fn transpose<T: Element>(
 }
 
 /// A work-item moves a square.
-#[cl_kernel(grid = rows.div_ceil(side) * cols.div_ceil(side))]
+#[cl_kernel(grid = rows.div_ceil(side) * cols.div_ceil(side), link_late)]
 fn transpose_squares<T: Element>(x: &[T], out: &mut [T], rows: usize, cols: usize, side: usize) {
     let down = rows.div_ceil(side);
     let (top, left) = (global_id(0) % down * side, global_id(0) / down * side);
@@ -98,7 +98,7 @@ fn in_tiles<T: Element, const EACH: usize, const PADDED: usize>(
 }
 
 /// A group reads a tile along its rows and writes it along its columns.
-#[cl_kernel(group = GROUP)]
+#[cl_kernel(group = GROUP, link_late)]
 #[allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 fn transpose_tiles<T: Element, const EACH: usize, const PADDED: usize>(
     g: Group,

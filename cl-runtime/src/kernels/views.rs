@@ -25,7 +25,7 @@ fn unravelled<const N: usize>(mut rank: usize, shape: [usize; N]) -> [usize; N] 
     index
 }
 
-#[cl_kernel(grid = out.len())]
+#[cl_kernel(grid = out.len(), link_late)]
 fn zip_each<T: Element, U: Element, V: Element, const N: usize>(
     x: ArrayView<'_, T, N>,
     y: ArrayView<'_, U, N>,

@@ -20,7 +20,7 @@ struct Part<T> {
     extended: Buffer<T>,
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn pack_exports<T: Element>(packed: &mut T, index: &u32, x: &[T]) {
     *packed = x[*index as usize];
 }

@@ -32,12 +32,12 @@ macro_rules! updates {
             }
         }
 
-        #[cl_kernel]
+        #[cl_kernel(link_late)]
         fn $elements<O: Element, $($Input: Element,)* F: Fn(O, $($Input),*) -> O>(out: &mut O, $($input: &$Input,)* f: F) {
             *out = f(*out, $(*$input),*);
         }
 
-        #[cl_kernel(grid = out.len().div_ceil(EACH * STRIDE) * STRIDE)]
+        #[cl_kernel(grid = out.len().div_ceil(EACH * STRIDE) * STRIDE, link_late)]
         fn $strided<O: Element, $($Input: Element,)* F: Fn(O, $($Input),*) -> O, const EACH: usize>(
             out: &mut [O],
             $($input: &[$Input],)*

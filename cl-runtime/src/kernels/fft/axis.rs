@@ -147,13 +147,13 @@ fn conjugate<T: Float>([re, im]: [T; 2]) -> [T; 2] {
 }
 
 /// `exp(pi i k^2 / len)` for `|k| < len`, with the negative `k` at the end.
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn make_chirp<T: FftFloat>(point: &mut [T; 2], len: usize) {
     let k = global_id(0).min(global_size(0) - global_id(0));
     *point = if k < len { conjugate(root(k * k % (2 * len), 2 * len)) } else { [T::ZERO; 2] };
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn spread<T: FftFloat>(
     point: &mut [T; 2],
     x: &[[T; 2]],
@@ -173,12 +173,12 @@ fn spread<T: FftFloat>(
 }
 
 /// The filter's length is a power of two.
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn apply_filter<T: FftFloat>(point: &mut [T; 2], filter: &[[T; 2]]) {
     *point = times(*point, filter[global_id(0) & (filter.len() - 1)]);
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn collect<T: FftFloat>(
     point: &mut [T; 2],
     lines: &[[T; 2]],

@@ -216,12 +216,12 @@ fn real_parts<T: FftFloat>(queue: &Queue, x: &Buffer<[T; 2]>, out: &mut Buffer<T
     map(queue, x, out, cl_closure!(|point: [T; 2]| point[0]))
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn keep_half<T: FftFloat>(point: &mut [T; 2], whole: &[[T; 2]], len: usize, kept: usize) {
     *point = whole[global_id(0) / kept * len + global_id(0) % kept];
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn mirror_half<T: FftFloat>(point: &mut [T; 2], half: &[[T; 2]], len: usize, kept: usize) {
     let (row, k) = (global_id(0) / len, global_id(0) % len);
     let [re, im] = half[row * kept + k.min(len - k)];

@@ -51,7 +51,7 @@ pub(super) fn run<T: Element, P: Element, O: Element>(
 
 /// Writes each segment's part, or the result where a segment is a whole run. It reads `x` and `y` in the first pass,
 /// and the `earlier` parts after that.
-#[cl_kernel(grid = pass.jobs())]
+#[cl_kernel(grid = pass.jobs(), link_late)]
 fn reduce_alone<T: Element, P: Element, O: Element>(
     x: &[T],
     y: &[T],
@@ -78,7 +78,7 @@ fn reduce_alone<T: Element, P: Element, O: Element>(
 }
 
 /// The same with a team for each segment, whose members combine at distances from `reach` down.
-#[cl_kernel(grid = pass.jobs().div_ceil(pass.teams as usize) * GROUP, group = GROUP)]
+#[cl_kernel(grid = pass.jobs().div_ceil(pass.teams as usize) * GROUP, group = GROUP, link_late)]
 fn reduce_in_teams<T: Element, P: Element, O: Element>(
     g: Group,
     x: &[T],

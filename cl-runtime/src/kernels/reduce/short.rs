@@ -8,7 +8,7 @@ use crate::prelude::*;
 const TURNS: usize = 2;
 
 /// There is a run of `len` elements, fewer than [`CHUNK`], for each result.
-#[cl_kernel(grid = out.len().div_ceil(TURNS * GROUP) * GROUP)]
+#[cl_kernel(grid = out.len().div_ceil(TURNS * GROUP) * GROUP, link_late)]
 pub(super) fn reduce_short<T: Element, P: Element, O: Element>(
     x: &[T],
     y: &[T],

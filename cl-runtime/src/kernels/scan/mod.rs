@@ -159,7 +159,7 @@ impl<T: Element, F: Closure<Target: Fn(T, T) -> T>> Scan<T, F> {
 }
 
 /// A work-item goes through a segment. `starts` has the total before each segment but the first.
-#[cl_kernel(grid = output.segments(x.len(), SERIAL_SPAN))]
+#[cl_kernel(grid = output.segments(x.len(), SERIAL_SPAN), link_late)]
 fn scan_serially<I: Element, T: Element>(
     x: &[I],
     starts: &mut [T],

@@ -53,7 +53,7 @@ pub(super) fn launch<I: Element, T: Element, F: Closure<Target: Fn(T, T) -> T>, 
 /// A group goes through a segment of `tiles` tiles. `starts` has the total before each segment but the first.
 ///
 /// A work-item combines `EACH` neighbours. That is odd, so that work-items use different banks of local memory.
-#[cl_kernel(grid = output.segments(x.len(), tiles * TILE) * GROUP, group = GROUP, specialise = output)]
+#[cl_kernel(grid = output.segments(x.len(), tiles * TILE) * GROUP, group = GROUP, specialise = output, link_late)]
 #[allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps the arrays in registers")]
 fn scan_tiles<I: Element, T: Element, F: Fn(T, T) -> T, L: Fn(I) -> T, const EACH: usize, const TILE: usize>(
     g: Group,

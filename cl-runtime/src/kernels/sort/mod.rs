@@ -133,12 +133,12 @@ pub fn top_k<K: SortKey>(
     gather(queue, x, &sources, values)
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn number_rows(index: &mut u32, row_len: u32) {
     *index = global_id(0) as u32 % row_len;
 }
 
-#[cl_kernel]
+#[cl_kernel(link_late)]
 fn take_fronts(index: &mut u32, source: &mut u32, order: &[u32], k: usize, len: usize) {
     let start = global_id(0) / k * len;
     let own = order[start + global_id(0) % k];

@@ -14,7 +14,7 @@ pub(super) fn span(queue: &Queue, keys: usize) -> usize {
     keys.div_ceil(for_each_unit * queue.device().compute_units().max(1)).max(4 * DIGITS)
 }
 
-#[cl_kernel(grid = counts.len() / DIGITS, group = items_together(counts.len() / DIGITS))]
+#[cl_kernel(grid = counts.len() / DIGITS, group = items_together(counts.len() / DIGITS), link_late)]
 pub(super) fn count_chunks<K: SortKey>(keys: &[K], counts: &mut [u32], pass: Pass) {
     let (chunk, mut own) = (global_id(0), [0; DIGITS]);
     let (first, len) = pass.extent(chunk);
@@ -26,7 +26,7 @@ pub(super) fn count_chunks<K: SortKey>(keys: &[K], counts: &mut [u32], pass: Pas
     }
 }
 
-#[cl_kernel(grid = starts.len() / DIGITS, group = items_together(starts.len() / DIGITS))]
+#[cl_kernel(grid = starts.len() / DIGITS, group = items_together(starts.len() / DIGITS), link_late)]
 pub(super) fn scatter_chunks<K: SortKey, V: Element, const HAS_VALUES: bool>(
     keys: &[K],
     values: &[V],
@@ -48,7 +48,7 @@ pub(super) fn scatter_chunks<K: SortKey, V: Element, const HAS_VALUES: bool>(
 }
 
 /// A key's place is the number of keys in its row that go before it.
-#[cl_kernel(grid = keys.len())]
+#[cl_kernel(grid = keys.len(), link_late)]
 pub(super) fn rank_in_rows<K: SortKey, V: Element, const HAS_VALUES: bool>(
     keys: &[K],
     values: &[V],

@@ -36,7 +36,7 @@ pub(super) const fn kernels<K: SortKey, V: Element, const HAS_VALUES: bool>() ->
     }
 }
 
-#[cl_kernel(grid = counts.len(), group = GROUP)]
+#[cl_kernel(grid = counts.len(), group = GROUP, link_late)]
 fn count_tiles<K: SortKey, const EACH: usize>(g: Group, keys: &[K], counts: &mut [u32], pass: Pass) {
     let own = g.local::<[u32; DIGITS]>();
     let (rank, (first, len)) = (g.local_id(0), pass.extent(g.id(0)));
