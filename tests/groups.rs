@@ -273,13 +273,14 @@ fn local_memory_is_reused_once_it_is_out_of_scope() {
     }
 }
 
+/// Affine maps, whose composition is associative and not commutative.
+#[cl_fn]
+fn then(first: [u32; 2], second: [u32; 2]) -> [u32; 2] {
+    [first[0].wrapping_mul(second[0]), first[1].wrapping_mul(second[0]).wrapping_add(second[1])]
+}
+
 #[test]
 fn a_whole_group_reduces_and_scans_in_order() {
-    /// Affine maps, whose composition is associative and not commutative.
-    #[cl_fn]
-    fn then(first: [u32; 2], second: [u32; 2]) -> [u32; 2] {
-        [first[0].wrapping_mul(second[0]), first[1].wrapping_mul(second[0]).wrapping_add(second[1])]
-    }
     #[cl_kernel(grid = out.len(), group = out.len())]
     fn totals(g: Group, out: &mut [[u32; 4]]) {
         let rank = g.rank() as u32;
@@ -296,5 +297,39 @@ fn a_whole_group_reduces_and_scans_in_order() {
             let expected = (0..size).map(|rank| [first(size), first(rank + 1), first(rank), size * (size - 1) / 2]);
             assert_eq!(q.read(&out).unwrap(), Vec::from_iter(expected));
         }
+    }
+}
+
+/// Intel's CPU runtime miscompiles this shape.
+#[test]
+fn work_items_leave_a_loop_between_barriers_at_different_passes() {
+    #[cl_fn]
+    fn of_first(g: Group, own: [u32; 2], count: usize) -> Option<[u32; 2]> {
+        let totals = g.local::<[[u32; 2]; 32]>();
+        let mut joined = None;
+        for round in 0..g.subgroup_count().div_ceil(32) {
+            if g.subgroup_id() / 32 == round && g.lane() + 1 == g.subgroup_size() {
+                totals[g.subgroup_id() % 32] = own;
+            }
+            g.barrier();
+            for &next in &totals[..count.saturating_sub(round * 32).min(32)] {
+                joined = Some(joined.map_or(next, |earlier| then(earlier, next)));
+            }
+            g.barrier();
+        }
+        joined
+    }
+    #[cl_kernel(grid = out.len(), group = out.len())]
+    fn scan(g: Group, out: &mut [[u32; 2]]) {
+        let own = [2 * g.rank() as u32 + 3, g.rank() as u32];
+        let all = g.group_reduce(own, then);
+        let own = g.subgroup_scan(own, then);
+        out[g.rank()] = [all[1], of_first(g, own, g.subgroup_id()).map_or(own, |earlier| then(earlier, own))[1]];
+    }
+    for q in queues() {
+        let mut out = q.zeros(70).unwrap();
+        scan.launch(&q, &mut out).unwrap();
+        let first = |count: u32| (0..count).map(|rank| [2 * rank + 3, rank]).reduce(then).unwrap()[1];
+        assert_eq!(q.read(&out).unwrap(), Vec::from_iter((0..70).map(|rank| [first(70), first(rank + 1)])));
     }
 }

@@ -267,8 +267,9 @@ fn allocate_past_the_devices_memory() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_cpu_buffer_that_there_is_no_room_for_is_an_error() {
-    // The variable gives PoCL 1 GiB, which is quick to fill.
-    let refusal = |child| output_of(child, &[("POCL_MEMORY_LIMIT", "1")]);
+    // The variables give PoCL and Intel's runtime 1 GiB, which is quick to fill.
+    let refusal =
+        |child| output_of(child, &[("POCL_MEMORY_LIMIT", "1"), ("CL_CONFIG_CPU_FORCE_GLOBAL_MEM_SIZE", "1GB")]);
     assert!(refusal("allocate_past_the_address_space").contains("cannot allocate"));
     assert!(refusal("allocate_past_the_devices_memory").contains("cannot allocate"));
 }

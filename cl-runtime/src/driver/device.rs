@@ -27,6 +27,8 @@ pub struct Device {
     pub(crate) sub_buffer_alignment: usize,
     pub(crate) unified_memory: bool,
     pub(crate) rounds_correctly: bool,
+    /// Whether a multiply-add in `f32` is one instruction.
+    pub(crate) has_fma: bool,
     /// NVIDIA's, such as 90 for Hopper; 0 for other devices.
     pub(crate) compute_capability: u32,
     /// Whether its driver loads PTX for `sm_90a`, which has Hopper's own instructions.
@@ -92,6 +94,10 @@ impl Device {
     /// The name of its OpenCL platform. Empty for the host.
     pub fn platform(&self) -> &str {
         &self.platform
+    }
+
+    pub(crate) fn is_rusticl(&self) -> bool {
+        self.platform == "rusticl"
     }
 
     pub(crate) fn is_pocl(&self) -> bool {

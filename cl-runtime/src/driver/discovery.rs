@@ -1,7 +1,7 @@
 //! Lists the OpenCL devices and reads their facts.
 
 use opencl3::device::{
-    self, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+    self, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, CL_FP_FMA,
 };
 use opencl3::error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::Platform;
@@ -117,6 +117,7 @@ fn describe(id: DeviceId, platform: &str, platform_version: &str) -> opencl3::Re
         // The query is deprecated since OpenCL 2.0, so a driver may refuse it.
         unified_memory: device.host_unified_memory().unwrap_or(kind == DeviceKind::Cpu),
         rounds_correctly: device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        has_fma: device.single_fp_config()? & CL_FP_FMA != 0,
         compute_capability,
         has_sm_90a,
         id: Some(id),

@@ -15,7 +15,7 @@ fn of_first_subgroups<T: Element, F: Fn(T, T) -> T + Copy>(g: Group, total: T, c
             totals[g.subgroup_id() % TOTALS] = total;
         }
         g.barrier();
-        // All work-items take the same number of passes: Intel's CPU runtime miscompiles a loop up to `count` here.
+        // All work-items take the same number of passes, which a CPU runs as one vector.
         for (at, &next) in totals[..g.subgroup_count().saturating_sub(round * TOTALS).min(TOTALS)].iter().enumerate() {
             if round * TOTALS + at < count {
                 combined = Some(combined.map_or(next, |earlier| combine(earlier, next)));

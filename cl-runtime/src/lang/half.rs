@@ -13,7 +13,13 @@ use crate::compiler::ir::{Class, Type};
 #[builtin]
 #[c(Pure)]
 fn widen_f16(bits: u16) -> f32 {
-    "return vload_half(0, (const half*)&bits);"
+    // Rusticl drops a conversion to `half` and back, and the rounding with it.
+    "#ifdef CL_RUSTICL";
+    "uint size = bits & 0x7fff, normal = (size << 13) + ((size < 0x7c00 ? 112 : 224) << 23);";
+    "return as_float((size < 0x400 ? as_uint(size * 0x1p-24f) : normal) | (uint)(bits & 0x8000) << 16);";
+    "#else";
+    "return vload_half(0, (const half*)&bits);";
+    "#endif"
 }
 
 #[builtin]

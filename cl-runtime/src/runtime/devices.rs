@@ -33,6 +33,7 @@ fn host_named(name: &str) -> Device {
         sub_buffer_alignment: 1,
         unified_memory: true,
         rounds_correctly: true,
+        has_fma: true,
         compute_capability: 0,
         has_sm_90a: false,
         id: None,

@@ -23,8 +23,9 @@ pub(crate) const GROUP_PROLOGUE: &str = include_str!("cl/group_prologue.cl");
 pub(crate) const STATICS_PROLOGUE: &str = include_str!("cl/statics_prologue.cl");
 pub(crate) const GRID_GUARD: &str = include_str!("cl/grid_guard.cl");
 
-/// Goes before a whole program.
+/// These go before a whole program.
 pub(crate) const SWAPPED_AXES: &str = include_str!("cl/swapped_axes.cl");
+pub(crate) const SOFT_FMA: &str = include_str!("cl/soft_fma.cl");
 
 macro_rules! snippets {
     ($($constant:ident = $name:literal in $file:literal uses [$($uses:ident)*]

@@ -53,6 +53,8 @@ pub enum Driver {
     NewerPocl,
     /// It gets some loops wrong unless their comparisons are hidden from it.
     Nvidia,
+    /// Intel's CPU runtime, which needs some counters that are `volatile`, and some kernels not vectorised.
+    IntelCpu,
     Other,
 }
 
@@ -99,12 +101,13 @@ pub struct Unsupported(pub &'static str);
 type Result<T> = std::result::Result<T, Unsupported>;
 
 /// Makes a build that suits `launch`. Unless it `specialises`, the build suits every launch, and so keeps most checks.
+/// `None` stands for `SOURCE`, where the driver needs that and the guard rules out the races that it would not survive.
 pub fn optimise(
     program: &Program,
     target: &Target,
     launch: &dyn Inputs,
     specialises: bool,
-) -> Result<(Guard, Optimised)> {
+) -> Result<(Guard, Option<Optimised>)> {
     on_large_stack(|| run(program, target, &launch.constants(), Prover::new(launch, specialises, target, program)))
 }
 
@@ -143,7 +146,7 @@ fn run(
     target: &Target,
     constants: &[(usize, Vec<u8>)],
     mut prover: Prover,
-) -> Result<(Guard, Optimised)> {
+) -> Result<(Guard, Option<Optimised>)> {
     let trace = &mut Trace::of(program, target);
     let (mut kernel, outlined) = inlined(program, target, constants, trace)?;
     kernel = without_needless_checks(kernel, &mut prover, target, trace);
@@ -163,9 +166,9 @@ fn run(
 
     let findings = prover.analyse(&kernel, Question::Widths);
     kernel = trace.after("narrowed", passes::widen_accesses(passes::narrow(kernel, &findings), target));
-    // `SOURCE` would lose the updates.
-    if target.driver == Driver::Pocl5 && !has_atomic_updates && passes::has_barrier_branches(&kernel) {
-        return Err(Unsupported("PoCL 5 miscompiles branches around barriers in optimised code"));
+    let needs_protection = || has_atomic_updates || print::has_racing_indices(&kernel);
+    if target.driver == Driver::Pocl5 && passes::has_barrier_branches(&kernel) && !needs_protection() {
+        return Ok((prover.into_guard(), None));
     }
     if target.driver.is_pocl() {
         kernel = passes::isolate_barrier_branches(kernel, target.driver != Driver::Pocl3);
@@ -174,7 +177,7 @@ fn run(
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));
     let optimised = print::print(&kernel, program, target, &Vec::from_iter(outlined), overhangs)?;
     trace.after("as C", &optimised.source);
-    Ok((prover.into_guard(), optimised))
+    Ok((prover.into_guard(), Some(optimised)))
 }
 
 /// The kernel in plain values and accesses, and the ids of the helpers that have stayed functions.

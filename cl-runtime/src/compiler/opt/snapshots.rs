@@ -89,7 +89,23 @@ fn compare(name: &str, source: &str) {
 }
 
 fn optimised<K: Kernel>(name: &str, target: Target, is_flat: bool) {
-    compare(name, &optimise(Program::of::<K>(), &target, &Sample { is_flat }, true).unwrap().1.source);
+    compare(name, &optimise(Program::of::<K>(), &target, &Sample { is_flat }, true).unwrap().1.unwrap().source);
+}
+
+#[cl_kernel(grid = 64, group = 8)]
+fn in_rounds<const IS_OWNED: bool>(g: Group, rounds: u32, x: &mut [u32]) {
+    for _ in 0..rounds {
+        x[if IS_OWNED { global_id(0) } else { 0 }] += 1;
+        g.barrier();
+    }
+}
+
+#[test]
+fn pocl_5_gets_source_only_where_that_loses_no_update() {
+    let (target, sample) = (Target { driver: super::Driver::Pocl5, ..CPU }, Sample { is_flat: true });
+    let is_source = |program| optimise(program, &target, &sample, true).unwrap().1.is_none();
+    assert!(is_source(Program::of::<in_rounds<true>>()));
+    assert!(!is_source(Program::of::<in_rounds<false>>()));
 }
 
 #[test]

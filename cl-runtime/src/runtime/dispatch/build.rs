@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::kernels::Variant;
 use crate::compiler::emit::{FaultTable, Program, Record, support};
 use crate::compiler::opt::Optimised;
+use crate::driver::Device;
 use crate::error::Fault;
 
 /// The OpenCL C that a launch has run, from [`Queue::last_build`](crate::Queue::last_build).
@@ -34,23 +35,29 @@ pub struct Check {
     pub message: String,
 }
 
-fn for_driver(source: Cow<'static, str>, variant: Variant) -> Cow<'static, str> {
-    if variant.first_axis == 0 { source } else { [support::SWAPPED_AXES, &source].concat().into() }
+fn for_driver(source: Cow<'static, str>, variant: Variant, device: &Device) -> Cow<'static, str> {
+    let preludes =
+        [(variant.first_axis > 0, support::SWAPPED_AXES), (device.is_rusticl() && !device.has_fma, support::SOFT_FMA)];
+    preludes.into_iter().filter(|(wanted, _)| *wanted).fold(source, |source, (_, text)| [text, &source].concat().into())
 }
 
 impl Build {
-    pub(super) fn unoptimised(program: &Program, variant: Variant) -> Self {
-        let (kernel, source, private_bytes) =
-            (program.name, for_driver(program.source.into(), variant), program.private_bytes);
-        Self(Arc::new(Inner { kernel, source, faults: program.fault_table(), checks: None, private_bytes }))
+    pub(super) fn unoptimised(program: &Program, variant: Variant, device: &Device) -> Self {
+        Self(Arc::new(Inner {
+            kernel: program.name,
+            source: for_driver(program.source.into(), variant, device),
+            faults: program.fault_table(),
+            checks: None,
+            private_bytes: program.private_bytes,
+        }))
     }
 
-    pub(super) fn optimised(program: &Program, variant: Variant, optimised: Optimised) -> Self {
+    pub(super) fn optimised(program: &Program, variant: Variant, device: &Device, optimised: Optimised) -> Self {
         let Optimised { source, faults, checks, private_bytes, .. } = optimised;
         let checks = checks.into_iter().map(|(file, line, message)| Check { file, line, message: message.join("_") });
         Self(Arc::new(Inner {
             kernel: program.name,
-            source: for_driver(source.into(), variant),
+            source: for_driver(source.into(), variant, device),
             faults,
             checks: Some(checks.collect()),
             private_bytes,
@@ -92,5 +99,42 @@ impl fmt::Debug for Build {
 impl fmt::Display for Check {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}:{}: {}", self.file, self.line, self.message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Queue, opencl};
+
+    #[test]
+    fn the_multiply_add_in_integers_has_rusts_bits() {
+        const KERNEL: &str = "__kernel void fuse(__global const float* x, __global float* out) {
+            out[get_global_id(0)] = fma(x[3 * get_global_id(0)], x[3 * get_global_id(0) + 1], x[3 * get_global_id(0) + 2]);
+        }";
+        let edges =
+            [0.0, 1e-45, 3e-39, f32::MIN_POSITIVE, 1e-23, 0.5, 1.0, 3.0, 2e19, f32::MAX, f32::INFINITY, f32::NAN];
+        let edges = edges.iter().flat_map(|edge| [*edge, -edge]);
+        let pairs = edges.clone().flat_map(|a| edges.clone().map(move |b| (a, b)));
+        let mut inputs = Vec::from_iter(pairs.flat_map(|(a, b)| edges.clone().map(move |c| [a, b, c])));
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            // Short digits give ties.
+            let mask = u32::MAX << rng.u32(..23);
+            let [a, b, c] = [(); 3].map(|()| f32::from_bits(rng.u32(..) & mask));
+            inputs.extend([
+                [a, b, c],
+                [a, b, -(a * b)],
+                [a, b, a * b * (rng.f32() - 0.5) * 2f32.powi(rng.i32(-40..40))],
+            ]);
+        }
+        let q = Queue::auto().unwrap();
+        let program = opencl::Program::from_source(&q, &[support::SOFT_FMA, KERNEL].concat(), "").unwrap();
+        let (x, mut out) = (q.upload(inputs.as_flattened()).unwrap(), q.zeros::<f32>(inputs.len()).unwrap());
+        // SAFETY: the buffers have three numbers and one for each work-item.
+        unsafe { program.kernel("fuse").unwrap().arg(&x).arg(&mut out).launch(&q, inputs.len()) }.unwrap();
+        for ([a, b, c], found) in inputs.into_iter().zip(q.read(&out).unwrap()) {
+            assert_eq!(format!("{found:e}"), format!("{:e}", a.mul_add(b, c)), "{a:e} * {b:e} + {c:e}");
+        }
     }
 }

@@ -111,28 +111,30 @@ impl DeviceContext {
         if let Some(general) = family.general.as_ref().filter(|_| !may_specialise) {
             return Ok(general.clone());
         }
-        let optimised = (!family.is_unoptimised).then(|| {
+        let outcome = if family.is_unoptimised {
+            Ok((Guard::default(), None))
+        } else {
             let _span = tracing::debug_span!("optimise", kernel = program.name).entered();
             opt::optimise(program, &self.target(variant, mode), launch, may_specialise)
-        });
-        let (guard, build) = match optimised {
-            Some(Ok((guard, optimised))) => {
+        };
+        let (guard, build) = match outcome {
+            Ok((guard, Some(optimised))) => {
                 // A `double` can be in the C without a word of the library's.
                 let of_source = if program.needs.any_of(Needs::F64) { Needs::F64 } else { Needs::NOTHING };
                 needs::check(program, variant, optimised.needs.and(of_source), self.device)?;
-                (guard, Build::optimised(program, variant, optimised))
+                (guard, Build::optimised(program, variant, self.device, optimised))
             }
-            Some(Err(Unsupported(reason))) => {
+            Ok((guard, None)) => {
+                needs::check(program, variant, program.needs, self.device)?;
+                (guard, Build::unoptimised(program, variant, self.device))
+            }
+            Err(Unsupported(reason)) => {
                 tracing::warn!(kernel = program.name, reason, "a kernel runs without the optimiser");
                 if mode == Mode::Trace {
                     eprintln!("-- `{}` is not optimised: {reason}", program.name);
                 }
                 family.is_unoptimised = true;
                 return self.choose(family, program, variant, launch);
-            }
-            None => {
-                needs::check(program, variant, program.needs, self.device)?;
-                (Guard::default(), Build::unoptimised(program, variant))
             }
         };
         let same =
@@ -165,6 +167,7 @@ impl DeviceContext {
                 true if self.device.driver().starts_with("5.") => Driver::Pocl5,
                 true => Driver::NewerPocl,
                 false if self.device.compute_capability > 0 => Driver::Nvidia,
+                false if self.device.has_extension("cl_intel_vec_len_hint") => Driver::IntelCpu,
                 false => Driver::Other,
             },
             max_group: self.device.max_group_size(),

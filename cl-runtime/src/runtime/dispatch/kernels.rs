@@ -99,6 +99,7 @@ fn options(device: &Device, program: &Program, variant: Variant) -> CString {
         (device.rounds_correctly && !program.fast_math, " -cl-fp32-correctly-rounded-divide-sqrt"),
         (program.fast_math, " -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations"),
         (device.kind == DeviceKind::Cpu, " -DCL_CPU"),
+        (device.is_rusticl(), " -DCL_RUSTICL"),
         (starts.is_some(), &format!(" -DCL_STARTS={}", starts.unwrap_or(0))),
         (variant.wide, " -DCL_WIDE"),
         (variant.exact, " -DCL_EXACT_GRID"),

@@ -200,10 +200,15 @@ impl<'a> Printer<'a, '_> {
         self.control.targets.insert(label, repeat);
         let counter = self.counter(repeat);
         let (mut start, mut step, first) = (String::new(), String::new(), self.expressions(&repeat.operands));
+        let qualifier = if self.volatile_merges.contains(&label) { "volatile " } else { "" };
         for (at, (parameter, first)) in repeat.results.iter().zip(first).enumerate() {
             let assignment = match self.names.values.get(parameter) {
                 Some(name) => format!("{name} = {first}"),
-                None => format!("{} {} = {first}", c_type(self.kernel.code[*parameter].ty), self.name(*parameter)),
+                None => format!(
+                    "{qualifier}{} {} = {first}",
+                    c_type(self.kernel.code[*parameter].ty),
+                    self.name(*parameter)
+                ),
             };
             if counter == Some(at) {
                 start = assignment

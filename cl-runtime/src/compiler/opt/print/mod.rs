@@ -8,6 +8,7 @@ mod inlining;
 mod memory;
 mod names;
 mod signature;
+mod vectorising;
 mod volatile;
 mod wrap_tests;
 
@@ -21,6 +22,7 @@ use crate::compiler::emit::{Emitter, Program, support};
 use crate::compiler::ir::{Message, Needs, Snippet, Type};
 use inlining::Inlining;
 use names::Names;
+pub use volatile::has_racing_indices;
 
 /// Room for the snippets that only optimised code has, beside those of `SOURCE`.
 const SPARE_BYTES: usize = 64 << 10;
@@ -33,7 +35,7 @@ struct Printer<'a, 'e> {
     emitter: &'a mut Emitter<'e>,
     inlining: Inlining<'a>,
     volatile: FxHashSet<Value>,
-    /// The labels of the blocks whose results are `volatile`.
+    /// The labels of the blocks whose results are `volatile`, and of the loops whose counters are.
     volatile_merges: FxHashSet<Label>,
     wrap_tests: FxHashSet<Value>,
     short_counters: FxHashSet<Value>,
@@ -60,6 +62,7 @@ pub fn print(
     outlined: &[u64],
     overhangs: [bool; 3],
 ) -> Result<Optimised> {
+    let is_scalar = target.driver == Driver::IntelCpu && vectorising::may_index_private_arrays(kernel);
     let (printed, definitions, faults) = Emitter::run(2 * program.source.len() + SPARE_BYTES, outlined, |emitter| {
         emitter.contraction(program.fast_math);
         let mut printer = Printer {
@@ -73,10 +76,10 @@ pub fn print(
                 program.needs.any_of(crate::compiler::ir::Needs::FENCES),
                 matches!(target.driver, Driver::Pocl5 | Driver::NewerPocl),
             ),
-            volatile_merges: if target.driver.is_pocl() {
-                volatile::volatile_merges(kernel)
-            } else {
-                Default::default()
+            volatile_merges: match target.driver {
+                driver if driver.is_pocl() => volatile::volatile_merges(kernel),
+                Driver::IntelCpu => volatile::uneven_loops(kernel),
+                _ => Default::default(),
             },
             wrap_tests: match target.driver {
                 Driver::Nvidia => wrap_tests::wrap_tests(&kernel.code),
@@ -94,7 +97,7 @@ pub fn print(
             has_failures: false,
             needs: Needs::NOTHING,
         };
-        let (text, private_bytes) = printer.whole_kernel(overhangs)?;
+        let (text, private_bytes) = printer.whole_kernel(overhangs, is_scalar)?;
         Ok((text, private_bytes, printer.checks, printer.needs))
     });
     let (text, private_bytes, mut checks, needs) = printed?;
@@ -103,12 +106,15 @@ pub fn print(
     let group = program.fixed_group.filter(|_| definitions.contains("CL_GROUP_X"));
     let sides = group.into_iter().flat_map(|group| ["X", "Y", "Z"].into_iter().zip(group));
     let sides: String = sides.map(|(axis, side)| format!("#define CL_GROUP_{axis} {side}\n")).collect();
-    Ok(Optimised { source: format!("{sides}{definitions}{text}"), faults, checks, private_bytes, needs })
+    // The driver's own subgroups are its vectors.
+    let subgroups = if is_scalar { "#undef cl_intel_required_subgroup_size\n" } else { "" };
+    let source = format!("{subgroups}{sides}{definitions}{text}");
+    Ok(Optimised { source, faults, checks, private_bytes, needs })
 }
 
 impl Printer<'_, '_> {
     /// The kernel's function, and its private memory.
-    fn whole_kernel(&mut self, overhangs: [bool; 3]) -> Result<(String, usize)> {
+    fn whole_kernel(&mut self, overhangs: [bool; 3], is_scalar: bool) -> Result<(String, usize)> {
         let parameters = self.parameters();
         self.name_objects_and_ids();
         if self.has_background_work() {
@@ -123,7 +129,8 @@ impl Printer<'_, '_> {
         self.needs = self.emitter.needs;
         self.emitter.announce(self.program.needs);
         let (attribute, name, prologue) = (self.group_attribute(), self.program.entry_point(), &self.text);
-        Ok((format!("__kernel {attribute}void {name}(\n{parameters}) {{\n{prologue}{body}}}\n"), private_bytes))
+        let width = if is_scalar { "__attribute__((intel_vec_len_hint(1))) " } else { "" };
+        Ok((format!("__kernel {width}{attribute}void {name}(\n{parameters}) {{\n{prologue}{body}}}\n"), private_bytes))
     }
 
     /// Whether a barrier must also wait for copies or for tensor cores.

@@ -69,15 +69,15 @@ pub fn volatile_loads(kernel: &Kernel, has_fences: bool, delays_loads: bool) -> 
     }
 }
 
+/// Whether an address depends on a load whose place another work-item can write.
+pub fn has_racing_indices(kernel: &Kernel) -> bool {
+    !volatile_loads(kernel, false, false).is_empty()
+}
+
 /// The blocks whose results PoCL can get wrong: in a loop with barriers, those that hold a branch on which work-items
 /// differ, and a test that is the same for all.
 pub fn volatile_merges(kernel: &Kernel) -> FxHashSet<Label> {
-    let (mut loops, mut labels) = (Vec::new(), FxHashSet::default());
-    visit(&kernel.code.body, &mut |inner| {
-        loops.extend(
-            (matches!(inner.kind, Kind::Loop(..)) && any(&inner.body, &Instruction::is_collective)).then_some(inner),
-        );
-    });
+    let (loops, mut labels) = (loops_with_barriers(kernel), FxHashSet::default());
     if loops.is_empty() {
         return labels;
     }
@@ -97,6 +97,34 @@ pub fn volatile_merges(kernel: &Kernel) -> FxHashSet<Label> {
         });
     }
     labels
+}
+
+/// The loops that Intel's CPU runtime can get wrong unless their counters are hidden from it: in a loop with barriers,
+/// those that work-items leave at different passes.
+pub fn uneven_loops(kernel: &Kernel) -> FxHashSet<Label> {
+    let (varies, mut labels) = (varying(kernel), FxHashSet::default());
+    let is_uneven_test = |inner: &Instruction| matches!(inner.kind, Kind::If) && varies[inner.operands[0].index()];
+    for outer in loops_with_barriers(kernel) {
+        visit(&outer.body, &mut |inner| {
+            if let Kind::Loop(label, _) = inner.kind
+                && !any(&inner.body, &Instruction::is_collective)
+                && inner.body.iter().filter_map(Statement::instruction).any(is_uneven_test)
+            {
+                labels.insert(label);
+            }
+        });
+    }
+    labels
+}
+
+fn loops_with_barriers(kernel: &Kernel) -> Vec<&Instruction> {
+    let mut loops = Vec::new();
+    visit(&kernel.code.body, &mut |inner| {
+        loops.extend(
+            (matches!(inner.kind, Kind::Loop(..)) && any(&inner.body, &Instruction::is_collective)).then_some(inner),
+        );
+    });
+    loops
 }
 
 /// Finds the values that are made before a barrier and used after it.
