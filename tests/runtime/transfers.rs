@@ -71,7 +71,9 @@ fn a_mapping_on_unified_memory_is_the_buffer_itself() {
         let tail = buffer.view(1..).unwrap();
         let (whole, tail) = (q.map(&buffer).unwrap(), q.map(&tail).unwrap());
         assert_eq!((&*whole, &*tail), (&[2, 11, 4][..], &[11, 4][..]));
-        assert!(!q.device().has_unified_memory() || whole[1..].as_ptr() == tail.as_ptr());
+        // Rusticl maps a copy.
+        let is_in_place = q.device().has_unified_memory() && q.device().platform() != "rusticl";
+        assert!(!is_in_place || whole[1..].as_ptr() == tail.as_ptr());
         assert!(q.map(&q.zeros::<u64>(0).unwrap()).unwrap().is_empty());
     }
 }

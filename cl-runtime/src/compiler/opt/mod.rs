@@ -55,6 +55,9 @@ pub enum Driver {
     Nvidia,
     /// Intel's CPU runtime, which needs some counters that are `volatile`, and some kernels not vectorised.
     IntelCpu,
+    /// Mesa on a CPU. It loads from an address that is the same for all work-items even where none of them gets to the
+    /// load, as after a failed check. So no address may look the same for all.
+    Llvmpipe,
     Other,
 }
 

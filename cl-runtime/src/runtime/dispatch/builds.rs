@@ -168,6 +168,7 @@ impl DeviceContext {
                 true => Driver::NewerPocl,
                 false if self.device.compute_capability > 0 => Driver::Nvidia,
                 false if self.device.has_extension("cl_intel_vec_len_hint") => Driver::IntelCpu,
+                false if self.device.is_rusticl() && self.device.kind == DeviceKind::Cpu => Driver::Llvmpipe,
                 false => Driver::Other,
             },
             max_group: self.device.max_group_size(),

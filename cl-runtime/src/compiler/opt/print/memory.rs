@@ -7,6 +7,7 @@ use super::expression::{Expression, Level, c_type};
 use super::inlining::element_access;
 use crate::compiler::emit::support;
 use crate::compiler::ir::AtomicOp;
+use crate::compiler::opt::Driver;
 use crate::compiler::opt::ssa::{
     Access, Arithmetic, Base, Def, Instruction, Kernel, Kind, Object, Op, Origin, Space, Ty, Value, size, visit,
 };
@@ -24,6 +25,9 @@ pub fn qualifier(space: Space) -> &'static str {
 pub fn stored_type(ty: Ty) -> String {
     if ty == Ty::BOOL { "uchar".to_owned() } else { c_type(ty) }
 }
+
+/// Zero, since a grid has less than 2^63 work-items, but to a compiler it may differ between them.
+const VARYING_ZERO: &str = "(get_local_id(0) & cl_launch.x >> 63)";
 
 /// From this size on, local memory is zeroed 16 bytes at a time.
 const LARGE_LOCAL_BYTES: usize = 4096;
@@ -61,6 +65,9 @@ impl Printer<'_, '_> {
     /// A pointer to the object's start, of its own type.
     pub(super) fn start_of(&self, base: Base) -> Expression {
         let (object, name) = (&self.kernel.objects[base.object()], &self.names.objects[&base.object()]);
+        if self.target.driver == Driver::Llvmpipe && object.space() != Space::Private {
+            return Expression::primary(format!("({name} + {VARYING_ZERO})"));
+        }
         let is_value = object.space() == Space::Private && self.flat_type(object).is_none();
         if is_value { Expression::new(Level::Unary, format!("&{name}")) } else { Expression::primary(name) }
     }
