@@ -114,7 +114,7 @@ pub enum Error {
 
     /// The device's driver compiles a plain kernel wrongly, so no result of it could be trusted.
     #[error(
-        "{device} is refused: its driver, {driver}, miscompiles the copy of a struct. Update it, or pick another device with CL_DEVICE"
+        "{device} is refused: its driver, {driver}, miscompiles the copy of a struct or a product with zero. Update it, or pick another device with CL_DEVICE"
     )]
     #[non_exhaustive]
     BadDriver {

@@ -1,14 +1,18 @@
-/* Each result is 107 if the driver's compiler is right. */
-typedef struct { float at[3]; } triple;
+/* Given 100, the result is 107 if the driver's compiler is right. Rusticl 25.0 makes both mistakes. */
+#pragma OPENCL FP_CONTRACT OFF
 
-/* Rusticl 25.0 lets the store into the copy change the original. */
+typedef struct { float x, y, z; } point;
+
+/* The store into the original must not disturb the copy. */
 static inline float after_a_copy(float x) {
-    triple original = {{x, 1.0f, 2.0f}};
-    triple copy = original;
-    original.at[0] = 7.0f;
-    return original.at[0] + copy.at[0];
+    point original = {x, 1.0f, 2.0f};
+    point copy = original;
+    original.x = 7.0f;
+    return original.x + copy.x;
 }
 
 __kernel void self_test(__global float* numbers) {
-    numbers[0] = after_a_copy(numbers[0]);
+    float x = numbers[0];
+    /* A product with zero keeps its sign. */
+    numbers[0] = signbit(-x * 0.0f) ? after_a_copy(x) : 0.0f;
 }
