@@ -92,7 +92,8 @@ snippets! {
 // Exchanges between the 32 work-items of a subgroup.
 snippets! {
     SUBGROUP_SIZE = "cl_subgroup_size" in "subgroup_size" uses [RANK];
-    SHUFFLE = "cl_shuffle" in "shuffle" uses [SUBGROUP_SIZE FAULT BARRIER] needs EXCHANGES
+    // It may redefine the kernel's attribute, so it comes after `LAUNCH`.
+    SHUFFLE = "cl_shuffle" in "shuffle" uses [LAUNCH SUBGROUP_SIZE FAULT BARRIER] needs EXCHANGES
         says [ODD_SUBGROUPS LARGE_GROUP];
 }
 
