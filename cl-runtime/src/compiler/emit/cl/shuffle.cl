@@ -1,3 +1,9 @@
+#if defined(__AMDGCN__) && defined(__has_builtin) && (defined(__GFX9__) || defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__))
+#if __has_builtin(__builtin_amdgcn_ds_bpermute) && __has_builtin(__builtin_amdgcn_uicmp) && __has_builtin(__builtin_amdgcn_mbcnt_hi)
+#define CL_AMD_WAVES
+#endif
+#endif
+
 #if defined(__NV_CL_C_VERSION)
 CL_INLINE uint cl_members(void) { return 0xffffffffu >> (32 - cl_subgroup_size()); }
 
@@ -23,6 +29,24 @@ CL_INLINE uint cl_not_unless(uint choice, uint bits) {
 /* What comes from a work-item that a fault has ended is no value at all, so the rest of its subgroup ends too. */
 CL_INLINE void cl_end_exchange(cl_state* cl, uint site) {
     if (cl_ballot(cl, true) != cl_members()) cl_give_up(cl);
+}
+#elif defined(CL_AMD_WAVES)
+/* A wave is 32 or 64 consecutive work-items, so a subgroup is a wave or one half of it. */
+CL_INLINE uint cl_wave_lane(void) { return __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)); }
+
+CL_INLINE uint2 cl_shuffle(cl_state* cl, uint2 words, bool both, uint lane) {
+    int byte = 4 * ((cl_wave_lane() & 32) + lane % 32);
+    uint x = __builtin_amdgcn_ds_bpermute(byte, words.x), y = 0;
+    if (both) y = __builtin_amdgcn_ds_bpermute(byte, words.y);
+    return (uint2)(x, y);
+}
+
+/* 33 is LLVM's code for "not equal". Unlike the ballot builtins, this one serves waves of either size. */
+CL_INLINE uint cl_ballot(cl_state* cl, bool choice) { return (ulong)__builtin_amdgcn_uicmp(choice, 0, 33) >> (cl_wave_lane() & 32); }
+
+/* OpenCL leaves the order open. */
+CL_INLINE void cl_end_exchange(cl_state* cl, uint site) {
+    if (cl_wave_lane() % 32 != cl_rank() % 32) cl_fault(cl, site, CL_ODD_SUBGROUPS, 0, 0);
 }
 #elif defined(cl_khr_subgroups) && defined(cl_khr_subgroup_shuffle) && defined(cl_intel_required_subgroup_size) && CL_GROUP_X + 0 > 0 && CL_GROUP_X % 32 == 0
 #undef CL_GROUP_ATTRIBUTE
