@@ -5,6 +5,8 @@
 //! | Word | Meaning |
 //! |---|---|
 //! | `gpu` | The device is a GPU. |
+//! | `name=TEXT`, `platform=TEXT` | Its name and its platform's, which must be no longer than the real ones. |
+//! | `units=N` | Its compute units. |
 //! | `group=N`, `local=N` | Its limits for a group's work-items and bytes of local memory. |
 //! | `kernel_group=N` | Each kernel's own limit for its work-items. |
 //! | `without=NAME` | It lacks this extension. |
@@ -14,10 +16,13 @@
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
+const CL_PLATFORM_NAME: u32 = 0x0902;
 const CL_DEVICE_TYPE: u32 = 0x1000;
+const CL_DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
 const CL_DEVICE_MAX_WORK_GROUP_SIZE: u32 = 0x1004;
 const CL_DEVICE_MAX_WORK_ITEM_SIZES: u32 = 0x1005;
 const CL_DEVICE_LOCAL_MEM_SIZE: u32 = 0x1023;
+const CL_DEVICE_NAME: u32 = 0x102B;
 const CL_DEVICE_PROFILE: u32 = 0x102E;
 const CL_DEVICE_EXTENSIONS: u32 = 0x1030;
 const CL_DEVICE_HOST_UNIFIED_MEMORY: u32 = 0x1035;
@@ -49,6 +54,8 @@ pub fn disguise_device(which: u32, value: usize) {
         match which {
             _ if value == 0 => {}
             CL_DEVICE_TYPE if has("gpu") => *number = CL_DEVICE_TYPE_GPU,
+            CL_DEVICE_NAME => rename("name", value),
+            CL_DEVICE_MAX_COMPUTE_UNITS if limit("units") < usize::MAX => *(value as *mut u32) = limit("units") as u32,
             CL_DEVICE_MAX_WORK_GROUP_SIZE => *number = limit("group").min(*number),
             CL_DEVICE_MAX_WORK_ITEM_SIZES => {
                 (0..3).for_each(|at| *number.add(at) = limit("group").min(*number.add(at)))
@@ -64,6 +71,24 @@ pub fn disguise_device(which: u32, value: usize) {
             _ => {}
         }
     }
+}
+
+/// The same for `clGetPlatformInfo`.
+pub fn disguise_platform(which: u32, value: usize) {
+    if which == CL_PLATFORM_NAME && value != 0 {
+        // SAFETY: the value of this query is a C string.
+        unsafe { rename("platform", value) }
+    }
+}
+
+/// Overwrites the C string at `text` with the value of `key`, if the pose has one, and spaces.
+unsafe fn rename(key: &str, text: usize) {
+    let Some(name) = values(key).next() else { return };
+    // SAFETY: the caller's promise.
+    let len = unsafe { CStr::from_ptr(text as *const c_char) }.count_bytes();
+    assert!(name.len() <= len, "`{name}` is longer than the real name");
+    // SAFETY: it has as many bytes.
+    unsafe { (text as *mut u8).copy_from(format!("{name:len$}").as_ptr(), len) }
 }
 
 /// The same for `clGetKernelWorkGroupInfo`.
