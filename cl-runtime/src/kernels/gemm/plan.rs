@@ -3,7 +3,7 @@
 use super::panels::PASS_ROWS;
 use super::problem::Problem;
 use super::profiles::{Profile, Variant};
-use super::schedule::{Schedule, add_parts};
+use super::schedule::{ADDING_ITEMS, Schedule, add_parts};
 use super::variants::{Kernel, Limits};
 use crate::prelude::*;
 use crate::{Error, Result};
@@ -40,7 +40,7 @@ impl<T: Float> Plan<T> {
         }
 
         let slots = units * variant.resident;
-        let part_depth = if variant.may_cut {
+        let part_depth = if variant.may_cut && limits.group_size >= ADDING_ITEMS {
             part_depth(tiles % slots, slots, k, variant.overhead).next_multiple_of(kernel.step)
         } else {
             k

@@ -108,3 +108,6 @@ pub(super) fn add_parts<T: Float>(scratch: &[T], c: &mut [T], problem: Problem, 
         update(&mut c[tile.origin(problem) + row * problem.c_row_stride..][..tile.cols], col, sum, T::ONE);
     }
 }
+
+/// The work-items in a group of [`add_parts`].
+pub(super) const ADDING_ITEMS: usize = 64;
