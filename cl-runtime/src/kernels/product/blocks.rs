@@ -51,19 +51,22 @@ fn multiply_blocks<F: Float, T: NumElement<Wide = F>, W: Weights<F>, U: NumEleme
     let (top, left, batch) = (global_id(0) * PASSES * PASS_ROWS, global_id(1) * PANELS * LANES, global_id(2));
     let (rows, cols) = ((product.m - top).min(PASSES * PASS_ROWS), (product.n - left).min(PANELS * LANES));
     let zero = Vector::<F, LANES>::splat(F::ZERO);
-    let mut sums = [[[zero; PASS_ROWS]; PANELS]; PASSES];
-    let (mut panels, mut lines) = ([[zero; DEPTH]; PANELS], [[F::ZERO; DEPTH]; PASS_ROWS]);
+    // These are flat, so that loops clear them. A store for each vector would take the driver seconds to build.
+    let mut sums = [zero; PASSES * PANELS * PASS_ROWS];
+    let (mut panels, mut lines) = ([zero; PANELS * DEPTH], [[F::ZERO; DEPTH]; PASS_ROWS]);
     for start in (0..product.k).step_by(DEPTH) {
         let depth = (product.k - start).min(DEPTH);
         for col in 0..cols {
             let first = product.b.at(batch, left + col, 0);
-            for (d, vector) in panels[col / LANES][..depth].iter_mut().enumerate() {
+            #[unroll(1)]
+            for (d, vector) in panels[col / LANES * DEPTH..][..depth].iter_mut().enumerate() {
                 vector[col % LANES] = in_row(b, first, product.b.col, start + d);
             }
         }
         for pass in 0..rows.div_ceil(PASS_ROWS) {
             for (row, line) in lines.iter_mut().enumerate() {
                 let first = product.a.at(batch, top + (pass * PASS_ROWS + row).min(rows - 1), start);
+                #[unroll(1)]
                 for (d, element) in line[..depth].iter_mut().enumerate() {
                     *element = a[first + d * product.a.col].to_wide();
                 }
@@ -71,17 +74,18 @@ fn multiply_blocks<F: Float, T: NumElement<Wide = F>, W: Weights<F>, U: NumEleme
             for panel in 0..cols.div_ceil(LANES) {
                 let mut own = [zero; PASS_ROWS];
                 for d in 0..depth {
-                    own = array::from_fn(|row| Vector::splat(lines[row][d]).mul_add(panels[panel][d], own[row]));
+                    own =
+                        array::from_fn(|row| Vector::splat(lines[row][d]).mul_add(panels[panel * DEPTH + d], own[row]));
                 }
                 for row in 0..PASS_ROWS {
-                    sums[pass][panel][row] += own[row];
+                    sums[(pass * PANELS + panel) * PASS_ROWS + row] += own[row];
                 }
             }
         }
     }
     for row in 0..rows {
         for col in 0..cols {
-            let sum = sums[row / PASS_ROWS][col / LANES][row % PASS_ROWS][col % LANES];
+            let sum = sums[(row / PASS_ROWS * PANELS + col / LANES) * PASS_ROWS + row % PASS_ROWS][col % LANES];
             product.finish(c, (bias, residual), [batch, top + row, left + col], sum, |sum| activation(sum));
         }
     }
