@@ -5,7 +5,7 @@ use super::lanes;
 use super::pass::{Pass, scaled, transform_lines};
 use super::tiles::{EACH, MOST_STAGES, Stages, transform_tiles};
 use crate::Result;
-use crate::kernels::fitting::{is_cpu, with_cooperating_items};
+use crate::kernels::fitting::{is_vector_cpu, with_cooperating_items};
 use crate::kernels::scratch::scratch;
 use crate::prelude::*;
 
@@ -74,7 +74,7 @@ pub(super) fn in_passes<T: FftFloat>(
     let fitting = queue.device().local_memory() / 4 * 3 / (EACH * size_of::<[T; 2]>());
     let group = 1 << most_items.min(MOST_GROUP).min(fitting).max(1).ilog2();
     let in_tiles = group >= 32 && len > EACH;
-    let in_lanes = !in_tiles && is_cpu(queue) && len > EACH;
+    let in_lanes = !in_tiles && is_vector_cpu(queue) && len > EACH;
     let radices = match in_tiles {
         false if in_lanes => factors(len, lanes::most_points::<T>(queue)),
         true if stride == 1 && len <= group * EACH => vec![len],

@@ -47,6 +47,37 @@ pub(super) const GPU: Profile = Profile {
     scratch_rate: 300.0,
 };
 
+/// No GPU of AMD or Intel has run these three. `resident` follows from the registers and local memory that their compilers
+/// report, and the rates are guesses from a unit's peak. AMD's driver counts a pair of RDNA's compute units as one.
+const RDNA: Profile = Profile {
+    variants: both_ways! {
+        "large rolled tiles" LargeRolledTiles: resident 8, rates 190.0 120.0, overhead 32;
+        "medium rolled tiles" MediumRolledTiles: resident 12, rates 160.0 80.0, overhead 32;
+        "small tiles" SmallTiles: resident 10, rates 125.0 40.0, overhead 32;
+    },
+    scratch_rate: 60.0,
+    ..GPU
+};
+
+const CDNA: Profile = Profile {
+    variants: both_ways! {
+        "large rolled tiles" LargeRolledTiles: resident 5, rates 80.0 35.0, overhead 32;
+        "medium rolled tiles" MediumRolledTiles: resident 7, rates 70.0 30.0, overhead 32;
+        "small tiles" SmallTiles: resident 7, rates 55.0 12.0, overhead 32;
+    },
+    scratch_rate: 150.0,
+    ..GPU
+};
+
+/// A compute unit is a vector engine of 8 lanes. Larger tiles spill.
+const ARC: Profile = Profile {
+    variants: both_ways! {
+        "medium rolled tiles" MediumRolledTiles: resident 1, rates 11.0 11.0, overhead 32;
+        "small tiles" SmallTiles: resident 1, rates 8.0 8.0, overhead 32;
+    },
+    ..RDNA
+};
+
 const CPU: Profile = Profile {
     variants: both_ways! {
         "panels" Panels: resident 1, rates 18.0 18.0, overhead 16;
@@ -68,7 +99,22 @@ const AVX512: Profile = Profile {
 const HOST: Profile =
     Profile { variants: both_ways! { "narrow panels" HostPanels: resident 1, rates 5.0 5.0, overhead 16; }, ..CPU };
 
-const PROFILES: &[(&str, Profile)] = &[("host", HOST), ("avx512", AVX512), ("cpu", CPU), ("", GPU)];
+/// Mesa's llvmpipe has no instruction for `mul_add`, and takes minutes to build the other kernels.
+const LLVMPIPE: Profile =
+    Profile { variants: both_ways! { "unfused panels" UnfusedPanels: resident 1, rates 0.1 0.1, overhead 16; }, ..CPU };
+
+/// A CPU's name may have its maker's, or its graphics', so CPUs come before those.
+const PROFILES: &[(&str, Profile)] = &[
+    ("host", HOST),
+    ("llvmpipe", LLVMPIPE),
+    ("avx512", AVX512),
+    ("cpu", CPU),
+    ("gfx9", CDNA),
+    ("gfx", RDNA),
+    ("Radeon", RDNA),
+    ("Intel", ARC),
+    ("", GPU),
+];
 
 impl Profile {
     pub fn of<T: Float>(device: &Device, limits: Limits) -> &'static Self {

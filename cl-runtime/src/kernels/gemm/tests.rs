@@ -64,7 +64,8 @@ fn check_kernel(queue: &Queue, shape: Shape) {
     }
 }
 
-const TILES: [Shape; 3] = [Shape::SmallTiles, Shape::MediumTiles, Shape::LargeTiles];
+const TILES: [Shape; 5] =
+    [Shape::SmallTiles, Shape::MediumTiles, Shape::LargeTiles, Shape::MediumRolledTiles, Shape::LargeRolledTiles];
 
 #[test]
 fn each_kernel_on_the_host_with_no_race() {

@@ -23,7 +23,8 @@ pub(super) const fn tile_sides(items: usize, blocks_down: usize, blocks_across: 
 type Factors<T, const DOWN: usize, const WIDE: usize> = ([Quad<T>; DOWN], [Quad<T>; WIDE]);
 
 /// Each of the `ITEMS` work-items has `DOWN` x `WIDE` blocks, and a slab covers `DEPTH` of `k`. `PLAIN`
-/// promises [`Problem::is_plain`], which takes the tests of the layout out of the loop.
+/// promises [`Problem::is_plain`], which takes the tests of the layout out of the loop. `ROLLED` keeps the loop over a
+/// slab a loop: the compilers of AMD and Intel would load all of an unrolled one's factors first, and spill them.
 #[cl_kernel(grid = schedule.groups() * ITEMS, group = ITEMS, link_late)]
 pub(super) fn gemm_tiles<
     T: Float,
@@ -35,6 +36,7 @@ pub(super) fn gemm_tiles<
     const B_RUNS: usize,
     const LINE: usize,
     const PLAIN: bool,
+    const ROLLED: bool,
 >(
     g: Group,
     a: &[T],
@@ -79,10 +81,18 @@ pub(super) fn gemm_tiles<
                 (a_feed.whole_share(a, step, false), b_feed.whole_share(b, step, false))
             }
         };
-        #[unroll]
-        for depth in 1..DEPTH {
-            accumulate(&mut sums, factors);
-            factors = read::<T, DOWN, WIDE>(&slabs[this][depth], rows, x, y);
+        if ROLLED {
+            #[unroll(1)]
+            for depth in 1..DEPTH {
+                accumulate(&mut sums, factors);
+                factors = read::<T, DOWN, WIDE>(&slabs[this][depth], rows, x, y);
+            }
+        } else {
+            #[unroll]
+            for depth in 1..DEPTH {
+                accumulate(&mut sums, factors);
+                factors = read::<T, DOWN, WIDE>(&slabs[this][depth], rows, x, y);
+            }
         }
         a_feed.stash(&mut slabs[next], 0, shares.0);
         b_feed.stash(&mut slabs[next], rows, shares.1);

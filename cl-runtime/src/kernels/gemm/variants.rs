@@ -17,12 +17,17 @@ pub(super) enum Shape {
     LargeTiles,
     MediumTiles,
     SmallTiles,
+    /// With a loop over each slab, for GPUs that have few registers.
+    LargeRolledTiles,
+    MediumRolledTiles,
     /// For 32 vector registers of 64 bytes.
     WidePanels,
     /// For 16 of 32 bytes.
     Panels,
     /// For 16 of 16 bytes, which is what the host is compiled for.
     HostPanels,
+    /// The same, but never with `mul_add`.
+    UnfusedPanels,
 }
 
 #[derive(Clone, Copy)]
@@ -40,14 +45,14 @@ pub(super) struct Kernel<T> {
 }
 
 macro_rules! tiles {
-    (items $items:literal, blocks $down:literal x $wide:literal, depth $depth:literal, plain $plain:literal) => {{
+    (items $items:literal, blocks $down:literal x $wide:literal, depth $depth:literal, plain $plain:literal, rolled $rolled:literal) => {{
         const SIDES: (usize, usize) = tile_sides($items, $down, $wide);
         const LINE: usize = SIDES.0 + SIDES.1 + PADDING;
         const RUNS: (usize, usize) = (SIDES.0 * $depth / (4 * $items), SIDES.1 * $depth / (4 * $items));
         Kernel {
-            launch: gemm_tiles::<T, $items, $down, $wide, $depth, { RUNS.0 }, { RUNS.1 }, LINE, false>,
+            launch: gemm_tiles::<T, $items, $down, $wide, $depth, { RUNS.0 }, { RUNS.1 }, LINE, false, $rolled>,
             plain: if $plain {
-                Some(gemm_tiles::<T, $items, $down, $wide, $depth, { RUNS.0 }, { RUNS.1 }, LINE, true>)
+                Some(gemm_tiles::<T, $items, $down, $wide, $depth, { RUNS.0 }, { RUNS.1 }, LINE, true, $rolled>)
             } else {
                 None
             },
@@ -76,23 +81,29 @@ macro_rules! panels {
 
 impl<T: Float> Kernel<T> {
     /// In the order of [`Shape`]. Being a constant, it instantiates only the kernels of the branch that it takes.
-    const ALL: [Self; 6] = if size_of::<T>() == 4 {
+    const ALL: [Self; 9] = if size_of::<T>() == 4 {
         [
-            tiles!(items 128, blocks 2 x 4, depth 8, plain true),
-            tiles!(items 128, blocks 2 x 2, depth 16, plain false),
-            tiles!(items 64, blocks 1 x 1, depth 16, plain false),
+            tiles!(items 128, blocks 2 x 4, depth 8, plain true, rolled false),
+            tiles!(items 128, blocks 2 x 2, depth 16, plain false, rolled false),
+            tiles!(items 64, blocks 1 x 1, depth 16, plain false, rolled false),
+            tiles!(items 128, blocks 2 x 2, depth 8, plain false, rolled true),
+            tiles!(items 128, blocks 1 x 2, depth 8, plain false, rolled true),
             panels!(lanes 16, vectors 4, panels 4, fused true),
             panels!(lanes 8, vectors 2, panels 4, fused true),
             panels!(lanes 4, vectors 2, panels 4, fused HOST_HAS_MUL_ADD),
+            panels!(lanes 4, vectors 2, panels 4, fused false),
         ]
     } else {
         [
-            tiles!(items 128, blocks 2 x 2, depth 8, plain false),
-            tiles!(items 128, blocks 1 x 2, depth 8, plain false),
-            tiles!(items 64, blocks 1 x 1, depth 8, plain false),
+            tiles!(items 128, blocks 2 x 2, depth 8, plain false, rolled false),
+            tiles!(items 128, blocks 1 x 2, depth 8, plain false, rolled false),
+            tiles!(items 64, blocks 1 x 1, depth 8, plain false, rolled false),
+            tiles!(items 128, blocks 1 x 2, depth 8, plain false, rolled true),
+            tiles!(items 64, blocks 1 x 1, depth 8, plain false, rolled true),
             panels!(lanes 8, vectors 4, panels 4, fused true),
             panels!(lanes 4, vectors 2, panels 4, fused true),
             panels!(lanes 2, vectors 2, panels 4, fused HOST_HAS_MUL_ADD),
+            panels!(lanes 2, vectors 2, panels 4, fused false),
         ]
     };
 

@@ -6,7 +6,7 @@
 use std::array;
 
 use super::{CHUNK, Inputs, Product, Weights};
-use crate::kernels::fitting::with_cooperating_items;
+use crate::kernels::fitting::{Strengths, with_cooperating_items};
 use crate::kernels::rows::{Line, Scaling, scaling_of, team_total};
 use crate::prelude::*;
 use crate::{NumElement, Result};
@@ -60,13 +60,15 @@ pub(super) fn launch<
     activation: A,
 ) -> Result<()> {
     let divides = |sizes: &[usize]| sizes.iter().all(|size| size.is_multiple_of(CHUNK));
-    let run = if W::LEN == 1 && divides(&[product.k, product.b.start, product.b.row]) { CHUNK } else { 1 };
+    let is_roomy = Strengths::of(queue.device()).has_roomy_subgroups;
+    let run = if W::LEN == 1 && is_roomy && divides(&[product.k, product.b.start, product.b.row]) { CHUNK } else { 1 };
     let alignment = if divides(&[product.a.start, product.a.row]) { CHUNK } else { 1 };
     let none = queue.zeros(0)?;
     let Norm { scale, shift, eps } = norm.unwrap_or(Norm { scale: &none, shift: &none, eps: F::ZERO });
     with_cooperating_items(queue, |most| {
         let has_enough = product.m * product.n >= MOST_RESULTS * TEAMS_PER_UNIT * queue.device().compute_units();
-        let shape = Shape { k: product.k, results: if has_enough { MOST_RESULTS } else { 1 }, run, alignment };
+        let results = if has_enough && is_roomy { MOST_RESULTS } else { 1 };
+        let shape = Shape { k: product.k, results, run, alignment };
         let teams = product.n.div_ceil(shape.results);
         let (kernel, items) = match most >= GROUP {
             true => (

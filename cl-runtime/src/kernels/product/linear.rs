@@ -3,7 +3,7 @@
 use super::few_rows::{self, Norm};
 use super::{Inputs, Product, Strides, Weights, multiply, unchanged};
 use crate::kernels::arguments::{check_eps, check_shape, same_shape};
-use crate::kernels::fitting::is_cpu;
+use crate::kernels::fitting::{Strengths, is_cpu};
 use crate::kernels::layer_norm;
 use crate::kernels::scratch::scratch;
 use crate::kernels::views::{reading, updating};
@@ -57,7 +57,7 @@ impl<'a, T: FloatElement, W: Weights<T::Wide>, U: NumElement<Wide = T::Wide>> Li
         Self { adds_to_out: true, ..self }
     }
 
-    /// Passes `x` through [`layer_norm`] first. For up to 8 rows on a GPU, that takes no launch of its own.
+    /// Passes `x` through [`layer_norm`] first. For up to 8 rows on a GPU other than Intel's, that takes no launch of its own.
     pub fn after_layer_norm(self, scale: &'a Buffer<T>, shift: &'a Buffer<T>, eps: T::Wide) -> Self {
         Self { norm: Some(Norm { scale, shift, eps }), ..self }
     }
@@ -146,7 +146,7 @@ impl<'a, T: FloatElement, W: Weights<T::Wide>, U: NumElement<Wide = T::Wide>> Li
         }
         let inputs = Inputs { a, b, bias: self.bias.unwrap_or(&no_bias), residual };
         let Some(norm) = self.norm else { return multiply(queue, inputs, c, product, activation) };
-        if few_rows::suits(&product) && !is_cpu(queue) {
+        if few_rows::suits(&product) && !is_cpu(queue) && Strengths::of(queue.device()).has_roomy_subgroups {
             return few_rows::launch(queue, inputs, c, product, Some(norm), activation);
         }
         let mut normalised = queue.zeros(m * k)?;

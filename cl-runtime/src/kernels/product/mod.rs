@@ -26,7 +26,7 @@ pub use linear::Linear;
 use sizes::{Product, Strides};
 pub use weights::{Block4, Block8, Weights};
 
-use super::fitting::is_cpu;
+use super::fitting::is_vector_cpu;
 use super::scratch::scratch;
 use super::wide::{as_type, is_half};
 use super::{MatrixLayout, gemm_strided};
@@ -64,7 +64,7 @@ fn multiply<
         const { if is_half::<T>() { Some(tiles::launch) } else { None } };
     match on_tensor_cores {
         _ if few_rows::suits(&product) => few_rows::launch(queue, inputs, c, product, None, activation),
-        _ if is_cpu(queue) && size_of::<F>() == 4 => blocks::launch(queue, inputs, c, product, activation),
+        _ if is_vector_cpu(queue) && size_of::<F>() == 4 => blocks::launch(queue, inputs, c, product, activation),
         Some(launch) if queue.device().has_tensor_cores() => launch(queue, inputs, c, product, activation),
         _ => by_gemm(queue, inputs, c, product, activation),
     }

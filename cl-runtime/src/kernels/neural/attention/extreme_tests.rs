@@ -56,7 +56,8 @@ impl Case {
         Vec::from_iter((0..size).map(|col| sum(col) / total))
     }
 
-    fn check<T: Float>(&self, q: &Queue, plan: Plan, sizes @ [queries, keys, size]: Sizes) {
+    /// Without a plan, the device picks its kernel.
+    fn check<T: Float>(&self, q: &Queue, plan: Option<Plan>, sizes @ [queries, keys, size]: Sizes) {
         let config = AttentionConfig::new(1, HEADS, queries, size).key_len(keys).scale(self.scale);
         let config = config.mask(AttentionMask::CausalFromEnd);
         config.check::<T>().unwrap();
@@ -65,7 +66,12 @@ impl Case {
             upload::<T>(q, &Vec::from_iter(numbers.iter().map(|number| number * self.units[at])))
         });
         let mut out = q.upload(&vec![T::NAN; query.len()]).unwrap();
-        plan.kernel()(q, &query, &key, &value, &q.zeros(0).unwrap(), &mut out, config.problem()).unwrap();
+        match plan {
+            Some(plan) => {
+                plan.kernel()(q, &query, &key, &value, &q.zeros(0).unwrap(), &mut out, config.problem()).unwrap()
+            }
+            None => super::attention(q, &query, &key, &value, &mut out, &config).unwrap(),
+        }
 
         let unit = self.units[2];
         let finite_values = Vec::from_iter(self.value.iter().copied().filter(|value| value.is_finite()));
@@ -123,7 +129,7 @@ fn cases<T: Float>(sizes @ [_, keys, size]: Sizes) -> Vec<Case> {
 
 fn check<T: Float>(queues: &[Queue], plan: Plan, sizes: Sizes) {
     for case in cases::<T>(sizes) {
-        queues.iter().for_each(|q| case.check::<T>(q, plan, sizes));
+        queues.iter().for_each(|q| case.check::<T>(q, Some(plan), sizes));
     }
 }
 
@@ -132,7 +138,7 @@ fn check_large(plan: Plan, sizes: Sizes) {
     for q in host_and_gpu() {
         for case in cases::<f32>(sizes) {
             if !q.is_host() || ["all scores are the least", "a false -inf", "a hidden NaN"].contains(&case.name) {
-                case.check::<f32>(&q, plan, sizes);
+                case.check::<f32>(&q, Some(plan), sizes);
             }
         }
     }
@@ -142,6 +148,18 @@ fn check_large(plan: Plan, sizes: Sizes) {
 fn serial() {
     check::<f32>(&queues(), Plan::Serial, [5, 67, 35]);
     check::<f64>(&queues(), Plan::Serial, [7, 5, 3]);
+}
+
+/// On a CPU that is the kernel in lanes, here with two strips and two blocks of keys.
+#[test]
+fn what_the_device_picks() {
+    let ([_, device], sizes) = (queues(), [19, 67, 5]);
+    cases::<f32>(sizes).iter().for_each(|case| case.check::<f32>(&device, None, sizes));
+}
+
+#[test]
+fn lean_tiles() {
+    check_large(Plan::Lean, [5, 6, 3]);
 }
 
 #[test]

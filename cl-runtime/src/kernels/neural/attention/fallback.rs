@@ -23,12 +23,12 @@ pub(super) fn may_overflow<T: Float>(query: T, key: T, head_size: usize) -> bool
     !(query * key * (2 * head_size).cast::<T>()).is_finite()
 }
 
-/// The columns that are made from one pass over the keys.
-const COLUMNS: usize = 32;
+/// The columns that a CPU makes from one pass over the keys: too many to unroll, which would double the time to build.
+pub(super) const CPU_COLUMNS: usize = 256;
 
-/// Fills `out` with the whole result of a head's query `row`.
+/// Fills `out` with the whole result of a head's query `row`, `COLUMNS` from each pass over the keys.
 #[cl_fn]
-pub(super) fn attend_whole<T: Float, S: NumElement<Wide = T>>(
+pub(super) fn attend_whole<T: Float, S: NumElement<Wide = T>, const COLUMNS: usize>(
     inputs: [&[S]; 3],
     out: &mut [S],
     problem: Problem<T>,

@@ -19,6 +19,7 @@ mod views;
 mod weights;
 
 use crate::kernels::arguments::check_shape;
+use crate::kernels::fitting::Strengths;
 use crate::prelude::*;
 use crate::{Device, FloatElement, Result};
 pub use backward::{AttentionGrads, attention_backward};
@@ -65,14 +66,16 @@ enum Plan {
     Wide,
     /// 32 by 64, with half as many sums for each work-item, and any head size.
     Small,
+    /// 64 by 64, with half as many sums again, for GPUs with few registers.
+    Lean,
     Serial,
 }
 
 impl Plan {
     /// A group may have `items` work-items.
     fn choose<T: Float>(device: &Device, items: usize, problem: &Problem<T>) -> Self {
-        let fits = |quads, height, width| {
-            tiles::items(quads, height, width) <= items
+        let fits = |quads, runs, height, width| {
+            tiles::items(quads, runs, height, width) <= items
                 && tiles::local_elements(height, width) * size_of::<T>() < device.local_memory()
         };
         let (large, height, width) =
@@ -82,9 +85,12 @@ impl Plan {
             && problem.is_aligned_to(4)
             && problem.query_len > height / 2
             && 2 * tiles::groups(problem, height, width) >= device.compute_units();
-        if suits_large && fits(2, height, width) {
+        let has_many_registers = Strengths::of(device).has_many_registers;
+        if !has_many_registers && fits(1, 1, 64, 64) {
+            Self::Lean
+        } else if has_many_registers && suits_large && fits(2, 2, height, width) {
             large
-        } else if fits(1, 32, 64) {
+        } else if fits(1, 2, 32, 64) {
             Self::Small
         } else {
             Self::Serial
@@ -93,9 +99,10 @@ impl Plan {
 
     fn kernel<T: Float>(self) -> Kernel<T> {
         match self {
-            Self::Tall => tiles::launch::<T, 2, { 128 + PADDING }, { 64 + PADDING }, true>,
-            Self::Wide => tiles::launch::<T, 2, { 64 + PADDING }, { 128 + PADDING }, true>,
-            Self::Small => tiles::launch::<T, 1, { 32 + PADDING }, { 64 + PADDING }, false>,
+            Self::Tall => tiles::launch::<T, 2, 2, 8, { 128 + PADDING }, { 64 + PADDING }, true>,
+            Self::Wide => tiles::launch::<T, 2, 2, 8, { 64 + PADDING }, { 128 + PADDING }, true>,
+            Self::Small => tiles::launch::<T, 1, 2, 8, { 32 + PADDING }, { 64 + PADDING }, false>,
+            Self::Lean => tiles::launch::<T, 1, 1, 4, { 64 + PADDING }, { 64 + PADDING }, false>,
             Self::Serial => serial::attend_serially::<T, T>,
         }
     }

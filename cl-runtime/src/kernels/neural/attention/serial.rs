@@ -1,7 +1,7 @@
 //! Attention with no barrier or local memory, for a few queries on a CPU. A work-item makes one query's result.
 
 use super::config::Problem;
-use super::fallback::{self, largest_finite, may_overflow};
+use super::fallback::{self, CPU_COLUMNS, largest_finite, may_overflow};
 use crate::NumElement;
 use crate::prelude::*;
 
@@ -60,7 +60,7 @@ pub(super) fn attend_serially<T: Float, S: NumElement<Wide = T>>(
         }
     }
     if !is_finite {
-        fallback::attend_whole(inputs, out, problem, (head, row));
+        fallback::attend_whole::<T, S, CPU_COLUMNS>(inputs, out, problem, (head, row));
     }
 }
 

@@ -9,14 +9,13 @@ use crate::prelude::*;
 pub(super) const DEPTH: usize = 8;
 /// Elements added to each row of a slab, so that transposing stores fall in different banks.
 pub(super) const PADDING: usize = 4;
-/// A work-item's columns, in two runs of 4 that lie half a tile apart.
-pub(super) const COLUMNS: usize = 8;
 
 pub(super) type Quad<T> = Vector<T, 4>;
 pub(super) type Slab<T, const ROW: usize> = [[T; ROW]; DEPTH];
 /// A number for each of a work-item's queries, which come in runs of 4.
 pub(super) type Column<T, const QUADS: usize> = [Quad<T>; QUADS];
-pub(super) type Sums<T, const QUADS: usize> = [Column<T, QUADS>; COLUMNS];
+/// A work-item's columns come in runs of 4 too, which are spread evenly over the tile.
+pub(super) type Sums<T, const QUADS: usize, const COLUMNS: usize> = [Column<T, QUADS>; COLUMNS];
 /// A work-item's part of a slab on its way to local memory. The second is unused where one covers the slab.
 pub(super) type Share<T> = [Quad<T>; 2];
 
@@ -49,10 +48,10 @@ pub(super) fn write<T: Float, const RUNS: usize, const ROW: usize>(
 }
 
 #[cl_fn]
-pub(super) fn add_products<T: Float, const QUADS: usize>(
-    sums: &mut Sums<T, QUADS>,
+pub(super) fn add_products<T: Float, const QUADS: usize, const RUNS: usize, const COLUMNS: usize>(
+    sums: &mut Sums<T, QUADS, COLUMNS>,
     left: Column<T, QUADS>,
-    right: [Quad<T>; 2],
+    right: [Quad<T>; RUNS],
 ) {
     #[unroll]
     for col in 0..COLUMNS {
@@ -102,6 +101,18 @@ pub(super) fn fetch_rows<T: Float, const ALIGNED: bool>(rows: [&[T]; 2], slab: u
     [quad_at::<T, ALIGNED>(rows[0], at), quad_at::<T, ALIGNED>(rows[1], at)]
 }
 
+/// The quads of a share that are in use.
+#[cl_fn]
+fn parts<const ROW: usize>(items: usize) -> usize {
+    (2 * (ROW - PADDING)).div_ceil(items)
+}
+
+/// Whether a slab has too few quads for this work-item to get one.
+#[cl_fn]
+fn is_spare<const ROW: usize>(item: usize, items: usize) -> bool {
+    items > 2 * (ROW - PADDING) && item >= 2 * (ROW - PADDING)
+}
+
 #[cl_fn]
 pub(super) fn stash_transposed<T: Float, const ROW: usize>(
     slab: &mut Slab<T, ROW>,
@@ -109,7 +120,10 @@ pub(super) fn stash_transposed<T: Float, const ROW: usize>(
     (item, items): (usize, usize),
 ) {
     #[unroll]
-    for part in 0..2 * (ROW - PADDING) / items {
+    for part in 0..parts::<ROW>(items) {
+        if is_spare::<ROW>(item, items) {
+            break;
+        }
         #[unroll]
         for lane in 0..4 {
             slab[item % 2 * 4 + lane][(item + part * items) / 2] = share[part][lane];
@@ -144,7 +158,10 @@ pub(super) fn stash_values<T: Float, const ROW: usize>(
     (item, items): (usize, usize),
 ) {
     #[unroll]
-    for part in 0..2 * (ROW - PADDING) / items {
+    for part in 0..parts::<ROW>(items) {
+        if is_spare::<ROW>(item, items) {
+            break;
+        }
         let (row, col) = value_position::<ROW>(part, (item, items));
         share[part].store(&mut slab[row], col);
     }

@@ -89,7 +89,7 @@ fn repair<F: Float, T: NumElement<Wide = F>>(
     let (row, head) = (global_id(0), global_id(1));
     if notes[head * notes_per_head(problem.query_len) + row][0].is_nan() {
         let line = &mut out[problem.out_start(head, row)..][..problem.head_size];
-        fallback::attend_whole([query, key, value], line, problem.of_head(key_lens, head), (head, row));
+        fallback::attend_whole::<F, T, 32>([query, key, value], line, problem.of_head(key_lens, head), (head, row));
     }
 }
 

@@ -42,6 +42,13 @@ fn small_tiles() {
 }
 
 #[test]
+fn lean_tiles() {
+    check(Plan::Lean, AttentionConfig::new(1, 1, 67, 9).key_len(70).mask(AttentionMask::CausalFromEnd));
+    check(Plan::Lean, AttentionConfig::new(1, 1, 2, 67).key_len(3));
+    check(Plan::Lean, AttentionConfig::new(1, 1, 2, 3).key_len(460));
+}
+
+#[test]
 fn teams() {
     let q = &Queue::host_checked();
     let config = AttentionConfig::new(1, 1, 2, 72).key_len(131).mask(AttentionMask::CausalFromEnd);

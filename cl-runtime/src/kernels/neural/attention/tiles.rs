@@ -6,17 +6,17 @@
 
 use super::config::Problem;
 use super::fallback::{self, largest_finite, may_overflow};
-use super::slabs::{COLUMNS, DEPTH, PADDING, Quad, Slab, add_products, read, run_start, write};
+use super::slabs::{DEPTH, PADDING, Quad, Slab, add_products, read, run_start, write};
 use super::slabs::{fetch_rows, fetch_values, rows_to_fetch, stash_transposed, stash_values, value_position};
 use super::splits::{self, Norm};
 use super::weights::{combine, largest_score, mask, powers, raise_peaks, rescale, store};
 use crate::Result;
 use crate::prelude::*;
 
-/// The work-items of a group, if each has `quads` runs of 4 queries.
+/// The work-items of a group, if each has `quads` runs of 4 queries and `runs` runs of 4 columns.
 #[cl_fn]
-pub(super) const fn items(quads: usize, height: usize, width: usize) -> usize {
-    height / (4 * quads) * (width / COLUMNS)
+pub(super) const fn items(quads: usize, runs: usize, height: usize, width: usize) -> usize {
+    height / (4 * quads) * (width / (4 * runs))
 }
 
 pub(super) const fn local_elements(height: usize, width: usize) -> usize {
@@ -29,7 +29,17 @@ pub(super) fn groups<T>(problem: &Problem<T>, height: usize, width: usize) -> us
 
 /// `LEFT` and `RIGHT` are a tile's queries and keys, each with the padding. `ALIGNED` promises that every row starts and ends
 /// at a multiple of 4.
-pub(super) fn launch<T: Float, const QUADS: usize, const LEFT: usize, const RIGHT: usize, const ALIGNED: bool>(
+///
+/// `COLUMNS` is `4 * RUNS`. One run is for GPUs with few registers, so there the loops over a slab are not unrolled either.
+pub(super) fn launch<
+    T: Float,
+    const QUADS: usize,
+    const RUNS: usize,
+    const COLUMNS: usize,
+    const LEFT: usize,
+    const RIGHT: usize,
+    const ALIGNED: bool,
+>(
     queue: &Queue,
     query: &Buffer<T>,
     key: &Buffer<T>,
@@ -45,19 +55,21 @@ pub(super) fn launch<T: Float, const QUADS: usize, const LEFT: usize, const RIGH
     } else {
         1
     };
-    let grid = [groups * items(QUADS, height, width), splits];
+    let grid = [groups * items(QUADS, RUNS, height, width), splits];
     splits::run(queue, [query, key, value], key_lens, out, problem, splits, |out, norms| {
-        attend_in_tiles::<T, QUADS, LEFT, RIGHT, ALIGNED>(
+        attend_in_tiles::<T, QUADS, RUNS, COLUMNS, LEFT, RIGHT, ALIGNED>(
             queue, grid, query, key, value, key_lens, out, norms, problem, slabs,
         )
     })
 }
 
 /// The groups along dimension 1 split the keys among them, and each has its own part of `out` and of `norms`.
-#[cl_kernel(group = items(QUADS, LEFT - PADDING, RIGHT - PADDING), link_late)]
+#[cl_kernel(group = items(QUADS, RUNS, LEFT - PADDING, RIGHT - PADDING), link_late)]
 pub(super) fn attend_in_tiles<
     T: Float,
     const QUADS: usize,
+    const RUNS: usize,
+    const COLUMNS: usize,
     const LEFT: usize,
     const RIGHT: usize,
     const ALIGNED: bool,
@@ -76,7 +88,7 @@ pub(super) fn attend_in_tiles<
     let right = g.local::<[Slab<T, RIGHT>; 2]>();
     let weights = g.local::<[[T; LEFT]; RIGHT]>();
     let (height, width, size) = (LEFT - PADDING, RIGHT - PADDING, problem.head_size);
-    let (item, items, across) = (g.local_id(0), items(QUADS, height, width), width / COLUMNS);
+    let (item, items, across) = (g.local_id(0), items(QUADS, RUNS, height, width), width / (4 * RUNS));
     // Neighbours in both directions are close in id, so they read the same addresses, which is one access.
     let (x, y) = (item / 16 % (across / 8) * 8 + item / 2 % 8, item / (2 * across) * 2 + item % 2);
 
@@ -111,20 +123,30 @@ pub(super) fn attend_in_tiles<
 
         // Loads from global memory are issued a slab ahead, and a slab's last products hide the wait after its barrier.
         let mut scores = [zeros; COLUMNS];
-        let mut factors = (read::<T, QUADS, LEFT>(&left[0][0], y), read::<T, 2, RIGHT>(&right[0][0], x));
+        let mut factors = (read::<T, QUADS, LEFT>(&left[0][0], y), read::<T, RUNS, RIGHT>(&right[0][0], x));
         for slab in 0..slabs {
             let (now, next) = (slab % 2, 1 - slab % 2);
             let shares =
                 (fetch_rows::<T, ALIGNED>(queries, slab + 1, item), fetch_rows::<T, ALIGNED>(keys, slab + 1, item));
-            #[unroll]
-            for step in 1..DEPTH {
-                add_products(&mut scores, factors.0, factors.1);
-                factors = (read::<T, QUADS, LEFT>(&left[now][step], y), read::<T, 2, RIGHT>(&right[now][step], x));
+            if RUNS == 1 {
+                #[unroll(1)]
+                for line in 1..DEPTH {
+                    add_products(&mut scores, factors.0, factors.1);
+                    factors =
+                        (read::<T, QUADS, LEFT>(&left[now][line], y), read::<T, RUNS, RIGHT>(&right[now][line], x));
+                }
+            } else {
+                #[unroll]
+                for step in 1..DEPTH {
+                    add_products(&mut scores, factors.0, factors.1);
+                    factors =
+                        (read::<T, QUADS, LEFT>(&left[now][step], y), read::<T, RUNS, RIGHT>(&right[now][step], x));
+                }
             }
             stash_transposed(&mut left[next], shares.0, (item, items));
             stash_transposed(&mut right[next], shares.1, (item, items));
             g.barrier();
-            let ahead = (read::<T, QUADS, LEFT>(&left[next][0], y), read::<T, 2, RIGHT>(&right[next][0], x));
+            let ahead = (read::<T, QUADS, LEFT>(&left[next][0], y), read::<T, RUNS, RIGHT>(&right[next][0], x));
             add_products(&mut scores, factors.0, factors.1);
             factors = ahead;
         }
@@ -136,7 +158,12 @@ pub(super) fn attend_in_tiles<
             #[unroll]
             for i in 0..4 * QUADS {
                 let seen = problem.seen_by(top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4);
-                mask::<T, QUADS, RIGHT>(&mut scores, i, seen.saturating_sub(tile * width).min(width) as u32, x);
+                mask::<T, QUADS, RUNS, COLUMNS, RIGHT>(
+                    &mut scores,
+                    i,
+                    seen.saturating_sub(tile * width).min(width) as u32,
+                    x,
+                );
             }
         }
         g.barrier();
@@ -152,7 +179,7 @@ pub(super) fn attend_in_tiles<
         #[unroll]
         for col in 0..COLUMNS {
             let column = powers(scores[col], peaks);
-            write(&mut weights[run_start::<2, RIGHT>(x, col / 4) + col % 4], y, column);
+            write(&mut weights[run_start::<RUNS, RIGHT>(x, col / 4) + col % 4], y, column);
             #[unroll]
             for quad in 0..QUADS {
                 tile_totals[quad] += column[quad];
@@ -164,31 +191,44 @@ pub(super) fn attend_in_tiles<
         }
         g.barrier();
 
-        let mut factors = (read::<T, QUADS, LEFT>(&weights[0], y), read::<T, 2, RIGHT>(&right[0][0], x));
+        let mut factors = (read::<T, QUADS, LEFT>(&weights[0], y), read::<T, RUNS, RIGHT>(&right[0][0], x));
         #[unroll(1)]
         for slab in 0..(RIGHT - PADDING) / DEPTH {
             let (now, next) = (slab % 2, 1 - slab % 2);
             value_at += DEPTH * pitch;
             let share = fetch_values::<T, RIGHT, ALIGNED>(value, value_at, pitch, items);
-            #[unroll]
-            for step in 1..DEPTH {
-                add_products(&mut sums, factors.0, factors.1);
-                factors = (
-                    read::<T, QUADS, LEFT>(&weights[slab * DEPTH + step], y),
-                    read::<T, 2, RIGHT>(&right[now][step], x),
-                );
+            if RUNS == 1 {
+                #[unroll(1)]
+                for line in 1..DEPTH {
+                    add_products(&mut sums, factors.0, factors.1);
+                    factors = (
+                        read::<T, QUADS, LEFT>(&weights[slab * DEPTH + line], y),
+                        read::<T, RUNS, RIGHT>(&right[now][line], x),
+                    );
+                }
+            } else {
+                #[unroll]
+                for step in 1..DEPTH {
+                    add_products(&mut sums, factors.0, factors.1);
+                    factors = (
+                        read::<T, QUADS, LEFT>(&weights[slab * DEPTH + step], y),
+                        read::<T, RUNS, RIGHT>(&right[now][step], x),
+                    );
+                }
             }
             stash_values(&mut right[next], share, (item, items));
             g.barrier();
             let ahead =
-                (read::<T, QUADS, LEFT>(&weights[(slab + 1) * DEPTH], y), read::<T, 2, RIGHT>(&right[next][0], x));
+                (read::<T, QUADS, LEFT>(&weights[(slab + 1) * DEPTH], y), read::<T, RUNS, RIGHT>(&right[next][0], x));
             add_products(&mut sums, factors.0, factors.1);
             factors = ahead;
         }
         g.barrier();
     }
 
-    if largest_product.is_infinite() && products_may_overflow::<T, LEFT, RIGHT>(query, key, problem, (head, top), x) {
+    if largest_product.is_infinite()
+        && products_may_overflow::<T, RUNS, LEFT, RIGHT>(query, key, problem, (head, top), x)
+    {
         totals = [Quad::<T>::splat(T::NAN); QUADS];
     }
     write(&mut left[x % 2][x / 2], y, totals);
@@ -202,7 +242,8 @@ pub(super) fn attend_in_tiles<
         if row < problem.query_len {
             let (at, total) = ((split * problem.heads + head) * problem.query_len + row, totals[i / 4][i % 4]);
             let start = if splits > 1 { at * size } else { problem.out_start(head, row) };
-            let is_sound = store::<T, QUADS, RIGHT>(&mut out[start..][first_col..size], &sums, i, total, x);
+            let is_sound =
+                store::<T, QUADS, RUNS, COLUMNS, RIGHT>(&mut out[start..][first_col..size], &sums, i, total, x);
             unsound |= u32::from(!is_sound) << i;
             if splits > 1 && x == 0 && first_col == 0 {
                 norms[at] = [peaks[i / 4][i % 4], total];
@@ -212,10 +253,10 @@ pub(super) fn attend_in_tiles<
 
     // The results of splits are tested when they are blended.
     if unsound != 0 && splits == 1 {
-        for part in 0..2 * 4 * QUADS {
-            let (i, run) = (part / 2, part % 2);
+        for part in 0..RUNS * 4 * QUADS {
+            let (i, run) = (part / RUNS, part % RUNS);
             let row = top + run_start::<QUADS, LEFT>(y, i / 4) + i % 4;
-            let col = first_col + run_start::<2, RIGHT>(x, run);
+            let col = first_col + run_start::<RUNS, RIGHT>(x, run);
             if unsound >> i & 1 == 1 && col < size {
                 let line = &mut out[problem.out_start(head, row)..][col..size.min(col + 4)];
                 fallback::attend::<T, T, T, 4>(inputs, line, problem, (head, row), col);
@@ -226,7 +267,7 @@ pub(super) fn attend_in_tiles<
 
 /// Whether the dot product of a query of the group with a key of the work-item could overflow. `key` is the head's.
 #[cl_fn]
-fn products_may_overflow<T: Float, const LEFT: usize, const RIGHT: usize>(
+fn products_may_overflow<T: Float, const RUNS: usize, const LEFT: usize, const RIGHT: usize>(
     query: &[T],
     key: &[T],
     problem: Problem<T>,
@@ -235,12 +276,12 @@ fn products_may_overflow<T: Float, const LEFT: usize, const RIGHT: usize>(
 ) -> bool {
     let (size, bottom) = (problem.head_size, (top + LEFT - PADDING).min(problem.query_len));
     let seen = problem.seen_by(bottom - 1);
-    let (mut first, mut largest_key) = (run_start::<2, RIGHT>(x, 0), T::ZERO);
+    let (mut first, mut largest_key) = (run_start::<RUNS, RIGHT>(x, 0), T::ZERO);
     while first < seen {
         for row in first..seen.min(first + 4) {
             largest_key = largest_key.max(largest_finite(&key[row * problem.key.pitch..][..size]));
         }
-        first += (RIGHT - PADDING) / 2;
+        first += (RIGHT - PADDING) / RUNS;
     }
     let queries =
         (top..bottom).map(|row| largest_finite(&problem.queries(query, head)[row * problem.query.pitch..][..size]));

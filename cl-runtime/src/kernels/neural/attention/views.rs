@@ -3,7 +3,7 @@
 use super::config::{Problem, Rows};
 use super::{AttentionConfig, AttentionMask, Plan, decode, lanes, serial, tensor};
 use crate::kernels::arguments::{check_shape, same_shape};
-use crate::kernels::fitting::{has_fast_ballots, is_cpu, with_cooperating_items};
+use crate::kernels::fitting::{has_fast_ballots, is_cpu, is_vector_cpu, with_cooperating_items};
 use crate::kernels::tensor::has_room;
 use crate::kernels::views::{reading, updating};
 use crate::kernels::wide::{as_type, as_type_mut, in_wide_type, is_half};
@@ -147,13 +147,16 @@ fn run_in_place<F: Float, T: NumElement<Wide = F>>(
 ) -> Option<Result<()>> {
     let (device, has_few) = (queue.device(), problem.query_len <= FEW_QUERIES);
     if is_cpu(queue) {
-        let in_lanes = !has_few && lanes::local_bytes::<F>(problem.head_size) <= device.local_memory() / 2;
-        let kernel = if in_lanes { lanes::attend_in_lanes::<F, T> } else { serial::attend_serially::<F, T> };
-        return Some(kernel(queue, query, key, value, key_lens, out, problem));
+        let strips = if has_few || !is_vector_cpu(queue) { 0 } else { lanes::strips(device, &problem) };
+        return Some(match strips {
+            0 => serial::attend_serially(queue, query, key, value, key_lens, out, problem),
+            _ => lanes::attend_in_lanes(queue, query, key, value, key_lens, out, problem, strips),
+        });
     }
     let is_spread = problem.heads * problem.query_len >= device.compute_units() || problem.key_len <= MOST_UNSPLIT_KEYS;
     let suits_teams = problem.is_aligned_to(decode::RUN) && problem.head_size <= decode::MOST_HEAD_SIZE;
-    if has_few && (is_spread || is_half::<T>()) && suits_teams && has_fast_ballots(queue) {
+    let has_teams = has_fast_ballots(queue) && device.max_group_size() >= decode::GROUP;
+    if has_few && (is_spread || is_half::<T>()) && suits_teams && has_teams {
         return Some(decode::attend_by_teams(queue, query, key, value, key_lens, out, problem, problem.head_size));
     }
     let on_tensor_cores: Option<Run<T, F>> =

@@ -1,11 +1,14 @@
 //! The softmax of a tile, in a work-item's registers: from scores to weights, and from weighted sums to results.
 
-use super::slabs::{COLUMNS, Column, Quad, Slab, Sums, read, run_start};
+use super::slabs::{Column, Quad, Slab, Sums, read, run_start};
 use crate::prelude::*;
 
 /// The greatest magnitude among the scores, or `largest` if that is greater.
 #[cl_fn]
-pub(super) fn largest_score<T: Float, const QUADS: usize>(mut largest: T, scores: &Sums<T, QUADS>) -> T {
+pub(super) fn largest_score<T: Float, const QUADS: usize, const COLUMNS: usize>(
+    mut largest: T,
+    scores: &Sums<T, QUADS, COLUMNS>,
+) -> T {
     #[unroll]
     for i in 0..COLUMNS * QUADS {
         let [a, b, c, d] = scores[i / QUADS][i % QUADS].to_array();
@@ -16,9 +19,9 @@ pub(super) fn largest_score<T: Float, const QUADS: usize>(mut largest: T, scores
 
 /// The greatest score of each query, counting its `peaks` so far.
 #[cl_fn]
-pub(super) fn raise_peaks<T: Float, const QUADS: usize>(
+pub(super) fn raise_peaks<T: Float, const QUADS: usize, const COLUMNS: usize>(
     mut peaks: Column<T, QUADS>,
-    scores: &Sums<T, QUADS>,
+    scores: &Sums<T, QUADS, COLUMNS>,
 ) -> Column<T, QUADS> {
     #[unroll]
     for col in 0..COLUMNS {
@@ -62,15 +65,15 @@ pub(super) fn combine<T: Float, const QUADS: usize, const ROW: usize, const PEAK
 
 /// Hides from the work-item's query `i` the keys of the tile from the `seen`th on.
 #[cl_fn]
-pub(super) fn mask<T: Float, const QUADS: usize, const ROW: usize>(
-    scores: &mut Sums<T, QUADS>,
+pub(super) fn mask<T: Float, const QUADS: usize, const RUNS: usize, const COLUMNS: usize, const ROW: usize>(
+    scores: &mut Sums<T, QUADS, COLUMNS>,
     i: usize,
     seen: u32,
     x: usize,
 ) {
     #[unroll]
     for col in 0..COLUMNS {
-        if (run_start::<2, ROW>(x, col / 4) + col % 4) as u32 >= seen {
+        if (run_start::<RUNS, ROW>(x, col / 4) + col % 4) as u32 >= seen {
             scores[col][i / 4][i % 4] = T::NEG_INFINITY;
         }
     }
@@ -90,7 +93,10 @@ pub(super) fn powers<T: Float, const QUADS: usize>(
 }
 
 #[cl_fn]
-pub(super) fn rescale<T: Float, const QUADS: usize>(sums: &mut Sums<T, QUADS>, factors: Column<T, QUADS>) {
+pub(super) fn rescale<T: Float, const QUADS: usize, const COLUMNS: usize>(
+    sums: &mut Sums<T, QUADS, COLUMNS>,
+    factors: Column<T, QUADS>,
+) {
     #[unroll]
     for i in 0..COLUMNS * QUADS {
         sums[i / QUADS][i % QUADS] *= factors[i % QUADS];
@@ -100,9 +106,9 @@ pub(super) fn rescale<T: Float, const QUADS: usize>(sums: &mut Sums<T, QUADS>, f
 /// Writes the results of the work-item's query `i` to what there is of its columns in `line`. Returns whether
 /// they are finite and have any weight.
 #[cl_fn]
-pub(super) fn store<T: Float, const QUADS: usize, const ROW: usize>(
+pub(super) fn store<T: Float, const QUADS: usize, const RUNS: usize, const COLUMNS: usize, const ROW: usize>(
     line: &mut [T],
-    sums: &Sums<T, QUADS>,
+    sums: &Sums<T, QUADS, COLUMNS>,
     i: usize,
     total: T,
     x: usize,
@@ -110,8 +116,8 @@ pub(super) fn store<T: Float, const QUADS: usize, const ROW: usize>(
     let factor = total.recip();
     let mut is_sound = total > T::ZERO;
     #[unroll]
-    for run in 0..2 {
-        let (at, mut quad) = (run_start::<2, ROW>(x, run), Quad::<T>::splat(T::ZERO));
+    for run in 0..RUNS {
+        let (at, mut quad) = (run_start::<RUNS, ROW>(x, run), Quad::<T>::splat(T::ZERO));
         #[unroll]
         for lane in 0..4 {
             quad[lane] = if total == T::ZERO { T::ZERO } else { sums[4 * run + lane][i / 4][i % 4] * factor };

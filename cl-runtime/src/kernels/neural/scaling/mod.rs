@@ -19,7 +19,7 @@ mod summarize;
 #[cfg(test)]
 mod tests;
 
-use crate::kernels::fitting::with_cooperating_items;
+use crate::kernels::fitting::{Strengths, with_cooperating_items};
 use crate::prelude::*;
 use crate::{Device, Result};
 pub(super) use apply::apply;
@@ -83,6 +83,7 @@ impl Plan {
             ..=staged::MOST_COLS if group >= 256 && staged::TILE * element_bytes < device.local_memory() => {
                 Self::Staged
             }
+            _ if group >= 256 && !Strengths::of(device).has_roomy_subgroups => Self::TwoPasses,
             ..=512 if group >= 256 => Self::Short,
             ..=8192 if group >= 256 => Self::Long { group: 256 },
             ..=4096 => Self::Serial,
