@@ -1,4 +1,4 @@
-//! The processor time that the driver takes to build each standard kernel, at sizes that reach each of its variants.
+//! The processor time of each standard kernel's first call, which builds it, at sizes that reach each of its variants.
 //!
 //! `cargo bench --bench builds -- [PART OF A NAME..]`, on Linux, with the caches off: `CL_CACHE=off`, and the driver's
 //! own, as by `POCL_KERNEL_CACHE=0` or `MESA_SHADER_CACHE_DISABLE=true`. `tests/spills` runs it to collect the C.
@@ -30,15 +30,16 @@ struct Bench {
 }
 
 impl Bench {
-    /// Prints how much longer the first call takes than the second.
+    /// Prints the times of the first call and of the second. The difference is not the build's, as Rusticl 25 without its
+    /// cache compiles at every launch.
     fn time(&self, name: &str, call: impl Fn(&Queue) -> Result<()>) {
         if self.filters.is_empty() || self.filters.iter().any(|filter| name.contains(filter)) {
             let seconds = || {
                 let start = processor_seconds();
                 call(&self.q).and_then(|()| self.q.finish()).map(|()| processor_seconds() - start)
             };
-            match seconds().and_then(|first| Ok(first - seconds()?)) {
-                Ok(seconds) => println!("{:6.1} s  {name}", seconds.max(0.0)),
+            match seconds().and_then(|first| Ok((first, seconds()?))) {
+                Ok((first, second)) => println!("{first:5.1} s, then {second:5.1} s  {name}"),
                 Err(error) => {
                     eprintln!("{name}: {error}");
                     self.has_failed.set(true);
