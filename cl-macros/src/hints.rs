@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 
-use crate::library_names::is_numeric_method;
 use crate::syntax::last_name;
 
 #[derive(Default)]
@@ -19,13 +18,15 @@ struct Hints {
     /// Types whose names start in lower case, and those among them that are tuple structs.
     types: HashSet<String>,
     constructors: HashSet<String>,
-    /// The functions whose names the methods of numbers have too.
-    namesakes_of_numeric_methods: HashSet<String>,
     /// The words of each `use` of `num_traits`.
     numeric_imports: HashSet<String>,
     uses_num_traits: bool,
     /// Each `name` that has both `mod name` and an import of `name::name`.
     modules_beside_a_namesake: HashSet<String>,
+    /// Each `name` that has both `mod name` and `fn name` in one module, and whether that `mod` has a file of its own.
+    functions_beside_a_module: HashMap<String, bool>,
+    /// The traits that are implemented for a slice, and never named after `dyn`.
+    traits_of_slices: HashSet<String>,
 }
 
 thread_local! {
@@ -45,6 +46,34 @@ fn declared<'t>(code: &'t str, keyword: &'t str) -> impl Iterator<Item = (&'t st
     })
 }
 
+/// The trait, if `rest` follows the `impl` of one for a slice.
+fn trait_of_slice(rest: &str) -> Option<String> {
+    let header = rest.split_once('{')?.0;
+    let block: syn::ItemImpl = header.contains("for [").then(|| syn::parse_str(&format!("impl{header} {{}}")).ok())??;
+    let (path, _) = block.trait_.as_ref()?;
+    matches!(*block.self_ty, syn::Type::Slice(_)).then(|| last_name(path).to_string())
+}
+
+fn find_namesakes(tokens: TokenStream, found: &mut HashMap<String, bool>) {
+    let tokens = Vec::from_iter(tokens);
+    let declarations = |keyword: &'static str| {
+        tokens.windows(3).filter_map(move |three| match three {
+            [TokenTree::Ident(word), TokenTree::Ident(name), next] if word == keyword => Some((name, next)),
+            _ => None,
+        })
+    };
+    for (module, next) in declarations("mod") {
+        if declarations("fn").any(|(function, _)| function == module) {
+            found.insert(module.to_string(), matches!(next, TokenTree::Punct(_)));
+        }
+    }
+    for token in &tokens {
+        if let TokenTree::Group(group) = token {
+            find_namesakes(group.stream(), found);
+        }
+    }
+}
+
 impl Hints {
     fn of(text: &str) -> Self {
         let code = Vec::from_iter(text.lines().filter(|line| !line.trim_start().starts_with("//"))).join("\n");
@@ -56,10 +85,14 @@ impl Hints {
         let is_numeric = |import: &&&str| words(import).next().is_some_and(is_num_traits);
         let has_namesake =
             |name: &String| imports.iter().any(|import| words(import).filter(|word| word == name).count() > 1);
+        let is_never_dyn = |name: &String| !code.split("dyn ").skip(1).any(|rest| rest.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter)).next().is_some_and(|path| path.rsplit(':').next() == Some(name)));
+        let (functions, mut functions_beside_a_module) = (HashSet::<_>::from_iter(lowercase("fn ", "(<")), HashMap::new());
+        if lowercase("mod ", "{;").any(|name| functions.contains(&name)) {
+            find_namesakes(text.parse().unwrap_or_default(), &mut functions_beside_a_module);
+        }
         Self {
             types: ["struct ", "enum ", "type "].into_iter().flat_map(|keyword| lowercase(keyword, "({<=;")).collect(),
             constructors: lowercase("struct ", "(<").collect(),
-            namesakes_of_numeric_methods: lowercase("fn ", "(<").filter(|name| is_numeric_method(name)).collect(),
             numeric_imports: imports
                 .iter()
                 .filter(is_numeric)
@@ -68,6 +101,8 @@ impl Hints {
                 .collect(),
             uses_num_traits: code.contains("num_traits::") || code.contains("use num::"),
             modules_beside_a_namesake: lowercase("mod ", "{;").filter(has_namesake).collect(),
+            functions_beside_a_module,
+            traits_of_slices: code.split("impl").filter_map(trait_of_slice).filter(is_never_dyn).collect(),
         }
     }
 
@@ -102,9 +137,17 @@ pub fn is_lowercase_constructor(name: &Ident) -> bool {
     Hints::at(name.span()).constructors.contains(&name.to_string())
 }
 
-/// Whether a user's trait may give numbers a method of this name, which they have already.
-pub fn may_rival_a_numeric_method(name: &Ident) -> bool {
-    Hints::at(name.span()).namesakes_of_numeric_methods.contains(&name.to_string())
+/// Whether the function seems to stand beside a module of its name. `owner` precedes the name in a call, and may lead
+/// into that module's own file.
+pub fn is_declared_beside_a_module(function: &Ident, owner: Option<&str>) -> bool {
+    let name = function.to_string();
+    let hints = Hints::at(function.span());
+    hints.functions_beside_a_module.get(&name).is_some_and(|has_file| !has_file || owner != Some(&name))
+}
+
+/// Whether the twins of this trait must do without `Self: Sized`, which would keep it usable as `dyn` on the host.
+pub fn is_trait_of_slices(name: &Ident) -> bool {
+    Hints::at(name.span()).traits_of_slices.contains(&name.to_string())
 }
 
 pub fn uses_num_traits(span: Span) -> bool {

@@ -20,7 +20,7 @@ const STANDARD_MACROS: &str = "assert assert_eq assert_ne cfg column concat dbg 
 /// Types, traits, modules and functions of the standard library that a device lacks.
 const HOST_NAMES: &str = "alloc Any Arc BTreeMap BTreeSet BinaryHeap Box Cell CStr Cow Debug Display Duration Formatter \
     FromStr Hash HashMap HashSet Hasher Instant MaybeUninit Mutex OnceCell OnceLock LazyLock Path PathBuf Rc RefCell \
-    RwLock String ToString Vec VecDeque Wrapping any arch collections env error fmt fs hash hint io net path process ptr \
+    RwLock String ToString Vec VecDeque any arch collections env error fmt fs hash hint io net path process ptr \
     slice str sync thread time transmute zeroed";
 
 /// Methods of the standard library that a device lacks.

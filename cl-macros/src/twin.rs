@@ -19,10 +19,13 @@ const STANDARD: [(&str, &str); 8] = [
     ("cmp", "max min"),
     ("convert", "identity"),
     ("hint", "black_box"),
-    ("iter", "once repeat"),
+    ("iter", "empty from_fn once repeat repeat_n repeat_with successors zip"),
     ("mem", "replace swap take"),
     ("ptr", "read read_volatile"),
 ];
+
+/// Those that a bare name is taken for, if no marked function has it. The rest are more often a user's, or have two homes.
+const BARE: &str = "black_box identity max min once repeat repeat_n repeat_with replace successors swap take zip";
 
 /// Those that are known under any path, since programs import them.
 const IMPORTED: &str = "fence";
@@ -85,14 +88,17 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
         twin.path.segments.last_mut().expect("a path has a segment").ident = name(function);
         return crate::witness::without_lifetimes(&twin);
     }
-    let fallback = match is_standard_function(&path.path) {
-        true => quote_spanned!(span=> <Called = ()> = #rt::standard::#function<Called>),
+    let fallback = match is_standard_function(&path.path) || BARE.split(' ').any(|name| path.path.is_ident(name)) {
+        true => {
+            let module = (owner == "iter" && function == "from_fn").then(|| quote_spanned!(span=> iter::));
+            quote_spanned!(span=> <Called = ()> = #rt::standard::#module #function<Called>)
+        }
         false => {
             let arguments = Vec::from_iter((0..arity).map(|at| format_ident!("A{at}")));
             quote_spanned!(span=> <#(#arguments),*> = #rt::Unmarked<(#(#arguments,)*)>)
         }
     };
-    let (import, alias, generics) = (import(path, &alias(span)), alias(span), generics(path));
+    let (import, alias, generics) = (import_companion(path, &alias(span)), alias(span), generics(path));
     let companion = if is_checked { quote!(#alias) } else { quote_spanned!(span=> <#alias>) };
     quote_spanned!(span=> ({ type #alias #fallback; { #import #companion::in_kernels #generics } }))
 }
@@ -111,7 +117,7 @@ pub fn called(path: &ExprPath) -> TokenStream {
         }
         false => import(path, &called),
     };
-    let imports = [import(path, &companion), function];
+    let imports = [import_companion(path, &companion), function];
     quote_spanned!(span=> { use #rt::NoCompanion as #companion; { #(#imports)* { use #companion::*; #called } } })
 }
 
@@ -133,7 +139,22 @@ pub fn is_free_function(path: &ExprPath) -> bool {
 pub fn companion(path: &ExprPath, member: &str) -> (TokenStream, TokenStream) {
     let span = last_name(&path.path).span();
     let (alias, member, generics) = (alias(span), Ident::new(member, span), generics(path));
-    (import(path, &alias), quote_spanned!(span=> #alias::#member #generics))
+    (import_companion(path, &alias), quote_spanned!(span=> #alias::#member #generics))
+}
+
+/// The name of a free function's companion: its own, unless a module beside it has that. `owner` precedes it in a call.
+pub fn companion_name(function: &Ident, owner: Option<&str>) -> Ident {
+    match hints::is_declared_beside_a_module(function, owner) {
+        true => format_ident!("{}_in_kernels", function.unraw(), span = function.span()),
+        false => function.clone(),
+    }
+}
+
+fn import_companion(function: &ExprPath, alias: &Ident) -> TokenStream {
+    let mut path = function.clone();
+    path.path.segments.last_mut().expect("a path has a segment").ident =
+        companion_name(last_name(&function.path), Some(&owner(function)));
+    import(&path, alias)
 }
 
 fn import(path: &ExprPath, alias: &Ident) -> TokenStream {

@@ -98,7 +98,7 @@ pub mod __private {
     };
     pub use crate::lang::{
         DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, Reference, agreed_deref,
-        inherent_first, mode,
+        NamedIterator, inherent_first, mode,
     };
     pub use crate::runtime::launch::{Argument, FieldType, IntoGrid, Launch, Shape, linked_late};
     pub use crate::runtime::memory::{on_host, on_host_mut};

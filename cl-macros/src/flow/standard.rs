@@ -26,9 +26,8 @@ impl<'a> Tracer<'a> {
         }
         let [len, variant, element] = [Part::Len, Part::Variant, Part::Element].map(|part| self.graph.part(own, part));
         Some(match (name, rest) {
-            ("iter" | "into_iter" | "walk_in_for_loop" | "copied" | "cloned" | "rev" | "by_ref" | "by_value", []) => {
-                own
-            }
+            ("iter" | "into_iter" | "into_iter_in_for_loop" | "walk_in_for_loop" | "by_value", []) => own,
+            ("copied" | "cloned" | "rev" | "by_ref", []) => own,
             ("clone" | "as_ref" | "to_array", []) => own,
             ("len" | "is_empty" | "count" | "goes_on", []) => len,
             ("is_some" | "is_none", []) => variant,

@@ -5,16 +5,15 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::visit::{self, Visit};
-use syn::{FnArg, ItemFn, Signature};
+use syn::ItemFn;
 
-use super::bounds::{generic_names, is_iterator};
+use super::bounds::generic_names;
 use super::helper::takes_group;
+use super::instance::instance;
 use super::signature::{Function, argument, twin_attributes, twin_signature};
 use crate::definition::Role;
 use crate::errors::Errors;
-use crate::syntax::has_impl_trait;
-use crate::{hidden, hints, host, runtime};
+use crate::{hidden, hints, host, runtime, twin};
 
 /// `on_host` is the path of the function that Rust calls, if there is one.
 pub fn companion(item: &ItemFn, on_host: Option<TokenStream>, role: &Role, errors: &mut Errors) -> TokenStream {
@@ -23,7 +22,8 @@ pub fn companion(item: &ItemFn, on_host: Option<TokenStream>, role: &Role, error
         errors.at(receiver, "put `#[cl_fn]` on the whole `impl`, not on a method");
         return TokenStream::new();
     }
-    let (rt, name, attributes) = (runtime(Span::call_site()), &sig.ident, twin_attributes(attrs));
+    let (rt, attributes) = (runtime(Span::call_site()), twin_attributes(attrs));
+    let name = &twin::companion_name(&sig.ident, None);
     if takes_group(sig).is_some() {
         super::local_slices::refuse_in_helper(block, errors);
     }
@@ -31,13 +31,14 @@ pub fn companion(item: &ItemFn, on_host: Option<TokenStream>, role: &Role, error
     let signature = |origin| twin_signature(&format_ident!("in_kernels"), sig, None, origin);
     // `use name::name` beside `mod name` would define a type of that name twice. So there the enum stays private, and
     // the module stands in for it.
-    let is_in_namesake = on_host.is_some() && fits_witness(sig) && hints::is_imported_beside_its_module(name);
+    let instance = on_host.and_then(|path| instance(&path, sig));
+    let is_in_namesake = instance.is_some() && hints::is_imported_beside_its_module(name);
     let stand_in = is_in_namesake.then(|| stand_in(item));
     let enum_vis = (!is_in_namesake).then_some(vis);
-    let twin = match on_host.filter(|_| !errors.any() && fits_witness(sig)) {
-        Some(on_host) => {
+    let twin = match instance.filter(|_| !errors.any()) {
+        Some(instance) => {
             let signature = signature(quote!((ClCalled, impl ::core::marker::Sized)));
-            let (marked, instance) = (hidden("marked"), instance(&on_host, sig));
+            let marked = hidden("marked");
             quote! {
                 #attributes #enum_vis enum #name<ClCalled = ()> { Never(::core::marker::PhantomData<ClCalled>) }
                 #attributes impl<ClCalled> #name<ClCalled> {
@@ -76,52 +77,3 @@ fn stand_in(ItemFn { attrs, vis, sig, .. }: &ItemFn) -> TokenStream {
     }
 }
 
-/// An expression for the function with the generic arguments of its twin.
-fn instance(path: &TokenStream, signature: &Signature) -> TokenStream {
-    let generics = generic_names(&signature.generics);
-    let named = quote!(#path::<#(#generics),*>);
-    if !signature.inputs.iter().any(|input| matches!(input, FnArg::Typed(typed) if has_impl_trait(&typed.ty))) {
-        return named;
-    }
-    // Only a call can give the type of an `impl Trait`.
-    let (function, safety, arguments) =
-        (hidden("function"), &signature.safety, (0..signature.inputs.len()).map(argument));
-    quote!({
-        let #function = #named;
-        if false {
-            #safety { #function(#(#arguments),*) };
-            loop {}
-        }
-        #function
-    })
-}
-
-/// Whether the types in a witness meet the function's own bounds, which its twin's bounds may replace. The iterators
-/// there are not the standard library's, and the closures take references of one lifetime only.
-fn fits_witness(signature: &Signature) -> bool {
-    #[derive(Default)]
-    struct Finder {
-        in_bound: bool,
-        found: bool,
-    }
-    impl Visit<'_> for Finder {
-        fn visit_type_param_bound(&mut self, bound: &syn::TypeParamBound) {
-            self.found |= matches!(bound, syn::TypeParamBound::Trait(bound) if is_iterator(&bound.path));
-            let outer = std::mem::replace(&mut self.in_bound, true);
-            visit::visit_type_param_bound(self, bound);
-            self.in_bound = outer;
-        }
-
-        fn visit_type_reference(&mut self, reference: &syn::TypeReference) {
-            self.found |= self.in_bound;
-            visit::visit_type_reference(self, reference);
-        }
-
-        fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {
-            self.found |= self.in_bound && lifetime.ident != "static";
-        }
-    }
-    let mut finder = Finder::default();
-    finder.visit_signature(signature);
-    !finder.found
-}

@@ -14,7 +14,7 @@ use crate::definition::Role;
 use crate::errors::Errors;
 use crate::inline::Inline;
 use crate::syntax::{bare_type, is_group};
-use crate::{host, runtime, twin, watch};
+use crate::{hints, host, runtime, twin, watch};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -189,7 +189,10 @@ pub(super) fn inherent_twins(block: &ItemImpl) -> TokenStream {
 fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, errors: &mut Errors) -> TokenStream {
     let (rt, name, this) = (runtime(Span::call_site()), &declaration.ident, format_ident!("{TRAIT_SELF}"));
     let (mut generics, (_, arguments, _)) = (declaration.generics.clone(), declaration.generics.split_for_impl());
-    generics.params.push(parse_quote!(#this: #name #arguments));
+    // The bound keeps the trait usable as `dyn` on the host.
+    let is_of_slices = origin == Origin::User && hints::is_trait_of_slices(name);
+    let (sized, maybe_sized) = if is_of_slices { (None, Some(quote!(+ ?Sized))) } else { (Some(quote!(Self: Sized)), None) };
+    generics.params.push(parse_quote!(#this: #name #arguments #maybe_sized));
     let owner = Owner { generics, ty: parse_quote!(#this), implements: None };
 
     plain.generics = device_generics(&plain.generics);
@@ -207,13 +210,16 @@ fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, e
             #[doc(hidden)]
             fn this_impl_is_marked_with_cl_fn()
             where
-                Self: Sized;
+                #sized;
         )),
     }
     for item in &declaration.items {
         let TraitItem::Fn(syn::TraitItemFn { attrs, sig, default, .. }) = item else { continue };
-        // The bound keeps the trait usable as `dyn` on the host.
-        let bound = (origin == Origin::User).then(|| quote!(Self: Sized + #rt::ClType));
+        let bound = match &sized {
+            _ if origin == Origin::Builtin => None,
+            Some(sized) => Some(quote!(#sized + #rt::ClType)),
+            None => Some(quote!(Self: #rt::ClType)),
+        };
         let tag = method_origin(sig, quote!(Self), origin.home_of_traits());
         let (attributes, signature) =
             (twin_attributes(attrs), twin_signature(&twin::name(&sig.ident), sig, bound, tag));

@@ -225,7 +225,7 @@ impl<'a> HostOnly<'a> {
         match block.trait_.as_ref().map(|(path, _)| last_name(path).to_string()) {
             Some(name) if name == "Drop" => self.names.extend(type_name(&block.self_ty)),
             // Each impl of a marked trait must be marked.
-            Some(name) if self.defined.contains(&name) && !is_whole => drop(self.names.insert(name)),
+            Some(name) if !is_whole && block.trait_.iter().any(|(path, _)| self.is_own_trait(path)) => drop(self.names.insert(name)),
             None if self.fits_header(block) => self.methods.extend(unfit),
             Some(_)
                 if self.owns(block)
@@ -289,10 +289,18 @@ impl<'a> HostOnly<'a> {
             && matches!(bare_type(&block.self_ty), Type::Path(ty) if self.defined.contains(&last_name(&ty.path).to_string()))
     }
 
+    /// A module that defines `Error` may implement `std::error::Error` too.
+    fn is_own_trait(&self, path: &Path) -> bool {
+        let first = path.segments[0].ident.to_string();
+        let root = self.roots.get(&first).unwrap_or(&first);
+        let is_foreign = path.segments.len() > 1 && (STANDARD_CRATES.contains(&root.as_str()) || self.is_another_crate(root));
+        !is_foreign && self.defined.contains(&last_name(path).to_string())
+    }
+
     pub fn trait_kind(&self, path: &Path) -> TraitKind {
         let (first, name) = (path.segments[0].ident.to_string(), last_name(path).to_string());
         let root = self.roots.get(&first).unwrap_or(&first);
-        if self.defined.contains(&name) {
+        if self.is_own_trait(path) {
             if self.names.contains(&name) { TraitKind::ForTheHost } else { TraitKind::Marked }
         } else if is_for_the_host(&name) || PRELUDE_TRAITS.contains(&name.as_str()) {
             TraitKind::ForTheHost

@@ -10,11 +10,11 @@ use syn::{
 };
 
 use super::bounds::{device_generics, device_type, generic_names, marker_struct};
-use super::opaque_result;
+use super::{named_iterators, opaque_result};
 use crate::definition::Role;
 use crate::errors::Errors;
 use crate::standalone::Standalone;
-use crate::syntax::{bare_type, has_impl_trait};
+use crate::syntax::{bare_type, has_impl_trait, last_name};
 use crate::{hidden, runtime};
 
 /// Stands for `Self` outside a trait.
@@ -61,6 +61,10 @@ impl Owner {
     /// Valid in a type, an expression and a pattern alike.
     fn name(&self, member: Option<&Ident>) -> TokenStream {
         match (bare_type(&self.ty), &self.implements, member) {
+            (ty, Some((path, _)), Some(member)) if member == "IntoIter" && last_name(path) == "IntoIterator" => {
+                let rt = runtime(Span::call_site());
+                quote!(<#ty as #rt::mirror::IntoIterator>)
+            }
             (ty, Some((path, types)), Some(member)) if types.contains(member) => quote!(<#ty as #path>),
             (ty, Some((path, _)), Some(member)) if let Some(path) = supertrait_with(path, member) => {
                 quote!(<#ty as #path>)
@@ -154,8 +158,8 @@ impl Function<'_> {
 
     /// The twin's body, which holds the function's definition.
     pub fn twin_body(&self, role: &Role, errors: &mut Errors) -> TokenStream {
-        let (function, marker, rt) =
-            (self.standalone(errors), format_ident!("ClDefinition"), runtime(Span::call_site()));
+        let function = Function { signature: &named_iterators::replaced_in(self.signature), ..*self }.standalone(errors);
+        let (marker, rt) = (format_ident!("ClDefinition"), runtime(Span::call_site()));
         let (declaration, definition) =
             (marker_struct(&marker, &function.generics), function.define(&marker, role, errors));
         let is_anonymous = |name: &Ident| name.to_string().starts_with(ANONYMOUS);
@@ -202,6 +206,7 @@ pub fn twin_signature(
     extra_bound: Option<TokenStream>,
     origin: TokenStream,
 ) -> TokenStream {
+    let signature = &named_iterators::replaced_in(signature);
     let (rt, mut generics) = (runtime(Span::call_site()), device_generics(&signature.generics));
     generics
         .make_where_clause()

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::ItemImpl;
 
 use super::bounds::{Counterpart, counterpart, device_generics, marker_struct};
-use super::deref;
+use super::{deref, named_iterators};
 use super::helper::{Home, Origin, associated_types, method_twin, methods, owner_of};
 use super::signature::{Function, twin_attributes};
 use crate::errors::Errors;
@@ -73,7 +73,10 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
                 .filter(|method| !is_iterator || MIRRORED.split(' ').any(|name| method.sig.ident == name));
             items.extend(methods.map(|method| method_twin(method, &owner, origin, Home::LibraryTrait, errors)));
             // The counterpart of `TryFrom` takes its error type from the standard trait.
-            items.extend(associated_types(block).filter(|_| name != "TryFrom").map(|ty| quote!(#ty)));
+            for mut associated in associated_types(block).filter(|_| name != "TryFrom").cloned() {
+                named_iterators::replace_in_type(&mut associated.ty);
+                items.push(quote!(#associated));
+            }
             path
         }
     };

@@ -20,8 +20,7 @@ pub fn refusing_twins(impls: &[ItemImpl]) -> TokenStream {
     let is_inert = |attribute: &Attribute| INERT.iter().any(|name| attribute.path().is_ident(name));
     let unmarked = impls.iter().filter(|block| block.trait_.is_none() && block.attrs.iter().all(is_inert));
     let each = unmarked.map(|block| {
-        // A `for` is lowered to a call of `into_iter`, but always means the trait's.
-        let twins = methods(block).filter(|method| method.sig.ident != "into_iter").map(refusing_twin);
+        let twins = methods(block).map(refusing_twin);
         let attributes = twin_attributes(&block.attrs);
         let (generics, ty, bounds) = (&block.generics, &block.self_ty, &block.generics.where_clause);
         quote!(#attributes impl #generics #ty #bounds { #(#twins)* })

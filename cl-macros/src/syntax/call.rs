@@ -108,8 +108,10 @@ impl Parser<'_> {
         if self.own_name.is_some_and(|name| path.path.segments.len() == 1 && last_name(&path.path) == name) {
             return self.refuse(path, "a kernel cannot recurse, since a device has no call stack: use a loop");
         }
-        let (arguments, groups): (Vec<_>, Vec<_>) =
-            call.args.iter().map(|argument| self.expr_or_group(argument)).unzip();
+        let (arguments, groups): (Vec<_>, Vec<_>) = match crate::twin::owner(path) == "array" && last_name(&path.path) == "from_fn" {
+            true => call.args.iter().map(|argument| self.expr_or_group(&as_function(argument))).unzip(),
+            false => call.args.iter().map(|argument| self.expr_or_group(argument)).unzip(),
+        };
         let collective = groups.contains(&true);
         if collective {
             self.allow_collective(call);
@@ -141,10 +143,8 @@ impl Parser<'_> {
         }
         let mut arguments = Vec::from_iter(call.args.iter().cloned());
         if let Some(last) = arguments.last_mut().filter(|_| MAPPING.split(' ').any(|name| call.method == name))
-            && let Syn::Path(path) = bare(last)
-            && matches!(path_kind(path), PathKind::Constructor)
         {
-            *last = as_closure(path);
+            *last = as_function(last);
         }
         let arguments = std::iter::once(receiver).chain(self.list(&arguments)).collect();
         self.finish_call(
@@ -241,6 +241,14 @@ impl Parser<'_> {
         (self.targets, self.actions, self.indexings) = outer;
         let (code, captures) = (self.type_var(span), self.type_var(span));
         Kind::Closure(Box::new(Closure { function, by_move: closure.capture.is_some(), code, captures }))
+    }
+}
+
+/// An argument that is a function of one value. No constant can be that, so a name in capitals is a constructor too.
+fn as_function(argument: &Syn) -> Syn {
+    match bare(argument) {
+        Syn::Path(path) if !matches!(path_kind(path), PathKind::Function) => as_closure(path),
+        _ => argument.clone(),
     }
 }
 

@@ -214,7 +214,7 @@ impl Parser<'_> {
         }
         let iterator = hidden("iterator");
         self.kind(&parse_quote_spanned!(expr.span()=> {
-            let mut #iterator = (#expr).into_iter().walk_in_for_loop();
+            let mut #iterator = (#expr).into_iter_in_for_loop().walk_in_for_loop();
             #(#attrs)* #label while #iterator.goes_on() {
                 let ::core::option::Option::Some(#pat) = #iterator.step() else { break };
                 #body

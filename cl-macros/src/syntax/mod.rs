@@ -38,7 +38,7 @@ struct Parser<'a> {
     annotated: Vec<(TypeVar, Type)>,
     macros: Vec<MacroUse>,
     variants: Vec<VariantUse>,
-    has_items: bool,
+    has_traits: bool,
     in_scope: Vec<VariableId>,
     items: Vec<Vec<Item>>,
     /// What a `break` can leave, innermost last, with its label and whether it is a loop.
@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
             annotated: Vec::new(),
             macros: Vec::new(),
             variants: Vec::new(),
-            has_items: false,
+            has_traits: false,
             in_scope: Vec::new(),
             items: Vec::new(),
             targets: Vec::new(),
@@ -118,8 +118,8 @@ impl<'a> Parser<'a> {
     }
 
     fn body(self, function: Function) -> Body {
-        let Self { variables, constants, type_vars, annotated, macros, variants, has_items, .. } = self;
-        Body { function, variables, constants, type_vars, annotated, macros, variants, has_items }
+        let Self { variables, constants, type_vars, annotated, macros, variants, has_traits, .. } = self;
+        Body { function, variables, constants, type_vars, annotated, macros, variants, has_traits }
     }
 
     fn type_var(&mut self, span: Span) -> TypeVar {
@@ -161,7 +161,9 @@ impl<'a> Parser<'a> {
         if let Kind::Construct(construct) = &kind {
             self.note_variant(&construct.path, type_var);
         }
-        self.has_items |= matches!(&kind, Kind::Block(_, block) if !block.items.is_empty());
+        if let Kind::Block(_, block) = &kind {
+            self.has_traits |= block.items.iter().any(|item| matches!(item, Item::Use(_) | Item::Trait(_)));
+        }
         Expr { kind, type_var, first, acts: self.actions > before.0, indexes: self.indexings > before.1 }
     }
 

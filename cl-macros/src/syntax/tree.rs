@@ -27,8 +27,8 @@ pub struct Body {
     pub annotated: Vec<(TypeVar, Type)>,
     pub macros: Vec<MacroUse>,
     pub variants: Vec<VariantUse>,
-    /// Whether one of its blocks declares or imports something.
-    pub has_items: bool,
+    /// Whether one of its blocks may declare or import a trait.
+    pub has_traits: bool,
 }
 
 /// A constructor that is named without its type, and so may have been imported under another name.

@@ -5,7 +5,7 @@ use quote::{format_ident, quote_spanned};
 
 use super::{Witness, without_lifetimes};
 use crate::syntax::tree::{Call, Callee, Closure, Construct, Kind, Style, TypeVar};
-use crate::{hidden, hints, runtime, twin};
+use crate::{hidden, runtime, twin};
 
 impl Witness<'_> {
     /// A closure's body follows the call that it is passed to, which gives its parameters their types.
@@ -31,10 +31,7 @@ impl Witness<'_> {
                 quote_spanned!(span=> #twin_call.record(#callee))
             }
             (Callee::Method(name, generics), [receiver, rest @ ..]) => {
-                let receiver = match self.needs.checks_names && hints::may_rival_a_numeric_method(name) {
-                    true => &quote_spanned!(span=> (*#rt::inherent_first(&#receiver))),
-                    false => receiver,
-                };
+                let receiver = self.receiver(name, receiver);
                 let name = twin::name(name);
                 let mut twin_call = quote_spanned!(span=> #receiver.#name #generics(#(#rest),*));
                 if let Some(probe) = probe {

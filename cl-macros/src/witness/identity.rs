@@ -16,7 +16,10 @@ impl Witness<'_> {
         self.needs.checks_names && twin::is_free_function(path)
     }
 
-    pub(super) fn twin_call(&self, path: &ExprPath, arguments: &[TokenStream], span: Span) -> TokenStream {
+    pub(super) fn twin_call(&mut self, path: &ExprPath, arguments: &[TokenStream], span: Span) -> TokenStream {
+        if !twin::is_free_function(path) {
+            self.expect_twin(last_name(&path.path));
+        }
         let twin = twin::path(path, arguments.len(), self.checks(path));
         let check = self.checks(path).then(|| twin::called(path)).map(|called| {
             let span = last_name(&path.path).span();
@@ -25,7 +28,10 @@ impl Witness<'_> {
         quote_spanned!(span=> #twin(#(#arguments),*) #check)
     }
 
-    pub(super) fn passed_twin(&self, path: &ExprPath) -> TokenStream {
+    pub(super) fn passed_twin(&mut self, path: &ExprPath) -> TokenStream {
+        if !twin::is_free_function(path) {
+            self.expect_twin(last_name(&path.path));
+        }
         let twin = twin::path(path, 0, self.checks(path));
         if !self.checks(path) {
             return twin;

@@ -10,15 +10,18 @@ use syn::ext::IdentExt;
 use super::Witness;
 use crate::library_names::{is_numeric_method, standard_trait};
 use crate::syntax::tree::{Call, Callee, Kind};
-use crate::{hidden, hints, runtime, scope};
+use crate::{hidden, runtime, scope, twin};
 
-/// Methods that every type has, and those that only the parser's own rewriting calls.
-const UNCHECKED: &str = "into into_iter try_into by_value goes_on split_for_question_mark step walk_in_for_loop";
+/// Methods that every type or iterator has, and those that only the parser's own rewriting calls.
+const UNCHECKED: &str = "into into_iter try_into";
+const OF_REWRITING: &str = "by_value goes_on into_iter_in_for_loop split_for_question_mark step walk_in_for_loop";
 
 /// The names that a function's probes call, which [`Probes::declarations`] gives traits for.
 #[derive(Default)]
 pub(super) struct Probes {
     earlier: BTreeSet<Ident>,
+    /// The methods and associated functions that are called, which may turn out to have no twin.
+    called: BTreeSet<Ident>,
     /// With the number of arguments after the receiver.
     inherent: BTreeSet<(Ident, usize)>,
 }
@@ -37,7 +40,29 @@ fn trait_name(method: &Ident) -> Ident {
     format_ident!("the_{}_that_a_device_would_run", method.unraw(), span = method.span())
 }
 
+fn is_among(names: &str, method: &Ident) -> bool {
+    names.split(' ').any(|name| method == name)
+}
+
 impl Witness<'_> {
+    /// Has a missing twin of this function reported under the function's own name.
+    pub(super) fn expect_twin(&mut self, function: &Ident) {
+        if self.needs.checks_names && !crate::is_in_the_runtime() {
+            self.probes.called.insert(function.clone());
+        }
+    }
+
+    /// What the twin of `method` is called on. The runtime's `InherentFirst` tells why that is a wrapper.
+    pub(super) fn receiver(&mut self, method: &Ident, receiver: &TokenStream) -> TokenStream {
+        let is_ours = crate::is_in_the_runtime() && !is_numeric_method(&method.to_string());
+        if !self.needs.checks_names || is_ours || is_among(OF_REWRITING, method) {
+            return receiver.clone();
+        }
+        self.expect_twin(method);
+        let (span, rt) = (method.span(), runtime(method.span()));
+        quote_spanned!(span=> (*#rt::inherent_first(&#receiver)))
+    }
+
     /// This must precede the tokens of the receiver and the arguments, which then tie their types.
     pub(super) fn probe(&mut self, call: &Call) -> Option<Probe> {
         let (Callee::Method(method, generics), [receiver, rest @ ..]) = (&call.callee, &call.arguments[..]) else {
@@ -46,15 +71,15 @@ impl Witness<'_> {
         let name = method.to_string();
         // A literal is a number, and nothing can come before a number's own method.
         let is_exempt = matches!(receiver.kind, Kind::Literal(_) | Kind::Closure(_))
-            || UNCHECKED.split(' ').any(|unchecked| unchecked == name);
+            || is_among(UNCHECKED, method)
+            || is_among(OF_REWRITING, method);
         if !self.needs.checks_names || is_exempt || crate::is_in_the_runtime() {
             return None;
         }
-        let is_of_library = is_numeric_method(&name) && !hints::may_rival_a_numeric_method(method)
-            || standard_trait(&name, rest.len()).is_some();
+        let is_derivable = standard_trait(&name, rest.len()).is_some();
         // Traits that the body itself imports or declares would be out of the probe's sight.
         let looks_for_inherent =
-            !is_of_library && generics.is_none() && !self.body.has_items && scope::marker().is_some();
+            !is_derivable && generics.is_none() && !self.body.has_traits && scope::marker().is_some();
         self.probes.earlier.insert(method.clone());
         self.probes.inherent.extend(looks_for_inherent.then(|| (method.clone(), rest.len())));
         let tied = &call.arguments[..if looks_for_inherent { call.arguments.len() } else { 1 }];
@@ -62,6 +87,24 @@ impl Witness<'_> {
         let mut arguments = Vec::from_iter(tied.iter().map(|argument| self.type_var(argument.type_var)));
         let receiver = arguments.remove(0);
         Some(Probe { method: method.clone(), receiver, arguments, arity: rest.len(), looks_for_inherent })
+    }
+}
+
+/// A twin that no type has. Where rustc finds no other, it reports the unmet bound of this one, in our words.
+fn missing_twin(function: &Ident) -> TokenStream {
+    let (twin, name) = (twin::name(function), function.unraw());
+    let (bound, owner) = (format_ident!("device_code_for_{name}"), format_ident!("kernels_call_{name}"));
+    let message = format!("a kernel cannot call this `{name}`");
+    quote! {
+        #[diagnostic::on_unimplemented(
+            message = #message,
+            label = "no code for the device",
+            note = "if it is your own, put `#[cl_fn]` on its `impl`, and on its trait if it has one",
+            note = "if it is another crate's, write it out in a `#[cl_fn]` function, or call it on the host"
+        )]
+        pub trait #bound {}
+        pub trait #owner { fn #twin(&self) {} }
+        impl<T: #bound> #owner for T {}
     }
 }
 
@@ -73,7 +116,10 @@ impl Probes {
             quote!(pub trait #name: Sized { fn #method(self) -> #rt::NoOtherMethodOfThisName { loop {} } } impl<T> #name for T {})
         });
         let earlier = (!self.earlier.is_empty()).then(|| quote!(mod cl_earlier { #(#earlier)* }));
-        let Some(marker) = self.inherent.first().and_then(|_| scope::use_marker()) else { return quote!(#earlier) };
+        let missing = self.called.iter().map(missing_twin);
+        let missing = (!self.called.is_empty()).then(|| quote!(mod cl_missing { #(#missing)* } use cl_missing::*;));
+        let earlier = quote!(#earlier #missing);
+        let Some(marker) = self.inherent.first().and_then(|_| scope::use_marker()) else { return earlier };
         let stand_ins = self.inherent.iter().map(|(method, arity)| {
             let (name, arguments) = (format_ident!("cl_{}_{arity}", method.unraw()), (0..*arity).map(|_| quote!(_: ())));
             quote!(pub trait #name: Sized { fn #method(self, #(#arguments),*) {} } impl #name for #rt::StandIn<#arity> {})

@@ -1,5 +1,7 @@
 //! Rust prefers a number's own method to a trait's of the same name. Their twins are both a trait's, and would be
-//! ambiguous. So a witness calls such a method on a wrapper, which has the number's twins and derefs to the receiver.
+//! ambiguous. So a witness calls each method on a wrapper, which has the number's twins and derefs to the receiver.
+//!
+//! The wrapper also lets a missing twin be reported in our words, which rustc does not do if the receiver is a reference.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};

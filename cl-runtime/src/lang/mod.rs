@@ -58,6 +58,7 @@ mod vector_device;
 mod vector_lanes;
 #[warn(missing_docs)]
 mod work_item;
+mod wrappers;
 
 pub use atomic::{Atomic, AtomicBits};
 pub(crate) use axes::within_axis;
@@ -72,6 +73,7 @@ pub use indexing::{
     DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, agreed_deref, mode,
 };
 pub use inherent::inherent_first;
+pub use iter::NamedIterator;
 pub use matrix::{Accumulator, MatrixElement, RowValues, Tf32, Tile, TileSource, Window, combine_rows};
 pub use num_element::{FloatElement, NumElement};
 pub use number::{Concrete, Float, Num, Scalar};
@@ -101,7 +103,12 @@ pub mod standard {
     pub use super::convert::{black_box, identity, read, read_volatile, replace, swap, take};
     #[cfg(feature = "glam")]
     pub use super::glam::constructors::*;
-    pub use super::iter::{once, repeat};
+    pub use super::iter::{empty, once, repeat, repeat_n, repeat_with, successors, zip};
+
+    /// The one whose name `array` has too.
+    pub mod iter {
+        pub use crate::lang::iter::from_fn;
+    }
 }
 
 /// Every trait with twins, for a witness to import.
@@ -125,6 +132,7 @@ pub mod methods {
     pub use super::half::{Bf16Methods as _, F16Methods as _};
     pub use super::indexing::{IndexLookup as _, WithIndexMut as _, WithoutIndexMut as _};
     pub use super::integer::IntegerMethods as _;
+    pub use super::iter::ForLoopSource as _;
     pub use super::mirror::{AsMut as _, AsRef as _, TryFrom as _, TryInto as _};
     pub use super::mirror::{Default as _, From as _, Into as _};
     pub use super::mirror::{DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _};

@@ -26,6 +26,10 @@ pub struct Call<R, C, Origin = ()>(PhantomData<(R, C, Origin)>);
 impl<R, C, Origin> Call<R, C, Origin> {
     pub(crate) const NAMED: Self = Self(PhantomData);
 
+    pub(crate) fn without_origin(self) -> Call<R, C> {
+        Call::NAMED
+    }
+
     /// A method, so that the type expected of the result is not forced on `R`, which may still be coerced to it.
     pub fn record(self, _: TypeVar<C>) -> R {
         diverge()
@@ -64,7 +68,7 @@ pub struct Unmarked<Arguments>(PhantomData<Arguments>);
     label = "not marked",
     note = "if the function is your own, put `#[cl_fn]` on it or on its module",
     note = "a function of another crate has no code for a device: copy it into a marked module, or call it on the host",
-    note = "write the standard library's with their module, as in `mem::swap`"
+    note = "write the standard library's with their module, as in `array::from_fn`"
 )]
 pub trait Marked {}
 

@@ -67,6 +67,33 @@ where
     diverge()
 }
 
+/// Meets any bound of an iterator over `T`, where a twin names its function.
+pub struct AnyIterator<T>(PhantomData<fn() -> T>);
+
+impl<T> Copy for AnyIterator<T> {}
+
+impl<T> Clone for AnyIterator<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Iterator for AnyIterator<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        diverge()
+    }
+}
+
+impl<T> DoubleEndedIterator for AnyIterator<T> {
+    fn next_back(&mut self) -> Option<T> {
+        diverge()
+    }
+}
+
+impl<T> ExactSizeIterator for AnyIterator<T> {}
+
 /// Is imported in place of the enum that a marked function has.
 pub enum NoCompanion {}
 

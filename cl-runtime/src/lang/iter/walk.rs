@@ -3,7 +3,17 @@
 use cl_macros::builtin;
 
 use crate::ClType;
+use crate::compiler::witness::{Call, Callee};
 use crate::lang::mirror;
+
+/// A `for` always means the trait's `into_iter`, even for a type that has its own.
+pub trait ForLoopSource: mirror::IntoIterator {
+    fn into_iter_in_for_loop_marked_with_cl_fn(self) -> Call<Self::IntoIter, impl Callee> {
+        mirror::IntoIterator::into_iter_marked_with_cl_fn(self).without_origin()
+    }
+}
+
+impl<T: mirror::IntoIterator> ForLoopSource for T {}
 
 #[derive(ClType)]
 pub struct Walk<I> {
