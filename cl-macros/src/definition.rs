@@ -119,18 +119,24 @@ impl Standalone {
     pub fn opaque_result(&self, marker: &Ident, role: &Role, errors: &mut Errors) -> Option<TokenStream> {
         let (opaque, rt) = (OpaqueResult::of(&self.output, &self.generics)?, runtime(Span::call_site()));
         let (body, Lowered { mut needs, .. }) = if errors.any() { None } else { self.lowered(role, errors) }?;
-        let (preamble, constants, witness) = self.witness(&body, &mut needs);
-        let result = needs.names.name(body.function.result, Span::call_site());
+        let body = self.witness(&body, &mut needs, |constants, witness, names| {
+            let result = names.name(body.function.result, Span::call_site());
+            quote!(#(#constants;)* #witness #rt::value(#result))
+        });
         let (_, arguments, _) = self.generics.split_for_impl();
-        let body = quote!(#preamble #(#constants;)* #witness #rt::value(#result));
         Some(opaque.function(&quote!(#marker #arguments), &body))
     }
 
-    /// Statements that declare the type variables, an expression for each constant, and the witness. The constants go
-    /// before the witness, so that their types are known in it.
-    fn witness(&self, body: &Body, needs: &mut Needs) -> (TokenStream, Vec<TokenStream>, TokenStream) {
+    /// Statements that declare the type variables, and end in what `finish` makes of the constants and the witness. It
+    /// must put the constants first, so that their types are known in the witness.
+    fn witness(
+        &self,
+        body: &Body,
+        needs: &mut Needs,
+        finish: impl FnOnce(&[TokenStream], &TokenStream, &mut TypeVarNames) -> TokenStream,
+    ) -> TokenStream {
         needs.type_vars.extend(body.variants.iter().map(|variant| variant.type_var));
-        let witness = witness(body, needs);
+        let [signature, witness] = witness(body, needs);
         let early = body.early_type_vars().map(|type_var| needs.names.tuple_of(type_var) + 1);
         let tuples = early.max().unwrap_or(0);
         let variants = Vec::from_iter(body.variants.iter().map(|variant| {
@@ -138,7 +144,9 @@ impl Standalone {
         }));
         let (declarations, openings) = (needs.names.declarations(), (0..tuples).map(type_vars::open));
         let constants = body.constants.iter().map(|constant| self.constant(constant, body, &mut needs.names));
-        (quote!(#declarations #(#openings)* #(#variants)*), constants.collect(), witness)
+        let (constants, items) = (Vec::from_iter(constants), &body.shared_items);
+        let rest = finish(&constants, &witness, &mut needs.names);
+        quote!(#declarations #(#openings)* #signature { #(#items)* #(#variants)* #rest })
     }
 
     fn translate(&self, role: &Role, checks: &mut Checks, errors: &mut Errors) -> Option<TokenStream> {
@@ -151,11 +159,13 @@ impl Standalone {
         }
 
         let (rt, table) = (runtime(Span::call_site()), table.node());
-        let ((preamble, constants, witness), qualifier) = (self.witness(&body, &mut needs), self.qualifier());
+        let qualifier = self.qualifier();
+        let parts = self.witness(&body, &mut needs, |constants, witness, _| {
+            quote!(#rt::Parts { template: CL_TEMPLATE, qualifier: #qualifier, constants: &[#(#constants),*], slots: { #witness #table } })
+        });
         Some(quote!({
             const CL_TEMPLATE: &#rt::Template = #template;
-            #preamble
-            #rt::Parts { template: CL_TEMPLATE, qualifier: #qualifier, constants: &[#(#constants),*], slots: { #witness #table } }
+            #parts
         }))
     }
 

@@ -49,7 +49,8 @@ fn declared<'t>(code: &'t str, keyword: &'t str) -> impl Iterator<Item = (&'t st
 /// The trait, if `rest` follows the `impl` of one for a slice.
 fn trait_of_slice(rest: &str) -> Option<String> {
     let header = rest.split_once('{')?.0;
-    let block: syn::ItemImpl = header.contains("for [").then(|| syn::parse_str(&format!("impl{header} {{}}")).ok())??;
+    let block: syn::ItemImpl =
+        header.contains("for [").then(|| syn::parse_str(&format!("impl{header} {{}}")).ok())??;
     let (path, _) = block.trait_.as_ref()?;
     matches!(*block.self_ty, syn::Type::Slice(_)).then(|| last_name(path).to_string())
 }
@@ -85,8 +86,15 @@ impl Hints {
         let is_numeric = |import: &&&str| words(import).next().is_some_and(is_num_traits);
         let has_namesake =
             |name: &String| imports.iter().any(|import| words(import).filter(|word| word == name).count() > 1);
-        let is_never_dyn = |name: &String| !code.split("dyn ").skip(1).any(|rest| rest.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter)).next().is_some_and(|path| path.rsplit(':').next() == Some(name)));
-        let (functions, mut functions_beside_a_module) = (HashSet::<_>::from_iter(lowercase("fn ", "(<")), HashMap::new());
+        let is_never_dyn = |name: &String| {
+            !code.split("dyn ").skip(1).any(|rest| {
+                rest.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter))
+                    .next()
+                    .is_some_and(|path| path.rsplit(':').next() == Some(name))
+            })
+        };
+        let (functions, mut functions_beside_a_module) =
+            (HashSet::<_>::from_iter(lowercase("fn ", "(<")), HashMap::new());
         if lowercase("mod ", "{;").any(|name| functions.contains(&name)) {
             find_namesakes(text.parse().unwrap_or_default(), &mut functions_beside_a_module);
         }

@@ -10,6 +10,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FnArg, Ident, Item, Pat, Signature, Stmt, Type, UnOp, parse_quote, parse_quote_spanned};
 
 use crate::errors::Errors;
+use crate::standalone::mentions;
 use crate::syntax::{bare, bare_type, is_collective_method, is_group, is_local_method, last_name, same_binding};
 use crate::{hidden, runtime, twin, watch};
 
@@ -33,9 +34,9 @@ struct Suspender {
     /// Variables in scope, innermost last, shadowed ones included.
     scope: Vec<(Ident, Meaning)>,
     loans: usize,
-    /// How many of the kernel's parameters are mutable views, or structs of slices. Each may hold a loan's reference, and
-    /// is made anew with it.
-    views: usize,
+    /// The kernel's parameters that are mutable views, or structs of slices. Each may hold a loan's reference, and is
+    /// made anew with it. It is `None` after its last use, which may have moved it.
+    views: Vec<Option<Ident>>,
 }
 
 /// Removes `#[unroll]`, which rustc does not know.
@@ -156,8 +157,9 @@ impl Suspender {
         let (released, renewed) =
             (loans.clone().filter(|loan| !given.contains(loan)).map(borrow), loans.clone().map(borrow));
         let (rt, renewals, pending) = (runtime(span), loans.map(renewal_name), hidden("pending"));
-        let layouts = Vec::from_iter((0..self.views).map(|view| hidden(&format!("layout{view}"))));
-        let [keeps, remakes] = ["keep", "remake"].map(|verb| (0..self.views).map(move |view| view_macro(verb, view)));
+        let views = (0..self.views.len()).filter(|view| self.views[*view].is_some());
+        let layouts = Vec::from_iter(views.clone().map(|view| hidden(&format!("layout{view}"))));
+        let [keeps, remakes] = ["keep", "remake"].map(|verb| views.clone().map(move |view| view_macro(verb, view)));
         parse_quote_spanned!(span=> ({
             let #pending = #future;
             #(let #layouts = #keeps!();)*
@@ -209,9 +211,9 @@ impl Suspender {
         if !is_view || !matches!(self.meaning(&call.args[0]), Meaning::Loan(_)) {
             return None;
         }
-        let [make, keep, remake] = ["make", "keep", "remake"].map(|verb| view_macro(verb, self.views));
+        let [make, keep, remake] = ["make", "keep", "remake"].map(|verb| view_macro(verb, self.views.len()));
         let (name, function, layout, address) = (&pattern.ident, &call.func, &call.args[1], hidden("address"));
-        self.views += 1;
+        self.views.push(Some(name.clone()));
         self.scope.push((name.clone(), Meaning::Other));
         Some(parse_quote!({
             let #address = #name.as_ptr().addr();
@@ -225,7 +227,7 @@ impl Suspender {
     /// The same for a struct of slices, or an `Option` of one. If it is not `mut` it cannot have changed, so it is simply
     /// made again.
     fn assembly(&mut self, local: &syn::Local) -> Option<Block> {
-        let Pat::Ident(syn::PatIdent { mutability: None, ident: name, .. }) = &local.pat else { return None };
+        let Pat::Ident(syn::PatIdent { mutability, ident: name, .. }) = &local.pat else { return None };
         let value = bare(&local.init.as_ref()?.expr);
         let is_named = |expr: &Expr, wanted: &str| matches!(expr, Expr::Path(path) if last_name(&path.path) == wanted);
         match value {
@@ -235,14 +237,21 @@ impl Suspender {
                     && matches!(self.meaning(&parse_quote!(#name)), Meaning::Loan(_)) => {}
             _ => return None,
         }
-        let [make, keep, remake] = ["make", "keep", "remake"].map(|verb| view_macro(verb, self.views));
-        self.views += 1;
+        let [make, keep, remake] = ["make", "keep", "remake"].map(|verb| view_macro(verb, self.views.len()));
+        self.views.push(Some(name.clone()));
         self.scope.push((name.clone(), Meaning::Other));
+        let rt = runtime(Span::call_site());
+        let (kept, remade) = match mutability {
+            Some(_) => {
+                (quote!(#rt::AcrossBarrier::kept(&#name)), quote!(#rt::AcrossBarrier::restored(#make!(), $kept)))
+            }
+            None => (quote!(()), quote!(#make!())),
+        };
         Some(parse_quote!({
             macro_rules! #make { () => { #value } }
             let mut #name = #make!();
-            macro_rules! #keep { () => { () } }
-            macro_rules! #remake { ($layout:expr) => { #name = #make!() } }
+            macro_rules! #keep { () => { #kept } }
+            macro_rules! #remake { ($kept:expr) => { #name = #remade } }
         }))
     }
 
@@ -267,7 +276,12 @@ impl Suspender {
 impl VisitMut for Suspender {
     fn visit_block_mut(&mut self, block: &mut Block) {
         let outer = self.scope.len();
-        for mut statement in std::mem::take(&mut block.stmts) {
+        let (outer_views, mut statements) = (self.views.len(), std::mem::take(&mut block.stmts).into_iter());
+        while let Some(mut statement) = statements.next() {
+            for view in &mut self.views[outer_views..] {
+                let later = statements.as_slice();
+                view.take_if(|name| !mentions(quote!(#statement #(#later)*), &[name]));
+            }
             if let Stmt::Local(local) = &statement
                 && let Some(replacement) =
                     self.local_memory(local).or_else(|| self.view(local)).or_else(|| self.assembly(local))

@@ -82,23 +82,24 @@ pub mod __private {
     pub use crate::compiler::ir::{
         Body, Constant, Early, Expr, Field, Form, Function, Header, Intrinsic, KernelParameter, Loop, Needs,
         Operator as IrOperator, Parameter, Parts, Piece, Printed, Statement, Template, Type, Unroll, Usage, Variant,
-        offset_in, zeros,
+        VariantSample, offset_in, zeros,
     };
     pub use crate::compiler::witness::*;
     pub use crate::host::{
-        Access, AccessMut, Loan, PlainData, SubLoan, allocate_local, allocate_local_slice, barrier, races,
+        Access, AccessMut, AcrossBarrier, Loan, PlainData, SubLoan, allocate_local, allocate_local_slice, barrier,
+        races,
     };
     pub use crate::lang::element::{Stored, decode_variant, encode_variant, field_of, field_of_mut, is_filled};
     #[cfg(feature = "num-traits")]
     pub use crate::lang::num_traits;
     pub use crate::lang::{
-        CastEntry, Castable, CmpMethod, Equality, FloatMethods, Operands, Operator, OperatorEntry, Order, OrderMethods,
-        RangeInclusive, TotalOrder, assert_shared, constraint, counted, dereferenced, indexed, methods, mirror, op,
-        printed, rounded, size_without_drop, standard,
+        AsItIs, CopyProbe, DerefCode, DerefMutCode, DerefProbe, Encoded, IndexEntry, IndexedReceiver, Indexing,
+        NamedIterator, NoDeref, NotCopy, Passed, Reference, WithoutDeref, agreed_deref, mode, receiver,
     };
     pub use crate::lang::{
-        DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, Reference, agreed_deref,
-        NamedIterator, inherent_first, mode,
+        CastEntry, Castable, CmpMethod, Equality, FloatMethods, Operands, Operator, OperatorEntry, Order, OrderMethods,
+        RangeInclusive, TotalOrder, assert_argument, constraint, counted, dereferenced, indexed, methods, mirror, op,
+        printed, rounded, size_without_drop, standard,
     };
     pub use crate::runtime::launch::{Argument, FieldType, IntoGrid, Launch, Shape, linked_late};
     pub use crate::runtime::memory::{on_host, on_host_mut};

@@ -98,3 +98,53 @@ fn an_optional_output_is_written_after_a_barrier() {
         assert_eq!(q.read(&out).unwrap(), [2, 1]);
     }
 }
+
+#[test]
+fn a_changed_parameter_stays_so_after_a_barrier() {
+    #[derive(ClType, ClBuffers)]
+    struct Cells<'a> {
+        values: &'a mut [u32],
+        steps: &'a [u32],
+        scale: u32,
+    }
+
+    #[cl_fn]
+    impl Cells<'_> {
+        fn add(&mut self, at: usize) {
+            self.values[at] += self.scale * self.steps[0];
+            self.steps = &self.steps[1..];
+            self.scale *= 10;
+        }
+    }
+
+    #[cl_kernel(grid = 2, group = 2)]
+    fn rounds(g: Group, mut cells: Cells<'_>, mut log: Option<&mut [u32]>, mut last: Option<&mut [u32]>) {
+        let at = g.local_id(0);
+        if let Some(last) = last.take() {
+            last[at] = 1;
+        }
+        for round in 0..3 {
+            cells.add(at);
+            g.barrier();
+            if let Some(log) = &mut log {
+                log[at] += cells.values[1 - at];
+            }
+            if round == 1 {
+                log = None;
+            }
+            g.barrier();
+        }
+        if let Some(last) = last {
+            last[at] = 2;
+        }
+        g.barrier();
+    }
+
+    for q in crate::common::queues() {
+        let (mut values, steps) = (q.upload(&[0, 1000]).unwrap(), q.upload(&[1, 2, 3]).unwrap());
+        let (mut log, mut last) = (q.zeros(2).unwrap(), q.zeros(2).unwrap());
+        let cells = CellsBuffers { values: &mut values, steps: &steps, scale: 1 };
+        rounds.launch(&q, cells, Some(&mut log), Some(&mut last)).unwrap();
+        assert_eq!([&values, &log, &last].map(|buffer| q.read(buffer).unwrap()), [[321, 1321], [2022, 22], [1, 1]]);
+    }
+}

@@ -63,6 +63,17 @@ cases! {
         [moved(), pair.1]
     } == [13, 20];
 
+    a_borrowed_variable_that_an_inner_closure_takes_is_moved(x: i32, in [3]) -> [i32; 2] {
+        let mut counter = Counter { count: x, limit: 0 };
+        let moved = || {
+            counter.step();
+            let inner = move || counter.finish();
+            inner()
+        };
+        counter = FRESH;
+        [moved(), counter.count]
+    } == [4, 10];
+
     a_pattern_that_copies_leaves_the_variable_borrowed(x: i32, in [3]) -> [i32; 2] {
         let mut counter = Counter { count: x, limit: 7 };
         let mut step = || {

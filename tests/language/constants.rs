@@ -57,3 +57,34 @@ fn a_specialised_argument_is_a_constant_of_its_build() {
         assert!(failure.to_string().contains("divisor of zero"), "{failure}");
     }
 }
+
+#[derive(Clone, Copy, Debug, ClType)]
+enum Move {
+    Stay,
+    By(i16),
+}
+
+#[derive(Clone, Copy, ClType)]
+enum Order {
+    Maybe(Option<u32>, u8),
+    Never,
+}
+
+const SIGNS: [Option<std::cmp::Ordering>; 3] = [None, Some(std::cmp::Ordering::Less), Some(std::cmp::Ordering::Equal)];
+const FLAGS: [Option<Option<bool>>; 3] = [Some(None), None, Some(Some(false))];
+const LETTERS: [Option<char>; 3] = [Some('\0'), None, Some('é')];
+const MOVES: [Option<Move>; 3] = [Some(Move::By(-3)), None, Some(Move::Stay)];
+const COUNTS: [Option<Option<u64>>; 3] = [None, Some(None), Some(Some(9))];
+
+cases! {
+    constants_hold_enums_in_enums(at: usize, in [0, 1, 2]) -> (Option<i8>, Option<Option<bool>>, Option<char>, Option<Move>, Option<Option<u64>>) {
+        (SIGNS[at].map(|order| order as i8), FLAGS[at], LETTERS[at], MOVES[at], COUNTS[at])
+    }
+
+    an_outermost_enum_holds_any_other(at: usize, in [1]) -> u32 {
+        const ORDER: Order = Order::Maybe(Some(5), 2);
+        const BYTES: Option<&[u8]> = Some(&[3, 4]);
+        let planned = [ORDER, Order::Never].map(|plan| if let Order::Maybe(Some(size), times) = plan { size * times as u32 } else { 0 });
+        planned[0] + planned[1] + BYTES.unwrap()[at] as u32
+    } == 14;
+}

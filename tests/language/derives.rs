@@ -72,7 +72,34 @@ impl<T: Copy> Clone for Copied<T> {
     }
 }
 
+#[derive(Clone, ClType)]
+struct Generator {
+    state: [u32; 2],
+    left: std::ops::Range<u32>,
+}
+
+macro_rules! with_derives {
+    ($name:ident: $($derive:ident),*) => {
+        #[derive($($derive,)* ClType)]
+        struct $name(u32);
+    };
+}
+with_derives!(FromMacro: Clone, Copy);
+
+#[cl_fn]
+fn twice<I: Iterator<Item = u32> + Clone>(items: I) -> u32 {
+    items.clone().chain(items).sum()
+}
+
 cases! {
+    #[allow(clippy::clone_on_copy)]
+    a_derived_clone_needs_no_copy(x: u32, in [3]) -> [u32; 4] {
+        let original = Generator { state: [x, 1], left: 0..x };
+        let mut copy = original.clone();
+        copy.state[0] += copy.left.next_back().unwrap();
+        [copy.state[0], original.left.end, twice(original.state.chunks(1).map(|part| part[0] * x)), FromMacro(x).clone().0]
+    } == [5, 3, 24, 3];
+
     a_derived_ord_calls_cmp(x: i32, in [1]) -> [i32; 6] {
         let (low, high) = (Descending(x), Descending(2));
         [

@@ -80,6 +80,45 @@ impl Deref for Tail<'_> {
     }
 }
 
+#[derive(Clone, Copy, ClType)]
+struct Stack<T, const N: usize> {
+    items: [T; N],
+    len: u8,
+}
+
+#[cl_fn]
+impl<T, const N: usize> Deref for Stack<T, N> {
+    type Target = [T];
+
+    fn deref(&self) -> &Self::Target {
+        &self.items[..self.len as usize]
+    }
+}
+
+#[cl_fn]
+impl<T, const N: usize> DerefMut for Stack<T, N> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.items[..self.len as usize]
+    }
+}
+
+#[derive(ClType)]
+struct Chosen {
+    pair: (Grid, Grid),
+    is_second: bool,
+}
+
+#[cl_fn]
+impl Deref for Chosen {
+    type Target = Grid;
+
+    fn deref(&self) -> &Grid {
+        if self.is_second { &self.pair.1 } else { &self.pair.0 }
+    }
+}
+
+const FULL: Stack<i32, 2> = Stack { items: [5, 6], len: 2 };
+
 #[cl_fn]
 fn corner<G: Index<(usize, usize), Output = i32>>(grid: &G) -> i32 {
     grid[(1, 2)]
@@ -120,6 +159,16 @@ cases! {
         [total(&numbers[open]), numbers[from].len() as i32, numbers[all][1], numbers[0]]
     }
 
+    deref_computes_its_target(len: u8, in [3, 0, 1, 4, 5]) -> [i32; 6] {
+        let mut stack = Stack { items: [1, 2, 3, 4], len };
+        stack.reverse();
+        stack[0] += 10;
+        stack.len -= 1;
+        let grids = (Grid { cells: [[1; 3]; 2], writes: 1 }, Grid { cells: [[2; 3]; 2], writes: 2 });
+        let chosen = Chosen { pair: grids, is_second: len > 1 };
+        [total(&stack), stack.len() as i32, stack.items[2], chosen.writes + chosen[(1, 1)], corner(&*chosen), FULL[1]]
+    } == [15, 2, 1, 4, 2, 6];
+
     deref_reaches_fields_methods_and_elements(at: usize, in [0, 1, 2]) -> [i32; 6] {
         let mut grid = Wrapper(Wrapper(Grid { cells: [[1, 2, 3], [4, 5, 6]], writes: 0 }));
         let (mut pair, mut number) = (Wrapper([7, 9]), Wrapper(-3i32));
@@ -144,5 +193,49 @@ fn track_caller_moves_a_fault_to_the_call() {
     for q in crate::common::queues() {
         let error = halve.launch(&q, &mut q.upload(&[3]).unwrap()).and_then(|()| q.finish()).unwrap_err();
         assert!(error.to_string().contains(&format!("indexing.rs:{LINE}:")), "{error}");
+    }
+}
+
+/// The host runs the kernel as plain Rust, so its message is Rust's.
+#[test]
+fn a_fault_is_the_one_that_rust_has() {
+    #[cl_fn]
+    fn less(a: usize, b: usize) -> usize {
+        a - b
+    }
+
+    #[cl_kernel]
+    fn index(out: &mut i32, form: u8, row: usize, a: usize, b: usize) {
+        const TABLE: [[i32; 2]; 2] = [[1, 2], [3, 4]];
+        let (mut x, mut cubes) = (TABLE, [TABLE; 2]);
+        match form {
+            0 => *out = x[row][a - b],
+            1 => x[row][a - b] += less(1, 0) as i32,
+            2 => *out = total(&x[row][a - b..]),
+            3 => *out = TABLE[row][if a < 9 { a - b } else { 0 }],
+            4 => cubes[row][a - b][less(1, 0)..].reverse(),
+            5 => *out = total(&x[0][a..=b]),
+            6 => *out = total(&x[0][..=b]),
+            _ => {
+                let range = a..=b;
+                *out = total(&x[0][range]);
+            }
+        }
+        *out += x[0][0] + cubes[0][0][0];
+    }
+
+    let queues = crate::common::queues();
+    for form in 0..8 {
+        for (row, a, b) in [(2, 0, 1), (0, 0, 1), (1, 1, 0), (0, 0, 2), (0, 3, 5), (0, 2, 0), (0, 0, usize::MAX)] {
+            let [on_host, on_device] = queues.each_ref().map(|q| {
+                let mut out = q.zeros(1).unwrap();
+                let outcome = index.launch(q, &mut out, form, row, a, b).and_then(|()| q.read(&out));
+                outcome.map_err(|error| match error {
+                    cl_runtime::Error::Fault(fault) => fault.message.to_string(),
+                    other => panic!("{other}"),
+                })
+            });
+            assert_eq!(on_device, on_host, "form {form} of {row}, {a} and {b}");
+        }
     }
 }

@@ -31,6 +31,8 @@ mod references;
 mod results;
 mod size;
 mod slices;
+mod standard_items;
 mod structs;
 mod unlike_c;
 mod unmarked;
+mod unsized_types;

@@ -146,3 +146,25 @@ cases! {
         counter.draw() * counter.draw()
     } == 18;
 }
+
+#[cl_fn]
+mod parsing {
+    #[derive(Clone, Copy, Debug)]
+    pub struct Error(pub u32);
+
+    impl std::fmt::Display for Error {
+        fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+            write!(formatter, "{} is no digit", self.0)
+        }
+    }
+
+    impl std::error::Error for Error {}
+
+    pub fn digit(code: u32) -> Result<u32, Error> {
+        code.checked_sub(48).ok_or(Error(code))
+    }
+}
+
+cases! {
+    a_type_has_the_name_of_a_standard_trait(code: u32, in [50, 3]) -> u32 { parsing::digit(code).unwrap_or_else(|error| error.0) } == 2;
+}

@@ -229,3 +229,86 @@ mod named_like_a_dependency {
         }
     }
 }
+
+mod noise {
+    #[cl_runtime::cl_fn]
+    pub fn hash(x: u32) -> u32 {
+        x ^ 5
+    }
+}
+
+#[cl_fn]
+fn noise(x: u32) -> u32 {
+    noise::hash(x) + 1
+}
+
+#[cl_fn]
+fn mapped_total<'a, I>(items: I, change: impl Fn(&u32) -> u32) -> u32
+where
+    I: IntoIterator<Item = &'a u32>,
+{
+    items.into_iter().map(|item| change(item) + 1).sum()
+}
+
+#[cl_fn]
+fn picked<'a, T: 'a, F: for<'b> Fn(&'b [T]) -> &'b T>(items: &'a [T], pick: F) -> &'a T {
+    pick(items)
+}
+
+#[cl_fn]
+fn drained(items: &mut impl Iterator) -> u32 {
+    items.count() as u32
+}
+
+#[derive(Clone, Copy, ClType)]
+enum Packed {
+    Flag(bool),
+    Low,
+    High,
+}
+
+cases! {
+    a_helper_stands_beside_a_module_of_its_name(x: u32, in [1]) -> [u32; 2] { [noise(x), [x].map(self::noise)[0]] } == [5, 5];
+
+    functions_with_iterators_and_references_are_told_apart(x: u32, in [3]) -> [u32; 3] {
+        [mapped_total(&[x, 1], |item| 2 * item), *picked(&[1, x], |items| &items[1]), drained(&mut (0..x))]
+    } == [10, 3, 3];
+
+    imported_variants_are_themselves(x: u32, in [0, 1, 2, 3]) -> u32 {
+        use Packed::*;
+        let packed = [Flag(true), Flag(false), Low, High][x as usize];
+        match (&Ok::<_, u8>(&packed), x) {
+            (Ok(Flag(true) | High), n) | (Err(_), n) => n + 10,
+            (Ok(Low), _) => 1,
+            (Ok(Flag(_)), _) => 2,
+        }
+    } == 10;
+
+    constants_have_the_types_of_their_body(x: u32, in [0, 1]) -> u32 {
+        #[derive(Clone, Copy)]
+        enum Axis { X, Y(u32) }
+        const AXES: [Axis; 2] = [Axis::X, Axis::Y(4)];
+        fn size(axis: Axis) -> u32 { if let Axis::Y(size) = axis { size } else { 1 } }
+        size(AXES[x as usize]) + size(Axis::X)
+    } == 2;
+}
+
+#[test]
+fn a_closure_from_the_host_names_imported_variants() {
+    use Packed::*;
+
+    #[cl_kernel]
+    fn apply(x: &mut u32, change: impl Fn(u32) -> u32) {
+        *x = change(*x);
+    }
+    let change = cl_closure!(|x: u32| match if x > 1 { Ok(High) } else { Err(x) } {
+        Ok(Low | Flag(_)) => 0,
+        Ok(High) => 7,
+        Err(small) => small,
+    });
+    for q in crate::common::queues() {
+        let mut x = q.upload(&[1, 2]).unwrap();
+        apply.launch(&q, &mut x, change).unwrap();
+        assert_eq!(q.read(&x).unwrap(), [1, 7]);
+    }
+}

@@ -296,3 +296,39 @@ fn each_work_item_changes_its_own_copy_of_an_argument() {
         assert_eq!(q.read(&out).unwrap(), [17; 64]);
     }
 }
+
+#[test]
+fn an_argument_is_an_enum_with_data() {
+    #[derive(Clone, Copy, ClType)]
+    enum Edge {
+        Repeat,
+        Fill(f32),
+        Shift { by: u8, scale: Option<f64> },
+    }
+
+    #[cl_kernel(grid = out.len())]
+    fn sample<T: Element>(x: &[f32], out: &mut [f32], edge: Edge, limits: (bool, [Option<usize>; 2]), _unused: T) {
+        let i = global_id(0);
+        out[i] = match edge {
+            Edge::Repeat => x[limits.1[1].unwrap_or(i) % x.len()],
+            Edge::Fill(value) => value + limits.0 as u8 as f32,
+            Edge::Shift { by, scale } => x[by as usize] * scale.unwrap_or(1.0) as f32,
+        };
+    }
+
+    let shifted = Edge::Shift { by: 1, scale: Some(4.0) };
+    for q in crate::common::queues() {
+        let (x, mut out) = (q.upload(&[1.0, 2.0]).unwrap(), q.zeros(2).unwrap());
+        for (edge, last, expected) in [
+            (Edge::Repeat, None, [1.0, 2.0]),
+            (Edge::Repeat, Some(3), [2.0; 2]),
+            (Edge::Fill(0.5), None, [1.5; 2]),
+            (shifted, None, [8.0; 2]),
+        ] {
+            sample.launch(&q, &x, &mut out, edge, (true, [Some(9), last]), Some(1u8)).unwrap();
+            assert_eq!(q.read(&out).unwrap(), expected);
+        }
+        let beyond = sample.launch(&q, &x, &mut out, Edge::Shift { by: 2, scale: None }, (true, [None; 2]), 0u8);
+        assert!(matches!(beyond.and_then(|()| q.finish()), Err(cl_runtime::Error::Fault(_))));
+    }
+}

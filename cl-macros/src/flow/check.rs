@@ -62,6 +62,7 @@ impl Checks {
     /// The flow that the function's definition holds, and the items that go beside that.
     pub fn items(&self, function: &Standalone, role: Checked) -> (TokenStream, TokenStream) {
         let (rt, name) = (runtime(Span::call_site()), &function.name);
+        let companion = crate::twin::companion_name(name, None);
         let unknown = quote!(#rt::divergence::Unknown::FLOW);
         let flow = self.0.as_ref().map(|own| &own.flow);
         let ty = quote!(&'static #rt::divergence::Flow);
@@ -87,13 +88,13 @@ impl Checks {
                 )
             }
             _ if function.owner.is_none() => {
-                let own = check(quote!(#name::FLOW, #none, [0, 1, 1])).map(|own| quote!(const _: () = #own;));
+                let own = check(quote!(#companion::FLOW, #none, [0, 1, 1])).map(|own| quote!(const _: () = #own;));
                 // A static, for the reason that `Standalone::define` gives.
                 let flow = flow.map_or(
                     unknown.clone(),
                     |flow| quote!({ static CL_FLOW: #rt::divergence::Flow = #flow; &CL_FLOW }),
                 );
-                (unknown, quote!(#[allow(non_local_definitions)] impl #name { pub const FLOW: #ty = #flow; } #own))
+                (unknown, quote!(#[allow(non_local_definitions)] impl #companion { pub const FLOW: #ty = #flow; } #own))
             }
             _ => (flow.map_or(unknown, |flow| quote!(&#flow)), quote!()),
         }

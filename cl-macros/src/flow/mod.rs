@@ -50,7 +50,7 @@ fn trace<'a>(body: &'a Body, parameters: &[(Pat, Type)], shapes_group: Option<&[
         variables: vec![Variable::default(); body.variables.len()],
         state: State { values: vec![SAME; body.variables.len()], splits: Vec::new(), is_reached: true },
         scopes: Vec::new(),
-        items: Vec::new(),
+        items: vec![&body.shared_items],
         conditions: Vec::new(),
         barriers: Vec::new(),
         calls: Vec::new(),

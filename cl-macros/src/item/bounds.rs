@@ -92,8 +92,11 @@ pub fn for_device(bounds: &mut Bounds, tokens: impl ToTokens) {
 fn require_size_for_twins(bounds: &mut Bounds) {
     let path =
         |bound: &TypeParamBound| if let TypeParamBound::Trait(bound) = bound { Some(bound.path.clone()) } else { None };
-    let is_users =
-        |path: Path| counterpart(&path).is_none() && !hints::is_trait_of_slices(last_name(&path)) && FOR_UNSIZED.split(' ').all(|name| last_name(&path) != name);
+    let is_users = |path: Path| {
+        counterpart(&path).is_none()
+            && !hints::is_trait_of_slices(last_name(&path))
+            && FOR_UNSIZED.split(' ').all(|name| last_name(&path) != name)
+    };
     if bounds.iter().filter_map(path).any(is_users) {
         drop_maybe_sized(bounds);
     }

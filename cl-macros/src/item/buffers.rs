@@ -57,6 +57,7 @@ pub fn buffers(input: &DeriveInput) -> TokenStream {
         }
     };
     let (assembly, answer) = (helper(TokenStream::new(), assembly, Origin::User), answer(input, fields));
+    let across_barrier = across_barrier(input, fields);
     let summary = format!("What `launch` takes for a kernel's [`{ident}`]: it has a buffer for each slice.");
     quote! {
         #[doc = #summary]
@@ -69,7 +70,39 @@ pub fn buffers(input: &DeriveInput) -> TokenStream {
         }
         #(#parts)*
         #assembly
+        #across_barrier
         #answer
+    }
+}
+
+/// Lets the host keep a `mut` variable of the struct across a barrier.
+fn across_barrier(
+    input: &DeriveInput,
+    fields: &syn::punctuated::Punctuated<syn::Field, syn::Token![,]>,
+) -> TokenStream {
+    let (rt, ident, mut generics) = (runtime(Span::call_site()), &input.ident, input.generics.clone());
+    let (mut types, mut keeping, mut restoring) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, syn::Field { ident: name, ty, .. }) in fields.iter().enumerate() {
+        let at = syn::Index::from(at);
+        if slice(ty).is_some() {
+            types.push(quote!((usize, usize)));
+            keeping.push(quote!(#rt::AcrossBarrier::kept(&self.#name)));
+            restoring.push(quote!(#name: #rt::AcrossBarrier::restored(self.#name, kept.#at)));
+        } else {
+            generics.make_where_clause().predicates.push(parse_quote!(for<'cl> #ty: ::core::marker::Copy));
+            types.push(quote!(#ty));
+            keeping.push(quote!(self.#name));
+            restoring.push(quote!(#name: kept.#at));
+        }
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    quote! {
+        impl #parameters #rt::AcrossBarrier for #ident #arguments #bounds {
+            type Kept = (#(#types,)*);
+
+            fn kept(&self) -> Self::Kept { (#(#keeping,)*) }
+            fn restored(self, kept: Self::Kept) -> Self { Self { #(#restoring),* } }
+        }
     }
 }
 

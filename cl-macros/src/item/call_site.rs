@@ -14,7 +14,7 @@ use crate::lower::{Lowered, MOST_CAPTURES, lower_call_site};
 use crate::syntax::tree::{Body, Constant, TypeVar};
 use crate::syntax::{OuterPlace, bare, parse_closure};
 use crate::type_vars::{self, blamed};
-use crate::witness::witness;
+use crate::witness::{named_variant, witness};
 use crate::{hidden, host, runtime};
 
 pub fn call_site(closure: &Expr) -> TokenStream {
@@ -72,6 +72,12 @@ fn expand(closure: &ExprClosure, errors: &mut Errors) -> Option<TokenStream> {
             constants.push(with_items(constant, quote!(#rt::borrowed_constant(#name, #rt::TypeVar::NEW, &(#value)))));
         }
     }
+    for variant in &body.variants {
+        // The type variable is no constant, so the check has one of its own.
+        let (own, outer) = (hidden("checked"), type_var(variant.type_var));
+        let check = named_variant(variant, &quote!(#own));
+        ties.push(quote!(_ = [#outer, const { let #own = #rt::TypeVar::NEW; #check #own }]));
+    }
     // A kernel's argument cannot be empty.
     captures.extend(captures.is_empty().then(|| quote!(0u8)));
     let (signature, environment) = (signature(&body, span, &mut type_var), type_var(environment));
@@ -86,7 +92,8 @@ fn expand(closure: &ExprClosure, errors: &mut Errors) -> Option<TokenStream> {
         }
         #draft.describe(#environment, #translation);
     });
-    let witness = witness(&body, &mut needs);
+    needs.type_vars.extend(body.variants.iter().map(|variant| variant.type_var));
+    let witness = TokenStream::from_iter(witness(&body, &mut needs));
     let (declarations, openings) = (needs.names.declarations(), early_tuples.map(type_vars::open));
     let mut closure = closure.clone();
     host::HintStripper.visit_expr_closure_mut(&mut closure);

@@ -76,4 +76,3 @@ fn stand_in(ItemFn { attrs, vis, sig, .. }: &ItemFn) -> TokenStream {
         #attributes #vis const FLOW: &#rt::divergence::Flow = <#name>::FLOW;
     }
 }
-

@@ -24,16 +24,18 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
         generic.bounds.push(parse_quote!(#rt::ClType));
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let (mut castable, size) = (None, quote!(#rt::size_without_drop::<Self>()));
+    let (mut castable, mut constants, size) = (None, None, quote!(#rt::size_without_drop::<Self>()));
     let description = match &input.data {
         Data::Struct(data) => {
             let fields = fields(&data.fields, |member| quote!(::core::mem::offset_of!(Self, #member)));
             let probe = quote!(<#rt::DerefProbe<Self>>);
+            constants =
+                Some(quote!(const WITHOUT_DEREF: &'static #rt::Type = &#rt::Type::structure(#name, #size, #fields);));
             quote!({
                 #[allow(unused_imports)]
                 use #rt::NoDeref as _;
                 let deref = #rt::agreed_deref(#probe::SHARED, #probe::MUTABLE, #probe::HAS_DEREF_MUT);
-                #rt::Type::structure(#name, #size, #fields).with_deref(deref)
+                <Self as #rt::ClType>::WITHOUT_DEREF.with_deref(deref)
             })
         }
         Data::Enum(data) => {
@@ -42,6 +44,8 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
                     (c_name::stem(&variant.ident), fields(&variant.fields, |member| offset_in(variant, member)));
                 quote!(#rt::Variant { name: #name, discriminant: #discriminant, fields: #fields })
             });
+            let samples = data.variants.iter().map(sample);
+            constants = Some(quote!(const SAMPLES: &'static [#rt::VariantSample] = &[#(#samples),*];));
             let source = if representation(input) == "u64" { quote!(u64) } else { quote!(i64) };
             castable =
                 Some(quote!(impl #parameters #rt::Castable for #ty #arguments #bounds { type Source = #source; }));
@@ -61,6 +65,7 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
     let comparisons = derived_traits::implement(input, surroundings, &mut errors);
     let stored = stored::implement(input, &generics);
     let clone_check = derived_traits::clone_check(input, surroundings);
+    let derives_check = derived_traits::standard_derives_check(input, surroundings);
     let refusals =
         surroundings.impls.as_deref().filter(|_| !surroundings.is_in_marked_module).map(unmarked::refusing_twins);
     // `#![forbid(unsafe_code)]` does not look at the tokens of another crate's macro.
@@ -70,12 +75,14 @@ pub(super) fn derive_beside(input: &DeriveInput, surroundings: &Surroundings) ->
         unsafe impl #parameters #rt::ClType for #ty #arguments #bounds {
             const TYPE: &'static #rt::Type = &#description;
             const CLONE_IS_A_COPY: () = #clone_check;
+            #constants
         }
         impl #parameters #rt::UserType for #ty #arguments #bounds {}
         #concrete
         #castable
         #stored
         #refusals
+        #derives_check
         #comparisons
     })
 }
@@ -86,6 +93,16 @@ fn fields(fields: &Fields, offset: impl Fn(&syn::Member) -> TokenStream) -> Toke
         quote_spanned!(ty.span()=> #rt::Field { name: #name, ty: <#ty as #rt::ClType>::TYPE, offset: #offset })
     });
     quote!(&[#(#fields),*])
+}
+
+/// A constant expression for the runtime's `VariantSample`.
+fn sample(syn::Variant { ident, fields, .. }: &syn::Variant) -> TokenStream {
+    let (rt, types, members) = (runtime(Span::call_site()), fields.iter().map(|field| &field.ty), fields.members());
+    quote!(if #(<#types as #rt::ClType>::TYPE.can_be_zeros() &&)* true {
+        #rt::VariantSample::of(Self::#ident { #(#members: #rt::zeros()),* })
+    } else {
+        #rt::VariantSample::NONE
+    })
 }
 
 /// Stable Rust has no `offset_of!` for enums, so a variant is made of zeros and measured.

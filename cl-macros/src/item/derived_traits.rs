@@ -1,17 +1,18 @@
 //! Device code for the `PartialEq`, `PartialOrd`, `Ord` and `Default` that a type derives, and the check of its `Clone`.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, Ident, ItemImpl, Type, parse_quote};
+use syn::visit::Visit;
+use syn::{Attribute, Data, DeriveInput, Fields, Ident, ItemImpl, Type, parse_quote};
 
 use super::derive::discriminants;
-use super::helper::{Origin, methods};
+use super::helper::Origin;
 use super::standard_traits;
 use super::surroundings::Surroundings;
 use crate::errors::Errors;
 use crate::runtime;
-use crate::syntax::last_name;
+use crate::syntax::is_lint;
 
 /// A struct, or one variant of an enum.
 struct Shape<'a> {
@@ -59,31 +60,72 @@ pub fn implement(input: &DeriveInput, surroundings: &Surroundings, errors: &mut 
 
 /// A constant expression that fails unless the type's `clone` copies, which is what a device does for it.
 pub fn clone_check(input: &DeriveInput, surroundings: &Surroundings) -> TokenStream {
-    let is_copying = |block: &ItemImpl| {
-        block.trait_.as_ref().is_some_and(|(path, _)| last_name(path) == "Clone")
-            && methods(block).any(|method| method.sig.ident == "clone" && is_star_self(&method.block))
+    let (rt, fields, name) = (runtime(Span::call_site()), field_types(input), &input.ident);
+    // The derived `clone` of such a type copies it whole. Any other clones each field.
+    let is_whole = surroundings.derives("Copy").is_some() && input.generics.type_params().next().is_none();
+    let derived =
+        if is_whole { quote!({}) } else { quote!({ #(let () = <#fields as #rt::ClType>::CLONE_IS_A_COPY;)* }) };
+    let refusal = |message: String| quote_spanned!(name.span()=> ::core::panic!(#message));
+    let derives = surroundings.derives("Clone");
+    let has_other_derive = derives.is_none() && surroundings.mention("Clone");
+    let otherwise = match (&surroundings.impls, &surroundings.clones_by_hand[..]) {
+        (Some(_), all @ [_, ..]) if all.iter().all(is_star_self) => quote!(),
+        // Its derives are not known. Rust asks the `clone` of a `Copy` type to copy.
+        (impls, all) if all.iter().all(is_star_self) && (impls.is_none() || has_other_derive) => {
+            let refusal = refusal(format!(
+                "a kernel cannot tell whether `{name}` derives `Clone`: put a `#[derive(Clone)]` after the one of `ClType`"
+            ));
+            let is_copy = surroundings.derives("Copy").map(|condition| quote!(::core::cfg!(#condition) ||));
+            quote! {
+                #[allow(unused_imports)]
+                use #rt::NotCopy as _;
+                if !(#is_copy <#rt::CopyProbe<Self>>::IS_COPY) { #refusal }
+                #derived
+            }
+        }
+        _ => refusal(format!(
+            "a kernel cannot run the hand-written `clone` of `{name}`: derive `Clone`, or copy the value with `*`"
+        )),
     };
-    match &surroundings.impls {
-        Some(impls) if impls.iter().any(is_copying) => quote!(()),
-        Some(_) if !surroundings.mention("Clone") => {
-            let message = format!(
-                "a kernel cannot run the hand-written `clone` of `{}`: derive `Clone`, or copy the value with `*`",
-                input.ident
-            );
-            quote_spanned!(input.ident.span()=> ::core::panic!(#message))
-        }
-        // The derived `clone` of such a type copies it whole. Any other clones each field.
-        _ if surroundings.derives("Copy").is_some() && input.generics.type_params().next().is_none() => quote!(()),
-        _ => {
-            let (rt, fields) = (runtime(Span::call_site()), field_types(input));
-            quote!({ #(let () = <#fields as #rt::ClType>::CLONE_IS_A_COPY;)* })
-        }
-    }
+    let condition = derives.unwrap_or_else(|| quote!(any()));
+    quote!({
+        #[cfg(#condition)]
+        #derived
+        #[cfg(not(#condition))]
+        { #otherwise }
+    })
 }
 
-fn is_star_self(block: &syn::Block) -> bool {
-    let statements = &block.stmts;
-    quote!(#(#statements)*).to_string().replace(' ', "") == "*self"
+/// `items` are those of an `impl Clone`.
+fn is_star_self(items: &TokenStream) -> bool {
+    let body =
+        items.clone().into_iter().skip_while(|token| token.to_string() != "clone").find_map(|token| match token {
+            TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => Some(body.stream().to_string()),
+            _ => None,
+        });
+    body.is_some_and(|body| body.replace(' ', "") == "*self")
+}
+
+/// An item that does not compile if a derive is another crate's under the standard name, and may have been given
+/// options. A device would ignore those.
+pub fn standard_derives_check(input: &DeriveInput, surroundings: &Surroundings) -> Option<TokenStream> {
+    #[derive(Default)]
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_attribute(&mut self, attribute: &Attribute) {
+            let is_known = ["derive", "doc", "repr"].iter().any(|name| attribute.path().is_ident(name));
+            self.0 |= !is_known && !is_lint(attribute) && !matches!(attribute.meta, syn::Meta::Path(_));
+        }
+    }
+    let (rt, mut has_options) = (runtime(Span::call_site()), Finder::default());
+    has_options.visit_derive_input(input);
+    let names = ["Clone", "Default", "Ord", "PartialEq", "PartialOrd"]
+        .into_iter()
+        .filter(|name| surroundings.derives(name).is_some());
+    let names = names.map(|name| Ident::new(name, input.ident.span()));
+    has_options
+        .0
+        .then(|| quote!(#[allow(unused_imports)] const _: () = { use #rt::standard_derives::*; #(use #names as _;)* };))
 }
 
 fn field_types(input: &DeriveInput) -> Vec<&Type> {

@@ -191,7 +191,8 @@ fn marked_trait(declaration: &ItemTrait, mut plain: ItemTrait, origin: Origin, e
     let (mut generics, (_, arguments, _)) = (declaration.generics.clone(), declaration.generics.split_for_impl());
     // The bound keeps the trait usable as `dyn` on the host.
     let is_of_slices = origin == Origin::User && hints::is_trait_of_slices(name);
-    let (sized, maybe_sized) = if is_of_slices { (None, Some(quote!(+ ?Sized))) } else { (Some(quote!(Self: Sized)), None) };
+    let (sized, maybe_sized) =
+        if is_of_slices { (None, Some(quote!(+ ?Sized))) } else { (Some(quote!(Self: Sized)), None) };
     generics.params.push(parse_quote!(#this: #name #arguments #maybe_sized));
     let owner = Owner { generics, ty: parse_quote!(#this), implements: None };
 

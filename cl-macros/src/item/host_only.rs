@@ -225,7 +225,9 @@ impl<'a> HostOnly<'a> {
         match block.trait_.as_ref().map(|(path, _)| last_name(path).to_string()) {
             Some(name) if name == "Drop" => self.names.extend(type_name(&block.self_ty)),
             // Each impl of a marked trait must be marked.
-            Some(name) if !is_whole && block.trait_.iter().any(|(path, _)| self.is_own_trait(path)) => drop(self.names.insert(name)),
+            Some(name) if !is_whole && block.trait_.iter().any(|(path, _)| self.is_own_trait(path)) => {
+                self.names.insert(name);
+            }
             None if self.fits_header(block) => self.methods.extend(unfit),
             Some(_)
                 if self.owns(block)
@@ -293,7 +295,8 @@ impl<'a> HostOnly<'a> {
     fn is_own_trait(&self, path: &Path) -> bool {
         let first = path.segments[0].ident.to_string();
         let root = self.roots.get(&first).unwrap_or(&first);
-        let is_foreign = path.segments.len() > 1 && (STANDARD_CRATES.contains(&root.as_str()) || self.is_another_crate(root));
+        let is_foreign =
+            path.segments.len() > 1 && (STANDARD_CRATES.contains(&root.as_str()) || self.is_another_crate(root));
         !is_foreign && self.defined.contains(&last_name(path).to_string())
     }
 

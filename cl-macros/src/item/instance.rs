@@ -122,7 +122,8 @@ fn depends_on(tokens: TokenStream, parameters: &[&Ident]) -> bool {
 
 /// A type with these bounds. `parameter` is `None` for an `impl Trait`.
 fn stand_in(bounds: &[&TypeParamBound], parameter: Option<&Ident>) -> Option<Type> {
-    let traits = bounds.iter().filter_map(|bound| if let TypeParamBound::Trait(bound) = bound { Some(bound) } else { None });
+    let traits =
+        bounds.iter().filter_map(|bound| if let TypeParamBound::Trait(bound) = bound { Some(bound) } else { None });
     let traits = Vec::from_iter(traits.filter(|bound| MARKERS.iter().all(|name| last_name(&bound.path) != name)));
     if let [TraitBound { lifetimes, path, .. }] = traits[..]
         && let PathArguments::Parenthesized(signature) = &path.segments.last()?.arguments

@@ -76,6 +76,10 @@ pub fn kernel(options: TokenStream, mut item: ItemFn) -> TokenStream {
     errors.with(quote!(#launcher #description))
 }
 
+fn encoded_name(parameter: &Ident) -> Ident {
+    hidden(&format!("encoded_{}", parameter.unraw()))
+}
+
 impl<'a> Parameter<'a> {
     fn new(position: usize, pattern: &Pat, ty: &'a Type) -> Self {
         let kind = match bare_type(ty) {
@@ -181,7 +185,7 @@ impl KernelItem<'_> {
         let checks = values.filter(|value| !mentions_generics(value.ty.to_token_stream(), generics)).map(
             |Parameter { ty, .. }| {
                 let (rt, ty) = (runtime(ty.span()), crate::witness::without_lifetimes(ty));
-                quote_spanned!(ty.span()=> const _: () = #rt::assert_shared::<#ty>();)
+                quote_spanned!(ty.span()=> const _: () = #rt::assert_argument::<#ty>();)
             },
         );
         let (attributes, visibility, declaration) =
@@ -244,11 +248,22 @@ impl KernelItem<'_> {
                 Kind::Value if self.options.specialise.contains(name) => {
                     Some(quote_spanned!(ty.span()=> #rt::Argument::constant(&#name)))
                 }
-                Kind::Value => Some(quote_spanned!(ty.span()=> #rt::Argument::value(&#name))),
+                Kind::Value => {
+                    let encoded = encoded_name(name);
+                    Some(quote_spanned!(ty.span()=> #rt::Argument::value(&#name, &#encoded)))
+                }
                 Kind::Buffer { one_each, mutable, .. } => {
                     Some(quote_spanned!(ty.span()=> #rt::Argument::buffer(#text, #name, #one_each, #mutable)))
                 }
             }
+        });
+        let values = self
+            .parameters
+            .iter()
+            .filter(|own| matches!(own.kind, Kind::Value) && !self.options.specialise.contains(&own.name));
+        let encodings = values.map(|Parameter { name, ty, .. }| {
+            let (rt, encoded) = (runtime(ty.span()), encoded_name(name));
+            quote_spanned!(ty.span()=> let #encoded = #rt::Passed(&#name).encoded();)
         });
         let slices = if whole_groups { super::local_slices::lengths(&self.item.block, errors) } else { Vec::new() };
         let slices = (!slices.is_empty()).then(|| quote!(.with_local_slices(&[#(#slices),*])));
@@ -271,6 +286,9 @@ impl KernelItem<'_> {
                 #(#requirements)*
                 let #shape = #rt::Shape { grid: #grid, group: ::core::option::Option::#group, whole_groups: #whole_groups };
                 #(#splits)*
+                #[allow(unused_imports)]
+                use #rt::AsItIs as _;
+                #(#encodings)*
                 let #arguments_name = [#(#arguments),*];
                 let ::core::option::Option::Some((#launch, #claims)) = #launch.start(#shape, &#arguments_name)? else {
                     return ::core::result::Result::Ok(());

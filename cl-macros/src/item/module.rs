@@ -125,7 +125,7 @@ fn implementation(mut block: ItemImpl, host_only: &HostOnly, known: &Known) -> T
     }
     let is_deref = block.trait_.as_ref().is_some_and(|(path, _)| deref::is_deref(path));
     match trait_kind {
-        _ if is_deref && deref::returned_field(&block).is_none() => block.into_token_stream(),
+        _ if is_deref && deref::whole_self(&block).is_some() => block.into_token_stream(),
         None if !on_device.is_empty() => {
             let on_device = request(Item::Impl(ItemImpl { items: on_device, ..block }), known);
             quote!(#on_device #on_host)

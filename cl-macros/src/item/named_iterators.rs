@@ -18,7 +18,11 @@ impl VisitMut for Replacer {
         visit_mut::visit_type_mut(self, ty);
         let Type::Path(syn::TypePath { qself: None, path, .. }) = ty else { return };
         // `Self::Iter<'a>` and `T::Iter<'a>` are associated types.
-        let is_associated = path.segments.iter().nth_back(1).is_some_and(|owner| owner.ident.to_string().starts_with(char::is_uppercase));
+        let is_associated = path
+            .segments
+            .iter()
+            .nth_back(1)
+            .is_some_and(|owner| owner.ident.to_string().starts_with(char::is_uppercase));
         let has_arguments = path.segments.last().is_some_and(|last| !last.arguments.is_none());
         if has_arguments && !is_associated && NAMES.split_whitespace().any(|name| last_name(path) == name) {
             let (span, rt) = (ty.span(), runtime(ty.span()));

@@ -89,6 +89,7 @@ fn supertrait_with(implemented: &Path, member: &Ident) -> Option<TokenStream> {
     let last = implemented.segments.last()?;
     let arguments = &last.arguments;
     match (last.ident.to_string().as_str(), member.to_string().as_str()) {
+        ("DerefMut", "Target") => Some(quote!(::core::ops::Deref)),
         ("IndexMut", "Output") => Some(quote!(::core::ops::Index #arguments)),
         ("DoubleEndedIterator" | "ExactSizeIterator", "Item") => {
             let rt = runtime(Span::call_site());
@@ -158,7 +159,8 @@ impl Function<'_> {
 
     /// The twin's body, which holds the function's definition.
     pub fn twin_body(&self, role: &Role, errors: &mut Errors) -> TokenStream {
-        let function = Function { signature: &named_iterators::replaced_in(self.signature), ..*self }.standalone(errors);
+        let function =
+            Function { signature: &named_iterators::replaced_in(self.signature), ..*self }.standalone(errors);
         let (marker, rt) = (format_ident!("ClDefinition"), runtime(Span::call_site()));
         let (declaration, definition) =
             (marker_struct(&marker, &function.generics), function.define(&marker, role, errors));

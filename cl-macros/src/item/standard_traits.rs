@@ -5,9 +5,9 @@ use quote::{format_ident, quote};
 use syn::ItemImpl;
 
 use super::bounds::{Counterpart, counterpart, device_generics, marker_struct};
-use super::{deref, named_iterators};
 use super::helper::{Home, Origin, associated_types, method_twin, methods, owner_of};
 use super::signature::{Function, twin_attributes};
+use super::{deref, named_iterators};
 use crate::errors::Errors;
 use crate::runtime;
 use crate::syntax::last_name;
@@ -38,7 +38,7 @@ pub fn implement(block: &ItemImpl, origin: Origin, errors: &mut Errors) -> Optio
         return Some(TokenStream::new());
     }
     if deref::is_deref(standard) {
-        return Some(errors.keep(deref::implement(block)).unwrap_or_default());
+        return Some(deref::implement(block, errors).unwrap_or_default());
     }
     let (owner, generics, ty) = (owner_of(block), device_generics(&block.generics), &block.self_ty);
     let (parameters, arguments, bounds) = generics.split_for_impl();

@@ -20,6 +20,8 @@ pub struct Surroundings {
     attributes: Vec<TokenStream>,
     /// The type's impls in the same module or block. `None` if unread, or inside a macro, which may change anything.
     pub impls: Option<Vec<ItemImpl>>,
+    /// What is between the braces of each `impl Clone` that may be the type's.
+    pub clones_by_hand: Vec<TokenStream>,
     /// Whether those impls are about to be marked.
     pub is_in_marked_module: bool,
 }
@@ -35,19 +37,25 @@ struct Scope {
 impl Surroundings {
     pub fn read(input: &DeriveInput) -> Self {
         let mut attributes = Vec::from_iter(input.attrs.iter().map(|attribute| attribute.meta.to_token_stream()));
-        let Some(scope) = marked_source().and_then(|source| Scope::find(source, false)) else {
-            return Self { attributes, impls: None, is_in_marked_module: false };
+        let source = marked_source().unwrap_or_default();
+        let Some(scope) = Scope::find(source.clone(), false) else {
+            return Self { attributes, impls: None, clones_by_hand: Vec::new(), is_in_marked_module: false };
         };
         attributes.extend(attributes_ending(&scope.tokens[..=scope.position]));
         let impls = scope.tokens.split_inclusive(ends_item).filter_map(|item| impl_of(&input.ident, item));
-        Self { attributes, impls: (!scope.in_macro).then(|| impls.collect()), is_in_marked_module: false }
+        let impls = (!scope.in_macro).then(|| Vec::from_iter(impls));
+        // A macro may put the type anywhere in the file.
+        let clones_by_hand = clones_by_hand(&input.ident, impls.as_ref().map_or(source, |impls| quote!(#(#impls)*)));
+        Self { attributes, impls, clones_by_hand, is_in_marked_module: false }
     }
 
     /// A marked module shows all of it, so no file is read.
     pub fn in_module(input: &DeriveInput, impls: &[&ItemImpl]) -> Self {
         let attributes = input.attrs.iter().map(|attribute| attribute.meta.to_token_stream()).collect();
         let own = impls.iter().filter(|block| is_for(&input.ident, block)).map(|block| ItemImpl::clone(block));
-        Self { attributes, impls: Some(own.collect()), is_in_marked_module: true }
+        let own = Vec::from_iter(own);
+        let clones_by_hand = clones_by_hand(&input.ident, quote!(#(#own)*));
+        Self { attributes, impls: Some(own), clones_by_hand, is_in_marked_module: true }
     }
 
     /// The `cfg` predicate under which the type derives this trait of the standard library, if it ever does.
@@ -143,6 +151,25 @@ fn impl_of(ty: &Ident, mut item: &[TokenTree]) -> Option<ItemImpl> {
     let is_candidate = ["impl", &ty.to_string()].iter().all(|word| item.iter().any(|token| is_word(token, word)));
     let block: ItemImpl = is_candidate.then(|| syn::parse2(item.iter().cloned().collect()).ok())??;
     is_for(ty, &block).then_some(block)
+}
+
+/// The items of each `impl Clone` for a type of this name, or for one that a macro is given.
+fn clones_by_hand(ty: &Ident, tokens: TokenStream) -> Vec<TokenStream> {
+    let (tokens, mut found) = (Vec::from_iter(tokens), Vec::new());
+    for (at, token) in tokens.iter().enumerate() {
+        let TokenTree::Group(group) = token else { continue };
+        let header = tokens[..at].rsplit(ends_item).next().filter(|_| ends_item(token)).unwrap_or_default();
+        let is_own = |three: &[TokenTree]| {
+            is_word(&three[0], "Clone")
+                && is_word(&three[1], "for")
+                && (is_word(&three[2], &ty.to_string()) || is_mark(&three[2], "$"))
+        };
+        match header.windows(3).any(is_own) {
+            true => found.push(group.stream()),
+            false => found.extend(clones_by_hand(ty, group.stream())),
+        }
+    }
+    found
 }
 
 fn is_for(ty: &Ident, block: &ItemImpl) -> bool {

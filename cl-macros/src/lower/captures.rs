@@ -21,6 +21,10 @@ pub(super) enum Role {
     Parts,
     /// A pattern binds a part to a variable of this type, and so moves the part unless that is `Copy` or a reference.
     Bound(TypeVar),
+    /// Rust may move a part out and borrow the rest. It does if neither type is `Copy`: a field's, and that of the part.
+    Split(TypeVar, TypeVar),
+    /// The base of `..base`, which moves the fields that are not `Copy`.
+    Rest,
     /// Looked at where it lies.
     Viewed,
     Borrowed,
@@ -69,9 +73,12 @@ impl FieldPath {
 impl CapturedPlace<'_> {
     /// Whether a copy will do, whatever its type.
     pub fn is_only_read(&self) -> bool {
-        self.uses
-            .iter()
-            .all(|usage| matches!(usage.role, Role::Value | Role::Parts) && usage.type_var == self.expr.type_var)
+        let is_read = |usage: &Use| match usage.role {
+            Role::Value | Role::Parts | Role::Rest => usage.type_var == self.expr.type_var,
+            Role::Split(..) => true,
+            _ => false,
+        };
+        self.uses.iter().all(is_read)
     }
 }
 
@@ -103,7 +110,11 @@ pub(super) fn captured_places<'e>(body: &Body, closure: &'e Closure, depth: usiz
     for place in &mut places {
         let is_borrowed = |usage: &Use| !usage.is_of_field && matches!(usage.role, Role::Borrowed | Role::Receiver(_));
         if !place.uses.iter().any(is_borrowed) {
-            place.uses.retain(|usage| !matches!(usage.role, Role::Bound(_)));
+            for usage in &mut place.uses {
+                if let Role::Bound(part) = usage.role {
+                    usage.role = Role::Split(part, part);
+                }
+            }
         }
     }
     places
@@ -121,13 +132,25 @@ impl<'e> Finder<'_, 'e> {
             (Some(path), _) if self.body.variables[path.variable.0].depth < self.depth => {
                 self.mentions.push((path, expr, role));
             }
-            // It copies whole variables.
-            (_, Kind::Closure(inner)) if inner.by_move => inner.function.body.walk(&mut |part| {
-                if let Kind::Variable(_) = part.kind {
-                    self.visit(part, Role::Parts);
-                }
-            }),
+            (_, Kind::Closure(inner)) if inner.by_move => self.visit_moved(&inner.function.body),
             _ => expr.children().into_iter().for_each(|child| self.visit_child(expr, child)),
+        }
+    }
+
+    /// In an inner `move` closure. Ours copies whole variables, where Rust's moves the fields that it uses.
+    fn visit_moved(&mut self, expr: &'e Expr) {
+        let (mut root, mut field) = (expr, None);
+        while let Kind::Field(base, _) = &root.kind {
+            (root, field) = (without_derefs(base), Some(root));
+        }
+        match (&root.kind, field) {
+            (Kind::Variable(variable), _) if self.body.variables[variable.0].depth >= self.depth => {}
+            (Kind::Variable(_), None) => self.visit(root, Role::Value),
+            (Kind::Variable(_), Some(field)) => {
+                self.visit(root, Role::Parts);
+                self.visit(root, Role::Split(field.type_var, expr.type_var));
+            }
+            _ => root.children().into_iter().for_each(|child| self.visit_moved(child)),
         }
     }
 
@@ -163,7 +186,7 @@ impl<'e> Finder<'_, 'e> {
                 (Callee::Value, _) => Role::Entered,
                 (Callee::Path(_), _) => Role::Value,
             },
-            Kind::Construct(construct) if construct.rest.as_ref().is_some_and(is) => Role::Parts,
+            Kind::Construct(construct) if construct.rest.as_ref().is_some_and(is) => Role::Rest,
             _ => Role::Value,
         }
     }

@@ -180,6 +180,11 @@ impl Lowerer<'_> {
                 let variable = self.type_var(variable, span);
                 quote!(#rt::OfField((&#rt::Taken(#variable)).copied_or_moved()))
             }
+            Role::Split(field, part) => {
+                let (field, part) = (self.type_var(field, span), self.type_var(part, span));
+                quote!(#rt::Split((&#rt::Taken(#field)).copied_or_moved(), (&#rt::Taken(#part)).copied_or_moved()))
+            }
+            Role::Rest => quote!(#rt::Rest(#type_var, #taken)),
             Role::Borrowed => quote!(#rt::Borrowed(#type_var)),
             Role::Entered => quote!(#rt::Entered),
             Role::Receiver(callee) => {

@@ -163,7 +163,7 @@ impl Lowerer<'_> {
         let term = if is_aggregate && self.may_be_promoted(receiver) {
             self.borrow(receiver, false)
         } else if matches!(receiver.kind, Kind::Deref(_) | Kind::Field(..) | Kind::Index(..) | Kind::Subslice(..)) {
-            self.place_in(Mode::Receiver, receiver, false)
+            self.place_in(Mode::Receiver(Some(call.type_var)), receiver, false)
         } else {
             self.value(receiver)
         };
@@ -178,7 +178,7 @@ impl Lowerer<'_> {
 
     fn call_closure(&mut self, closure: &Expr, arguments: &[Expr], site: Span) -> Term {
         let (later, referent, line) = (Vec::from_iter(arguments), self.referent(closure), line(site));
-        let called = self.place_in(Mode::Receiver, closure, self.must_precede(closure, &later));
+        let called = self.place_in(Mode::Receiver(None), closure, self.must_precede(closure, &later));
         let mut operands = vec![self.operand(closure, called.clone(), &later)];
         operands.extend(self.operands(arguments));
         let usage = |at: usize| match at.checked_sub(1) {

@@ -15,8 +15,9 @@ use crate::type_vars::blamed;
 pub(super) enum Mode {
     Read,
     Write,
-    /// As the receiver of a method, which alone knows whether it writes.
-    Receiver,
+    /// As the receiver of a method, which alone knows whether it writes. It has the method's type variable, and none
+    /// if the place is a closure that is called.
+    Receiver(Option<TypeVar>),
 }
 
 impl Mode {
@@ -61,7 +62,7 @@ impl Lowerer<'_> {
         };
         let modes = match mode {
             Mode::Write => [named("IndexMut"), named("IndexMut")],
-            Mode::Receiver if !is_known => {
+            Mode::Receiver(_) if !is_known => {
                 let strongest = self.type_var(self.closing_type_var(), span);
                 self.needs.closing.push(quote!((&#rt::IndexedReceiver(#owner, #index)).strongest_mode(#strongest);));
                 [named("Index"), strongest]

@@ -156,7 +156,8 @@ impl Lowerer<'_> {
                 }
                 if let Some(Some(variable)) = *rest {
                     let ty = self.ty(self.body.variables[variable.0].type_var);
-                    let middle = place.subslice(&Term::usize(before.len()), &place.len_less(after.len()), ty, site);
+                    let middle =
+                        place.subslice(&Term::usize(before.len()), &place.len_less(after.len()), false, ty, site);
                     parts.push(Case::binding(variable, middle));
                 }
             }

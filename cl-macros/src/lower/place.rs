@@ -44,9 +44,32 @@ impl Lowerer<'_> {
 
     /// A name for where the place is now.
     fn held(&mut self, place: &Term, expr: &Expr) -> Term {
+        self.held_for(Mode::Write, place, expr)
+    }
+
+    fn held_for(&mut self, mode: Mode, place: &Term, expr: &Expr) -> Term {
         let (name, ty) = (self.names.temporary(), self.ty(expr.type_var));
-        self.simple(quote!(Hold(#name, #place)));
+        let usage = match mode {
+            Mode::Read => Some(self.known_type(quote!(()))),
+            Mode::Receiver(Some(callee)) => Some(self.entry(quote!(CalleeEntry), &[callee], expr.first)),
+            Mode::Write | Mode::Receiver(None) => None,
+        };
+        let usage = usage.map_or_else(|| quote!(None), |slot| quote!(Some(#slot)));
+        self.simple(quote!(Hold(#name, #place, #usage)));
         Term::new(quote!(At(#name, #ty)))
+    }
+
+    /// Whether both `base` and what indexes it may fault, so that the order of their checks shows. The runtime's own
+    /// kernels check their arguments before they run.
+    fn may_both_fault(base: &Expr, index: &Expr) -> bool {
+        let may_fault = |part: &Expr| {
+            !matches!(
+                part.kind,
+                Kind::Literal(_) | Kind::Variable(_) | Kind::Constant(_) | Kind::Cast(..) | Kind::Field(..)
+            )
+        };
+        let is_indexed = matches!(base.kind, Kind::Index(..) | Kind::Subslice(..) | Kind::Field(..) | Kind::Deref(_));
+        is_indexed && base.indexes && index.any(&may_fault) && !crate::is_in_the_runtime()
     }
 
     fn place_for(&mut self, expr: &Expr, usage: Access) -> Term {
@@ -71,15 +94,22 @@ impl Lowerer<'_> {
             Kind::Field(base, member) => self.place_for(base, usage).field("", &c_name::field(member)),
             Kind::Index(base, index) => {
                 let indexers = self.indexers(base, index, usage.mode);
-                let base =
+                let mut whole =
                     self.place_for(base, Access { pinned: usage.pinned || self.must_precede(base, &[index]), ..usage });
-                let index = operand(self, index);
-                indexers.map_or_else(|| base.index(&index, expr.first), |by| base.index_by(by, &index, expr.first))
+                let (statements, position) = self.nested(|lowerer| operand(lowerer, index));
+                if !statements.is_empty() && Self::may_both_fault(base, index) {
+                    whole = self.held_for(usage.mode, &whole, base);
+                }
+                self.frame.statements.extend(statements);
+                indexers
+                    .map_or_else(|| whole.index(&position, expr.first), |by| whole.index_by(by, &position, expr.first))
             }
             Kind::Subslice(base, range @ Range { start, end, inclusive }) => {
                 self.check_sliced(base);
                 let (whole, referent) = (self.place_for(base, Access { pinned: true, ..usage }), self.referent(base));
                 let bounds = Vec::from_iter(range.ends());
+                let is_held = bounds.iter().any(|bound| Self::may_both_fault(base, bound));
+                let whole = if is_held { self.held_for(usage.mode, &whole, base) } else { whole };
                 let whole = self.operand(base, whole, &bounds);
                 let start = start.as_ref().map_or_else(|| Term::usize(0), |start| self.settled(start));
                 let (end, ty) = (end.as_ref().map(|end| operand(self, end)), self.ty(expr.type_var));
@@ -88,8 +118,7 @@ impl Lowerer<'_> {
                     |_| referent.clone(),
                     |whole| {
                         let end = end.unwrap_or_else(|| whole[0].len_less(0));
-                        let end = if *inclusive { Term::new(quote!(Successor(&#end))) } else { end };
-                        whole[0].subslice(&start, &end, ty, expr.first)
+                        whole[0].subslice(&start, &end, *inclusive, ty, expr.first)
                     },
                 )
             }

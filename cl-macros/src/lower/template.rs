@@ -246,9 +246,11 @@ impl Term {
         Self::new(quote!(Index(&#self, &#index, #line, Some([#read, #write]))))
     }
 
-    pub fn subslice(&self, start: &Self, end: &Self, ty: u16, site: Span) -> Self {
+    pub fn subslice(&self, start: &Self, end: &Self, inclusive: bool, ty: u16, site: Span) -> Self {
         let line = line(site);
-        Self::new(quote!(Subslice { base: &#self, start: &#start, end: &#end, ty: #ty, line: #line }))
+        Self::new(
+            quote!(Subslice { base: &#self, start: &#start, end: &#end, inclusive: #inclusive, ty: #ty, line: #line }),
+        )
     }
 
     pub fn len_less(&self, less: usize) -> Self {

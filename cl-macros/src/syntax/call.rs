@@ -108,10 +108,11 @@ impl Parser<'_> {
         if self.own_name.is_some_and(|name| path.path.segments.len() == 1 && last_name(&path.path) == name) {
             return self.refuse(path, "a kernel cannot recurse, since a device has no call stack: use a loop");
         }
-        let (arguments, groups): (Vec<_>, Vec<_>) = match crate::twin::owner(path) == "array" && last_name(&path.path) == "from_fn" {
-            true => call.args.iter().map(|argument| self.expr_or_group(&as_function(argument))).unzip(),
-            false => call.args.iter().map(|argument| self.expr_or_group(argument)).unzip(),
-        };
+        let (arguments, groups): (Vec<_>, Vec<_>) =
+            match crate::twin::owner(path) == "array" && last_name(&path.path) == "from_fn" {
+                true => call.args.iter().map(|argument| self.expr_or_group(&as_function(argument))).unzip(),
+                false => call.args.iter().map(|argument| self.expr_or_group(argument)).unzip(),
+            };
         let collective = groups.contains(&true);
         if collective {
             self.allow_collective(call);
@@ -142,8 +143,7 @@ impl Parser<'_> {
             self.allow_collective(call);
         }
         let mut arguments = Vec::from_iter(call.args.iter().cloned());
-        if let Some(last) = arguments.last_mut().filter(|_| MAPPING.split(' ').any(|name| call.method == name))
-        {
+        if let Some(last) = arguments.last_mut().filter(|_| MAPPING.split(' ').any(|name| call.method == name)) {
             *last = as_function(last);
         }
         let arguments = std::iter::once(receiver).chain(self.list(&arguments)).collect();

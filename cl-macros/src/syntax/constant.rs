@@ -44,7 +44,11 @@ impl Parser<'_> {
     pub(super) fn items_for_constants(&self) -> Vec<Vec<Item>> {
         // A constant cannot call other functions, and each copy of a marked one would be translated again.
         let may_be_used = |item: &&Item| !matches!(item, Item::Fn(function) if function.sig.constness.is_none());
-        let items = self.items.iter().map(|items| Vec::from_iter(items.iter().filter(may_be_used).cloned()));
+        let items = self
+            .items
+            .iter()
+            .skip(usize::from(self.shares_items))
+            .map(|items| Vec::from_iter(items.iter().filter(may_be_used).cloned()));
         items.filter(|items| !items.is_empty()).collect()
     }
 

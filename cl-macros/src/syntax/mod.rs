@@ -16,7 +16,7 @@ mod walk;
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::spanned::Spanned;
-use syn::{Attribute, Ident, Item, Lifetime, Pat, ReturnType, Type};
+use syn::{Attribute, Ident, Item, Lifetime, Pat, ReturnType, Stmt, Type, UseTree};
 
 pub use call::{is_collective_method, is_local_method, type_argument};
 pub use operator::{Operator, classify};
@@ -41,6 +41,8 @@ struct Parser<'a> {
     has_traits: bool,
     in_scope: Vec<VariableId>,
     items: Vec<Vec<Item>>,
+    /// Whether the first of those are the body's `shared_items`.
+    shares_items: bool,
     /// What a `break` can leave, innermost last, with its label and whether it is a loop.
     targets: Vec<(Target, Option<Lifetime>, bool)>,
     target_count: usize,
@@ -85,8 +87,14 @@ pub fn parse(source: &Source, names: &mut Names, errors: &mut Errors) -> Body {
         ReturnType::Default => parser.typed_type_var(&syn::parse_quote!(())),
     };
     parser.returns_option = matches!(source.output, ReturnType::Type(_, ty) if matches!(bare_type(ty), Type::Path(ty) if last_name(&ty.path) == "Option"));
-    let body = parser.block_expr(source.block);
-    parser.body(Function { parameters, result, body })
+    parser.shares_items =
+        source.block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(item) if is_type(item)));
+    let mut body = parser.block_expr(source.block);
+    let shared_items = match &mut body.kind {
+        Kind::Block(_, block) if parser.shares_items => std::mem::take(&mut block.items),
+        _ => Vec::new(),
+    };
+    Body { shared_items, ..parser.body(Function { parameters, result, body }) }
 }
 
 impl<'a> Parser<'a> {
@@ -104,6 +112,7 @@ impl<'a> Parser<'a> {
             has_traits: false,
             in_scope: Vec::new(),
             items: Vec::new(),
+            shares_items: false,
             targets: Vec::new(),
             target_count: 0,
             group: None,
@@ -119,7 +128,17 @@ impl<'a> Parser<'a> {
 
     fn body(self, function: Function) -> Body {
         let Self { variables, constants, type_vars, annotated, macros, variants, has_traits, .. } = self;
-        Body { function, variables, constants, type_vars, annotated, macros, variants, has_traits }
+        Body {
+            function,
+            variables,
+            constants,
+            type_vars,
+            annotated,
+            macros,
+            variants,
+            shared_items: Vec::new(),
+            has_traits,
+        }
     }
 
     fn type_var(&mut self, span: Span) -> TypeVar {
@@ -170,18 +189,40 @@ impl<'a> Parser<'a> {
     /// Has the constructor checked, unless its path goes through its type. Returns whether it will be.
     fn note_variant(&mut self, path: &syn::Path, type_var: TypeVar) -> bool {
         let owner = path.segments.iter().nth_back(1);
-        // Had `Some` or `None` the other's name, its fields would not fit. A `cl_closure!` has no constant to check in.
+        // Had `Some` or `None` the other's name, its fields would not fit.
         let is_checked = !owner.is_some_and(|owner| owner.ident.to_string().starts_with(char::is_uppercase))
             && ["Some", "None"].iter().all(|name| last_name(path) != name)
             && path.leading_colon.is_none()
-            && self.outside.is_none()
-            // A type that the body declares is another one in each copy of those items.
-            && self.items.iter().flatten().all(|item| matches!(item, Item::Use(_) | Item::Const(_)))
-            && !crate::is_in_the_runtime();
+            && !crate::is_in_the_runtime()
+            && !self.is_of_copied_type(last_name(path));
         if is_checked {
             self.variants.push(VariantUse { path: path.clone(), items: self.items_for_constants(), type_var });
         }
         is_checked
+    }
+
+    /// Whether the constructor may be of a type that an inner block declares, which is another type in each copy of that
+    /// block's items. The import that could rename its variant is then among those items too.
+    fn is_of_copied_type(&mut self, name: &Ident) -> bool {
+        let items = self.items.iter().skip(usize::from(self.shares_items)).flatten();
+        if !items.clone().any(is_type) {
+            return false;
+        }
+        let is_renamed = items.clone().any(|item| matches!(item, Item::Use(import) if renames_to(&import.tree, name)));
+        let is_variant = |item: &Item| matches!(item, Item::Enum(data) if data.variants.iter().any(|variant| variant.ident == *name));
+        if is_renamed && items.clone().any(is_variant) {
+            self.errors.at(
+                name,
+                format!(
+                    "`{name}` is another variant under a new name here: in a kernel, write that variant's own name"
+                ),
+            );
+        }
+        is_renamed
+            || items.clone().any(|item| match item {
+                Item::Struct(syn::ItemStruct { ident, .. }) | Item::Type(syn::ItemType { ident, .. }) => ident == name,
+                _ => is_variant(item),
+            })
     }
 
     fn refuse(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> Kind {
@@ -206,6 +247,19 @@ impl<'a> Parser<'a> {
                 self.errors.at(attribute, "this attribute cannot be used inside a kernel");
             }
         }
+    }
+}
+
+fn is_type(item: &Item) -> bool {
+    matches!(item, Item::Struct(_) | Item::Enum(_))
+}
+
+fn renames_to(import: &UseTree, name: &Ident) -> bool {
+    match import {
+        UseTree::Path(step) => renames_to(&step.tree, name),
+        UseTree::Group(group) => group.items.iter().any(|import| renames_to(import, name)),
+        UseTree::Rename(rename) => rename.rename == *name && rename.ident != *name,
+        UseTree::Name(_) | UseTree::Glob(_) => false,
     }
 }
 

@@ -1,11 +1,12 @@
 //! Patterns.
 
+use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{ExprPath, Ident, Pat, RangeLimits, Type, parse_quote_spanned};
+use syn::{ExprPath, Pat, RangeLimits, Type, parse_quote_spanned};
 
 use super::call::{PathKind, path_kind};
 use super::scope::without_self;
-use super::tree::{Pattern, Selector, Shape, TypeVar, VariableId};
+use super::tree::{Pattern, Selector, Shape, VariableId, VariantBinding};
 use super::{Parser, last_name, same_binding};
 use crate::c_name;
 
@@ -182,7 +183,7 @@ impl VisitMut for Bindings {
 /// Writes `name @` before each variant that is checked, which gives the witness its type.
 struct VariantBinder<'p, 'a> {
     parser: &'p mut Parser<'a>,
-    bound: Vec<(Ident, TypeVar)>,
+    bound: Vec<VariantBinding>,
 }
 
 fn constructor(pattern: &Pat) -> Option<syn::Path> {
@@ -202,20 +203,31 @@ fn constructor(pattern: &Pat) -> Option<syn::Path> {
 
 impl VisitMut for VariantBinder<'_, '_> {
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
-        // Alternatives must all bind the same names, so they share one, and what is inside them gets none.
-        let paths = match &*pattern {
-            Pat::Or(or) => Vec::from_iter(or.cases.iter().filter_map(constructor)),
-            other => Vec::from_iter(constructor(other)),
-        };
-        if !matches!(pattern, Pat::Or(_)) {
+        let Pat::Or(or) = &*pattern else {
             syn::visit_mut::visit_pat_mut(self, pattern);
+            let Some(path) = constructor(pattern) else { return };
+            let span = last_name(&path).span();
+            let type_var = self.parser.type_var(span);
+            if self.parser.note_variant(&path, type_var) {
+                let name = crate::hidden(&format!("cl_variant{}", type_var.0));
+                *pattern = parse_quote_spanned!(span=> #name @ (#pattern));
+                self.bound.push(VariantBinding::Variant(name, type_var));
+            }
+            return;
+        };
+        // Alternatives must all bind the same names, so the witness matches each again on its own.
+        let (span, known) = (or.span(), self.bound.len());
+        let name = crate::hidden(&format!("cl_variant{}", self.parser.type_var(span).0));
+        for mut alternative in or.cases.iter().cloned() {
+            let mut binder = VariantBinder { parser: self.parser, bound: Vec::new() };
+            binder.visit_pat_mut(&mut alternative);
+            if !binder.bound.is_empty() {
+                let tokens = crate::witness::without_lifetimes(&alternative);
+                self.bound.push(VariantBinding::Alternative(name.clone(), tokens, binder.bound));
+            }
         }
-        let Some(span) = paths.first().map(|path| last_name(path).span()) else { return };
-        let type_var = self.parser.type_var(span);
-        if paths.iter().filter(|path| self.parser.note_variant(path, type_var)).count() > 0 {
-            let name = crate::hidden(&format!("cl_variant{}", type_var.0));
+        if self.bound.len() > known {
             *pattern = parse_quote_spanned!(span=> #name @ (#pattern));
-            self.bound.push((name, type_var));
         }
     }
 }

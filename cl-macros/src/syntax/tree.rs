@@ -27,6 +27,9 @@ pub struct Body {
     pub annotated: Vec<(TypeVar, Type)>,
     pub macros: Vec<MacroUse>,
     pub variants: Vec<VariantUse>,
+    /// The items of the function's own block, if it declares a type. The constants and the witness share one copy of them,
+    /// since each copy of a type is another type.
+    pub shared_items: Vec<Item>,
     /// Whether one of its blocks may declare or import a trait.
     pub has_traits: bool,
 }
@@ -236,9 +239,16 @@ pub struct Pattern {
     /// Whether it has a `ref`, and whether a `ref mut`.
     pub borrows: bool,
     pub borrows_mutably: bool,
-    /// For the witness: its text, and the extra variables in that, which tie the types of its [`VariantUse`]s.
-    pub variants: Vec<(Ident, TypeVar)>,
+    /// For the witness: its text, and the extra variables in that.
+    pub variants: Vec<VariantBinding>,
     pub tokens: TokenStream,
+}
+
+/// A variable that only the witness's pattern has, to tie the type of a [`VariantUse`].
+pub enum VariantBinding {
+    Variant(Ident, TypeVar),
+    /// What a `|` pattern matches, with one of its alternatives and the variables in that.
+    Alternative(Ident, TokenStream, Vec<VariantBinding>),
 }
 
 pub enum Shape {

@@ -64,11 +64,16 @@ pub fn named_variant(VariantUse { path, items, .. }: &VariantUse, type_var: &Tok
     let (rt, stem, path) = (runtime(span), c_name::stem(name), super::without_lifetimes(path));
     let message =
         format!("`{name}` is another variant under a new name here: in a kernel, write that variant's own name");
-    let check = quote_spanned! {span=>
-        match #rt::sample_of_variant(#type_var, #stem).get() {
-            ::core::option::Option::Some(#path { .. }) | ::core::option::Option::None => {}
-            _ => ::core::panic!(#message),
+    let [samples, sample, is_named] = ["cl_samples", "cl_sample", "cl_is_named"].map(crate::hidden);
+    let check = quote_spanned! {span=> {
+        let mut #samples = #rt::samples_for(#type_var, #stem);
+        while let ::core::option::Option::Some((#sample, #is_named)) = #samples.next_sample() {
+            match (#sample, #is_named) {
+                (#path { .. }, false) => ::core::panic!(#message),
+                (#path { .. }, true) | (_, false) => {}
+                _ => ::core::panic!(#message),
+            }
         }
-    };
+    }};
     items.iter().rfold(check, |inner, items| quote!({ #(#items)* #inner }))
 }

@@ -60,7 +60,7 @@ impl Witness<'_> {
         }
         self.expect_twin(method);
         let (span, rt) = (method.span(), runtime(method.span()));
-        quote_spanned!(span=> (*#rt::inherent_first(&#receiver)))
+        quote_spanned!(span=> #rt::receiver(&#receiver).wrapped())
     }
 
     /// This must precede the tokens of the receiver and the arguments, which then tie their types.

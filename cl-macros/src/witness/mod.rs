@@ -17,7 +17,7 @@ use syn::Type;
 pub use identity::named_variant;
 
 use crate::lower::Needs;
-use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, TypeVar};
+use crate::syntax::tree::{Body, Expr, Function, Kind, Pattern, Range, TypeVar, VariantBinding};
 use crate::{hidden, hints, runtime, type_vars};
 
 struct Witness<'a> {
@@ -32,8 +32,9 @@ struct Witness<'a> {
     probes: methods::Probes,
 }
 
-/// A statement, which leaves every type variable open and with its type.
-pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
+/// Two statements, which leave every type variable open and with its type. The first has the function's signature, and
+/// stands outside the scope of the body's `shared_items`.
+pub fn witness(body: &Body, needs: &mut Needs) -> [TokenStream; 2] {
     let annotations = body.annotated.iter().map(|(type_var, ty)| (*type_var, ty)).collect();
     let mut witness = Witness {
         body,
@@ -44,13 +45,16 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
         used: BTreeSet::new(),
         probes: methods::Probes::default(),
     };
-    let function = witness.statement(|witness| {
+    let signature = witness.statement(|witness| {
         let opening = std::mem::take(&mut witness.needs.result_bounds).map(|bounded| {
             let result = witness.type_var(body.function.result);
             quote!(#bounded(#result);)
         });
+        let annotations = witness.signature(&body.function);
+        quote!(#opening #annotations)
+    });
+    let function = witness.statement(|witness| {
         let function = witness.function(&body.function);
-        let function = quote!(#opening #function);
         let unplaced = Vec::from_iter(witness.annotations.keys().copied());
         unplaced.into_iter().map(|type_var| witness.annotation(type_var)).chain([function]).collect()
     });
@@ -60,7 +64,8 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
     let macros = body.macros.iter().filter(|_| *checks_names).map(identity::standard_macro);
     let numeric_methods =
         hints::uses_num_traits(body.function.body.first).then(|| quote!(use #rt::num_traits::methods::*;));
-    quote!(if false {
+    let signature = quote!(if false { loop {} #signature });
+    let rest = quote!(if false {
         use #rt::methods::*;
         #numeric_methods
         loop {}
@@ -70,7 +75,8 @@ pub fn witness(body: &Body, needs: &mut Needs) -> TokenStream {
         #(#openings)*
         #padding
         #(#closing)*
-    })
+    });
+    [signature, rest]
 }
 
 /// A type or a constant with its lifetimes left to inference. Named ones would need the bounds that a function's
@@ -144,11 +150,21 @@ impl Witness<'_> {
             quote!(#rt::tie(#type_var, &#ident))
         };
         let mut ties = Vec::from_iter(pattern.bindings.iter().map(tie));
-        for (name, type_var) in &pattern.variants {
-            let type_var = self.type_var(*type_var);
-            ties.push(quote!(#rt::tie(#type_var, &#name)));
-        }
+        ties.extend(pattern.variants.iter().map(|binding| self.variant_tie(binding)));
         ties
+    }
+
+    fn variant_tie(&mut self, binding: &VariantBinding) -> TokenStream {
+        match binding {
+            VariantBinding::Variant(name, type_var) => {
+                let (rt, type_var) = (runtime(Span::call_site()), self.type_var(*type_var));
+                quote!(#rt::tie(#type_var, &#name))
+            }
+            VariantBinding::Alternative(name, pattern, inner) => {
+                let ties = inner.iter().map(|binding| self.variant_tie(binding));
+                quote!((match #name { #pattern => #(#ties)&&*, _ => true }))
+            }
+        }
     }
 
     /// The result binds as tightly as a name does.

@@ -1,5 +1,6 @@
 //! Runs kernels as plain Rust.
 
+mod across_barrier;
 mod exchange;
 mod group;
 mod loan;
@@ -9,6 +10,7 @@ mod threads;
 
 use std::cell::Cell;
 
+pub use across_barrier::AcrossBarrier;
 pub use exchange::exchange;
 pub use group::{allocate_local, allocate_local_slice, barrier};
 pub use loan::{Access, AccessMut, Loan, SubLoan};

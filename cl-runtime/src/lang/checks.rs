@@ -1,7 +1,7 @@
 //! What rustc accepts through a trait impl that a kernel would not run.
 
 use super::{ClType, Float};
-use crate::compiler::ir::shared;
+use crate::compiler::ir::in_argument;
 use crate::compiler::witness::TypeVar;
 
 #[diagnostic::on_unimplemented(
@@ -67,8 +67,8 @@ pub fn printed<T: Printable>(_: TypeVar<T>) {}
 
 pub fn rounded<T: Printable<Value: Float>>(_: TypeVar<T>) {}
 
-pub const fn assert_shared<T: ClType>() {
-    shared(T::TYPE);
+pub const fn assert_argument<T: ClType>() {
+    in_argument(T::TYPE);
 }
 
 pub const fn size_without_drop<T>() -> usize {

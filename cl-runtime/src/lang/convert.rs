@@ -1,7 +1,6 @@
 //! `From`, `Into`, `Default`, `Clone`, and the functions of `mem`, `ptr` and `hint`.
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use cl_macros::builtin;
 
@@ -155,24 +154,22 @@ macro_rules! tuples {
 }
 tuples!(() (A) (A B) (A B C) (A B C D));
 
-/// The `clone` of any other type may do anything. `Why` keeps the impls apart.
-#[diagnostic::on_unimplemented(
-    message = "a kernel can clone only what is `Copy`: derive that for `{Self}`, or build the new value from its fields"
-)]
-pub trait ClonesByCopying<Why> {}
+/// Tells a derive whether its type is `Copy`. rustc takes the inherent constant where its bound holds.
+pub struct CopyProbe<T>(PhantomData<T>);
 
-#[diagnostic::do_not_recommend]
-impl<T: Copy> ClonesByCopying<()> for T {}
+pub trait NotCopy {
+    const IS_COPY: bool = false;
+}
 
-#[diagnostic::do_not_recommend]
-impl<T: Num> ClonesByCopying<T> for Range<T> {}
+impl<T> NotCopy for CopyProbe<T> {}
 
-/// Found wherever Rust finds `clone`. If only `Copy` types had it, a reference to any other would itself be copied.
+impl<T: Copy> CopyProbe<T> {
+    pub const IS_COPY: bool = true;
+}
+
+/// A device copies. [`ClType::CLONE_IS_A_COPY`] refuses the types whose `clone` may do more.
 pub trait CloneMethod: ClType + Clone {
-    fn clone_marked_with_cl_fn<Why>(&self) -> Call<Self, Copying<Self>, Derivable<Self>>
-    where
-        Self: ClonesByCopying<Why>,
-    {
+    fn clone_marked_with_cl_fn(&self) -> Call<Self, Copying<Self>, Derivable<Self>> {
         Call::NAMED
     }
 }

@@ -1,14 +1,13 @@
-//! Which function `a[i]` is, for each pair of types; and what a marked `Deref` impl says.
+//! Which function `a[i]` is, for each pair of types.
 
-use std::marker::PhantomData;
-use std::ops::{DerefMut, Index, IndexMut, Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
+use std::ops::{Index, IndexMut, Range, RangeFrom, RangeFull, RangeTo, RangeToInclusive};
 
 use cl_macros::builtin;
 
 use super::operators::builtin_function;
 use super::slice::Position;
 use super::{ClType, RangeInclusive, Vector};
-use crate::compiler::ir::{Function, Node, Type};
+use crate::compiler::ir::{Function, Node};
 use crate::compiler::witness::{Tree, TypeVar, diverge};
 
 /// A marker for each way to index, named after its trait.
@@ -99,49 +98,3 @@ pub trait WithoutIndexMut {
 impl<B: IndexMut<I> + ?Sized, I> WithIndexMut for IndexedReceiver<B, I> {}
 
 impl<B: ?Sized, I> WithoutIndexMut for &IndexedReceiver<B, I> {}
-
-/// Of a marked `Deref` impl: the field that it returns, and its target.
-pub trait DerefField {
-    const FIELD: (&'static str, &'static Type);
-}
-
-/// Of a marked `DerefMut` impl.
-pub trait DerefMutField {
-    const FIELD: &'static str;
-}
-
-/// Tells a derive what impls its type has. rustc takes an inherent constant where its bound holds, and else the trait's.
-pub struct DerefProbe<T>(PhantomData<T>);
-
-pub trait NoDeref {
-    const SHARED: Option<(&'static str, &'static Type)> = None;
-    const MUTABLE: Option<&'static str> = None;
-    const HAS_DEREF_MUT: bool = false;
-}
-
-impl<T> NoDeref for DerefProbe<T> {}
-
-impl<T: DerefField> DerefProbe<T> {
-    pub const SHARED: Option<(&'static str, &'static Type)> = Some(T::FIELD);
-}
-
-impl<T: DerefMutField> DerefProbe<T> {
-    pub const MUTABLE: Option<&'static str> = Some(T::FIELD);
-}
-
-impl<T: DerefMut> DerefProbe<T> {
-    pub const HAS_DEREF_MUT: bool = true;
-}
-
-/// The field of a `Deref` impl, unless the type has a `DerefMut` impl that may do something else.
-pub const fn agreed_deref(
-    shared: Option<(&'static str, &'static Type)>,
-    mutable: Option<&'static str>,
-    has_deref_mut: bool,
-) -> Option<(&'static str, &'static Type)> {
-    match (shared, mutable) {
-        (Some((name, _)), Some(other)) if crate::compiler::ir::same_text(name, other) => shared,
-        _ if has_deref_mut => None,
-        _ => shared,
-    }
-}

@@ -186,6 +186,14 @@ impl<T: Integer> IntegerMethods for T {
         self.checked_ilog(10u8.cast())
     }
 
+    fn min_value() -> T {
+        T::MIN
+    }
+
+    fn max_value() -> T {
+        T::MAX
+    }
+
     fn strict_add(self, other: T) -> T {
         self.checked_add(other).expect("attempt to add with overflow")
     }

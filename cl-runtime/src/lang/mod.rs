@@ -4,6 +4,7 @@
 // Twins are never called, so rustc sees no use of the fields and functions that only they mention.
 #![allow(dead_code, missing_docs)]
 
+mod argument;
 mod arithmetic;
 mod array;
 mod atomic;
@@ -18,6 +19,7 @@ mod complex;
 mod convert;
 #[warn(missing_docs)]
 mod copy;
+mod deref;
 pub(crate) mod element;
 mod entries;
 mod float;
@@ -60,19 +62,20 @@ mod vector_lanes;
 mod work_item;
 mod wrappers;
 
+pub use argument::{AsItIs, Encoded, Passed};
 pub use atomic::{Atomic, AtomicBits};
 pub(crate) use axes::within_axis;
 pub use cast::{Cast, Castable};
-pub use checks::{Reference, assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
+pub use checks::{Reference, assert_argument, counted, dereferenced, indexed, printed, rounded, size_without_drop};
 pub use compare::{CmpMethod, Equality, Order, OrderMethods, TotalOrder};
+pub use convert::{CopyProbe, NotCopy};
 pub use copy::copy_async;
+pub use deref::{DerefCode, DerefMutCode, DerefProbe, NoDeref, WithoutDeref, agreed_deref};
 pub use element::{Element, Stored};
 pub use entries::{CastEntry, Operands, OperatorEntry};
 pub use float::{FloatMethods, erf};
-pub use indexing::{
-    DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, agreed_deref, mode,
-};
-pub use inherent::inherent_first;
+pub use indexing::{IndexEntry, IndexedReceiver, Indexing, mode};
+pub use inherent::receiver;
 pub use iter::NamedIterator;
 pub use matrix::{Accumulator, MatrixElement, RowValues, Tf32, Tile, TileSource, Window, combine_rows};
 pub use num_element::{FloatElement, NumElement};
@@ -131,6 +134,7 @@ pub mod methods {
     #[cfg(feature = "half")]
     pub use super::half::{Bf16Methods as _, F16Methods as _};
     pub use super::indexing::{IndexLookup as _, WithIndexMut as _, WithoutIndexMut as _};
+    pub use super::inherent::AnyReceiver as _;
     pub use super::integer::IntegerMethods as _;
     pub use super::iter::ForLoopSource as _;
     pub use super::mirror::{AsMut as _, AsRef as _, TryFrom as _, TryInto as _};

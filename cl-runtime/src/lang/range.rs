@@ -28,6 +28,7 @@ macro_rules! ranges {
                 size_of::<Self>(),
                 const { &[$(Field { name: stringify!($field), ty: T::TYPE, offset: offset_of!(Self, $field) }),*] },
             );
+            const CLONE_IS_A_COPY: () = T::CLONE_IS_A_COPY;
         }
     )*};
 }
@@ -65,6 +66,10 @@ impl<T: PartialOrd> RangeInclusiveMethods for RangeInclusive<T> {
 
     fn end(&self) -> &T {
         &self.end
+    }
+
+    fn into_inner(self) -> (T, T) {
+        (self.start, self.end)
     }
 }
 

@@ -154,7 +154,7 @@ impl<T> Position<T> for usize {
 }
 
 macro_rules! range_positions {
-    ($($ty:ty: |$range:ident, $len:ident| $start:expr, $end:expr;)*) => {$(
+    ($($ty:ty: |$range:ident, $len:ident| $start:expr, $end:expr $(, last $last:expr)?;)*) => {$(
         #[builtin]
         impl<T> Position<T> for $ty {
             type Output = [T];
@@ -176,6 +176,10 @@ macro_rules! range_positions {
 
             fn pick_or_fault<'a>(self, slice: &'a [T]) -> &'a [T] {
                 let ($range, $len) = (self, slice.len());
+                // Rust's fault names the bound as it was written.
+                $(if $last >= $len {
+                    return &slice[$start..=$last];
+                })?
                 &slice[$start..$end]
             }
         }
@@ -185,10 +189,10 @@ macro_rules! range_positions {
 range_positions! {
     Range<usize>: |range, len| range.start, range.end;
     RangeInclusive<usize>: |range, len|
-        range.start.saturating_add(range.exhausted as usize), range.end.saturating_add(1);
+        range.start.saturating_add(range.exhausted as usize), range.end.saturating_add(1), last range.end;
     RangeFrom<usize>: |range, len| range.start, len;
     RangeTo<usize>: |range, len| 0, range.end;
-    RangeToInclusive<usize>: |range, len| 0, range.end.saturating_add(1);
+    RangeToInclusive<usize>: |range, len| 0, range.end.saturating_add(1), last range.end;
     RangeFull: |range, len| 0, len;
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::mem::offset_of;
 
-use crate::compiler::ir::{ClType, Field, Type, Variant, offset_of_content};
+use crate::compiler::ir::{ClType, Field, Type, Variant, VariantSample, offset_of_content, zeros};
 
 // SAFETY: it has no size.
 unsafe impl ClType for () {
@@ -13,6 +13,7 @@ unsafe impl ClType for () {
 // SAFETY: a reference is refused wherever host and device share memory.
 unsafe impl<T: ClType + ?Sized> ClType for &T {
     const TYPE: &'static Type = T::REFERENCE;
+    const CLONE_IS_A_COPY: () = T::CLONE_OF_REFERENCE_IS_A_COPY;
 }
 
 // SAFETY: as for `&T`.
@@ -36,7 +37,7 @@ unsafe impl<T: ?Sized> ClType for std::marker::PhantomData<T> {
     const TYPE: &'static Type = Type::UNIT;
 }
 
-// SAFETY: an enum with data is refused wherever host and device share memory.
+// SAFETY: an enum with data never crosses to a device as its bytes.
 unsafe impl<T: ClType> ClType for Option<T> {
     const TYPE: &'static Type = &Type::enumeration(
         "Option",
@@ -52,7 +53,8 @@ unsafe impl<T: ClType> ClType for Option<T> {
             ]
         },
     )
-    .with_host_tag::<Self>();
+    .with_host_tag::<Self>()
+    .with_host_none::<T>();
     const CLONE_IS_A_COPY: () = T::CLONE_IS_A_COPY;
 }
 
@@ -77,6 +79,10 @@ unsafe impl<T: ClType, E: ClType> ClType for Result<T, E> {
         },
     )
     .with_host_tag::<Self>();
+    const SAMPLES: &'static [VariantSample] = &[
+        if T::TYPE.can_be_zeros() { VariantSample::of(Self::Ok(zeros())) } else { VariantSample::NONE },
+        if E::TYPE.can_be_zeros() { VariantSample::of(Self::Err(zeros())) } else { VariantSample::NONE },
+    ];
     const CLONE_IS_A_COPY: () = {
         let ((), ()) = (T::CLONE_IS_A_COPY, E::CLONE_IS_A_COPY);
     };

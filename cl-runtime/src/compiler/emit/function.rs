@@ -3,7 +3,7 @@
 use super::statement::Nesting;
 use super::{Emitter, Name, support};
 use crate::compiler::ir::{
-    Body, Form, Function, KernelParameter, Layout, Needs, Parameter, Piece, Type, in_buffer, shared,
+    Body, Form, Function, KernelParameter, Layout, Needs, Parameter, Piece, Type, in_argument, in_buffer,
 };
 
 /// Smaller values do not count as private memory. Compilers keep them in registers, and merge their copies.
@@ -114,7 +114,7 @@ impl Emitter<'_> {
             KernelParameter::Group => {}
             KernelParameter::Value => {
                 self.text.put("    ");
-                self.type_name(shared(ty));
+                self.type_name(in_argument(ty));
                 self.text.put_all(&[" ", name, ",\n"]);
             }
             KernelParameter::Buffer { mutable, one_each, .. } => {

@@ -37,10 +37,11 @@ impl Emitter<'_> {
     pub const fn reference(&mut self, f: &Function, place: Place, mutable: bool) {
         if place.derefs > 0 {
             let outer = f.place(place.expr, place.derefs - 1);
-            return match f.place_type(outer).deref_field {
-                Some((field, references)) => self.through_deref(f, outer, field, references, mutable),
-                None => self.read(f, outer, false),
-            };
+            let Some(method) = f.place_type(outer).deref_method else { return self.read(f, outer, false) };
+            self.function_name(method);
+            self.text.put("(cl, ");
+            self.reference(f, outer, mutable);
+            return self.text.put(")");
         }
         let ty = f.type_of(place.expr);
         match *place.expr {
@@ -52,8 +53,8 @@ impl Emitter<'_> {
                 self.reference(f, f.place(inner, 0), mutable);
                 return self.text.put(")");
             }
-            Expr::Subslice { base, start, end, line, .. } => {
-                self.support(support::SUBSLICE);
+            Expr::Subslice { base, start, end, inclusive, line, .. } => {
+                self.support(if inclusive { support::INCLUSIVE_SUBSLICE } else { support::SUBSLICE });
                 self.text.put("(cl, ");
                 self.reference(f, f.sequence(base), mutable);
                 self.text.put(", ");
@@ -129,17 +130,6 @@ impl Emitter<'_> {
         self.member_name(variant, field.name);
         self.text.put("), ");
         self.fixed_len(field.ty);
-        self.text.put(")");
-    }
-
-    /// A `cl_ref` to what so many `references` in the field lead to.
-    const fn through_deref(&mut self, f: &Function, owner: Place, field: &Field, references: usize, mutable: bool) {
-        if references == 0 {
-            return self.field_reference(f, owner, "", field, mutable);
-        }
-        self.accessor(field.ty.deref(references - 1), false);
-        self.text.put("(");
-        self.through_deref(f, owner, field, references - 1, mutable);
         self.text.put(")");
     }
 

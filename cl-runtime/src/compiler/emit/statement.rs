@@ -99,10 +99,10 @@ impl Emitter<'_> {
                     None => self.zero(ty),
                 }
             }
-            Statement::Hold(name, ref place) => {
+            Statement::Hold(name, ref place, usage) => {
                 self.support(support::REF);
                 self.variable(name);
-                self.reference(f, f.place(place, 0), true);
+                self.reference(f, f.place(place, 0), f.may_write(usage));
             }
             Statement::Static(name, ty) => self.static_memory(name, f.ty(ty)),
             Statement::Local { .. } => self.local_memory(f, statement),

@@ -71,7 +71,7 @@ snippets! {
     BOUND = "cl_bound" in "bound" uses [CHECK];
     INDEX = "cl_index" in "index" uses [REF CHECK];
     SUBSLICE = "cl_subslice" in "subslice" uses [REF FAULT] says [BAD_START BAD_END BAD_RANGE];
-    SUCCESSOR = "cl_successor" in "successor" uses [INLINE];
+    INCLUSIVE_SUBSLICE = "cl_inclusive_subslice" in "inclusive_subslice" uses [SUBSLICE];
 }
 
 // Barriers, local memory and votes.

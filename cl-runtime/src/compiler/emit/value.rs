@@ -90,12 +90,6 @@ impl Emitter<'_> {
             Expr::Usize(value) => self.text.number(value as u64),
             Expr::Zero(slot) => self.zero(f.ty(slot)),
             Expr::Len(base, less) => self.len(f, base, less),
-            Expr::Successor(bound) => {
-                self.support(support::SUCCESSOR);
-                self.text.put("(");
-                self.value(f, bound);
-                self.text.put(")");
-            }
             Expr::Call(callee, arguments, line) => {
                 self.call_for_value(f, f.callee(callee), None, arguments, line, nested)
             }

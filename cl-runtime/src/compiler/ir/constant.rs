@@ -108,6 +108,10 @@ impl Memory {
     pub const fn variant(self) -> &'static Variant {
         match (self.variant, self.ty.kind) {
             (Some(variant), _) => variant,
+            (None, Kind::Enum { variants, .. }) if let Some((len, none)) = self.ty.host_none => {
+                // SAFETY: those bytes are a number in both variants, and are at most 8.
+                &variants[(unsafe { read_integer(self.at, len) } != none as u128) as usize]
+            }
             (None, Kind::Enum { variants, .. }) if self.ty.host_tag_bytes > 0 || self.ty.size == 0 => {
                 // SAFETY: those bytes are the tag, which is at most 8.
                 find_variant(variants, unsafe { read_integer(self.at, self.ty.host_tag_bytes) }, self.ty.host_tag_bytes)

@@ -1,7 +1,7 @@
 //! Finds out where an enum's tag and fields lie on the host, which Rust does not state.
 //!
 //! Each variant is made of zeros in constant evaluation, and measured. That works for fields that are numbers, or arrays
-//! and structs of them. The tag is found only if it has bytes of its own.
+//! and structs of them. The tag is found if it has bytes of its own, and for an `Option` of a `bool`, a `char` or an enum.
 
 use std::mem::{Discriminant, MaybeUninit, discriminant};
 
@@ -20,10 +20,41 @@ pub const fn offset_in<W, F>(whole: &W, field: &F) -> usize {
     unsafe { std::ptr::from_ref(field).byte_offset_from(std::ptr::from_ref(whole)) as usize }
 }
 
+const SAMPLE_BYTES: usize = 128;
+
+/// The bytes of one variant whose fields are zeros, if it can be made so and is small.
+pub struct VariantSample(Option<[MaybeUninit<u8>; SAMPLE_BYTES]>);
+
+impl VariantSample {
+    pub const NONE: Self = Self(None);
+
+    pub const fn of<T>(value: T) -> Self {
+        let (value, mut bytes) = (MaybeUninit::new(value), [MaybeUninit::uninit(); SAMPLE_BYTES]);
+        if size_of::<T>() > SAMPLE_BYTES {
+            return Self::NONE;
+        }
+        // SAFETY: `bytes` is long enough, and may hold padding.
+        unsafe { bytes.as_mut_ptr().copy_from_nonoverlapping(value.as_ptr().cast(), size_of::<T>()) };
+        Self(Some(bytes))
+    }
+
+    /// # Safety
+    /// It was made of a `T`.
+    pub(crate) const unsafe fn read<T>(&self) -> Option<MaybeUninit<T>> {
+        match &self.0 {
+            // SAFETY: the caller's promise.
+            Some(bytes) => Some(unsafe { bytes.as_ptr().cast::<MaybeUninit<T>>().read_unaligned() }),
+            None => None,
+        }
+    }
+}
+
 /// The offset of the only field of a variant of `Option` or `Result`.
 macro_rules! offset_of_content {
     ($variant:ident($content:ty)) => {
-        if <$content>::TYPE.can_be_zeros() {
+        if size_of::<Self>() == size_of::<$content>() {
+            0
+        } else if <$content>::TYPE.can_be_zeros() {
             let whole: Self = $variant($crate::compiler::ir::zeros());
             let offset = if let $variant(field) = &whole { $crate::compiler::ir::offset_in(&whole, field) } else { 0 };
             std::mem::forget(whole);
@@ -46,7 +77,42 @@ pub(super) const fn discriminant_bits<T>(value: &T) -> (u128, usize) {
 impl Type {
     /// Whether zeros are a value of it on the host.
     pub const fn can_be_zeros(&self) -> bool {
-        self.shared_align.is_some() && self.readers == 0 && self.has_zero()
+        match self.kind {
+            _ if self.shared_align.is_some() => self.readers == 0 && self.has_zero(),
+            Kind::Array(element, _) => element.can_be_zeros(),
+            // Its tag is known only if all its fields can be zeros.
+            Kind::Enum { .. } => self.host_tag_bytes > 0 && self.has_zero(),
+            _ => false,
+        }
+    }
+
+    /// How many of its first bytes on the host hold a number that has spare values, if it is known to start with one.
+    const fn bytes_with_spare_values(&self) -> Option<usize> {
+        match (self.kind, self.host_none) {
+            (_, Some((bytes, _))) if bytes == self.size => Some(bytes),
+            (Kind::Scalar { .. }, _) => Some(self.size),
+            (Kind::Enum { .. }, _) if self.host_tag_bytes > 0 => Some(self.host_tag_bytes),
+            _ => None,
+        }
+    }
+
+    /// The description of `Option<T>`, with the bytes of its `None` if those are a spare value of `T`.
+    pub const fn with_host_none<T: ClType>(self) -> Self {
+        let (true, Some(len)) = (self.size == T::TYPE.size, T::TYPE.bytes_with_spare_values()) else { return self };
+        let (none, mut bytes) = (None::<T>, [0; 8]);
+        // SAFETY: the option is no larger than `T`, so `None` is a value of the only number in `T` that has spare ones.
+        unsafe { bytes.as_mut_ptr().copy_from_nonoverlapping((&raw const none).cast(), len) };
+        std::mem::forget(none);
+        let (bits, mut variants) =
+            (u64::from_le_bytes(bytes), if let Kind::Enum { variants, .. } = T::TYPE.kind { variants } else { &[] });
+        // Only the first byte of a wider tag is known, and may be that of a variant.
+        while let [variant, tail @ ..] = variants {
+            if T::TYPE.host_tag_bytes > 0 && variant.discriminant as u64 & (u64::MAX >> (64 - 8 * len)) == bits {
+                return self;
+            }
+            variants = tail;
+        }
+        Self { host_none: Some((len, bits)), ..self }
     }
 
     /// The description of the enum `T`, with its tag if that is its first byte.

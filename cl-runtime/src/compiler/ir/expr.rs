@@ -23,11 +23,12 @@ pub enum Expr {
     /// Base, index, the line of the check, and the callees that stand for `index` and `index_mut`. Where there are none,
     /// or they are [`Function::NONE`](super::Function::NONE), it is an element of a slice, an array or a vector.
     Index(&'static Expr, &'static Expr, u32, Option<[Slot; 2]>),
-    /// `base[start..end]`; its type is `ty` without references.
+    /// `base[start..end]`, or `base[start..=end]` if it is `inclusive`; its type is `ty` without references.
     Subslice {
         base: &'static Expr,
         start: &'static Expr,
         end: &'static Expr,
+        inclusive: bool,
         ty: Slot,
         line: u32,
     },
@@ -43,8 +44,6 @@ pub enum Expr {
     Zero(Slot),
     /// The number of elements, less some.
     Len(&'static Expr, usize),
-    /// One past an inclusive bound.
-    Successor(&'static Expr),
     Call(Slot, &'static [Expr], u32),
     CallValue(&'static Expr, &'static [Expr], u32),
     /// Type, variant and fields; fields left out are zero.

@@ -19,8 +19,9 @@ pub enum Statement {
         value: Option<Expr>,
         changes: bool,
     },
-    /// Finds a place and checks its indices now. [`Expr::At`] uses it later.
-    Hold(&'static str, Expr),
+    /// Finds a place and checks its indices now. [`Expr::At`] uses it later. It is found for writing, unless there
+    /// is a slot, whose type or first parameter is no `&mut`.
+    Hold(&'static str, Expr, Option<Slot>),
     /// Names private memory that outlives the function, for a temporary that Rust promotes to `'static`.
     Static(&'static str, Slot),
     /// Declares a reference to zeroed local memory.

@@ -1,7 +1,7 @@
 //! What the compiler knows of a Rust type.
 
-use super::Function;
 use super::hash::{mix, mix_text, same_text};
+use super::{Function, VariantSample};
 
 /// A type that kernels can use. Derive it for a struct or an enum; it is not for implementing by hand.
 ///
@@ -19,9 +19,17 @@ pub unsafe trait ClType {
     const TYPE: &'static Type;
     #[doc(hidden)]
     const REFERENCE: &'static Type = &Type::reference(Self::TYPE, false);
+    #[doc(hidden)]
+    const WITHOUT_DEREF: &'static Type = Self::TYPE;
+    /// Of an enum, in the order of its variants.
+    #[doc(hidden)]
+    const SAMPLES: &'static [VariantSample] = &[];
     /// Fails to evaluate if the type's `clone` may do more than copy.
     #[doc(hidden)]
     const CLONE_IS_A_COPY: () = ();
+    /// The same for a reference to it, which is what a witness has for a closure.
+    #[doc(hidden)]
+    const CLONE_OF_REFERENCE_IS_A_COPY: () = ();
 }
 
 #[derive(Clone, Copy)]
@@ -33,11 +41,13 @@ pub struct Type {
     pub size: usize,
     /// The alignment in C, if the C type has the host's layout and can cross to the device as bytes.
     pub shared_align: Option<usize>,
-    /// For a struct with a marked `Deref` impl: the field that it returns, and how many references lead from there to
-    /// the target.
-    pub deref_field: Option<(&'static Field, usize)>,
+    /// For a struct with a marked `Deref` impl: its method.
+    pub deref_method: Option<&'static Function>,
     /// For an enum: how many of its first bytes on the host are its discriminant. 0 if that is not known.
     pub host_tag_bytes: usize,
+    /// For an `Option` that keeps its tag in a spare value of its content: how many of its first bytes that is, and
+    /// their value for `None`.
+    pub host_none: Option<(usize, u64)>,
     /// For a `Reader`: the element of its buffer.
     pub read_element: Option<&'static Type>,
     /// How many `Reader`s it holds.
@@ -111,7 +121,7 @@ impl Type {
     pub const GROUP: &'static str = "_group";
 
     pub const UNMARKED_DEREF: &'static str = "a kernel cannot go through this `Deref` impl: put `#[cl_fn]` on it and on the \
-        one of `DerefMut`, and let both return one field; or name the inner value";
+        one of `DerefMut`, and let both have the same body but for `mut`; or name the inner value";
 
     const fn private(name: &'static str, id: u64, kind: Kind) -> Self {
         Self {
@@ -120,8 +130,9 @@ impl Type {
             kind,
             size: 0,
             shared_align: None,
-            deref_field: None,
+            deref_method: None,
             host_tag_bytes: 0,
+            host_none: None,
             read_element: None,
             readers: 0,
         }
@@ -227,15 +238,10 @@ impl Type {
         (rest[0].offset + offset, element)
     }
 
-    /// The struct, with a `Deref` impl that returns the field of this name as a `target`.
-    pub const fn with_deref(self, deref: Option<(&'static str, &'static Type)>) -> Self {
-        let Some((name, target)) = deref else { return self };
-        let Some(field) = self.find_field("", name) else { return self };
-        match field.ty.depth().checked_sub(target.depth()) {
-            Some(references) if field.ty.deref(references).coerces_to(target) => {
-                Self { deref_field: Some((field, references)), ..self }
-            }
-            _ => self,
+    pub const fn with_deref(&self, deref_method: Option<&'static Function>) -> Self {
+        match deref_method {
+            Some(method) => Self { id: mix(self.id, method.id), deref_method, ..*self },
+            None => *self,
         }
     }
 
@@ -250,7 +256,7 @@ impl Type {
     /// How many dereferences lead to a `target`, if they pass through a `Deref` impl.
     pub const fn derefs_to(&'static self, target: &Type) -> Option<usize> {
         let (mut ty, mut derefs) = (self.peeled(), self.depth());
-        if ty.deref_field.is_none() || ty.id == target.id {
+        if ty.deref_method.is_none() || ty.id == target.id {
             return None;
         }
         while !ty.coerces_to(target) {
@@ -263,7 +269,7 @@ impl Type {
     }
 
     pub const fn can_deref(&self) -> bool {
-        matches!(self.kind, Kind::Reference { .. }) || self.deref_field.is_some()
+        matches!(self.kind, Kind::Reference { .. }) || self.deref_method.is_some()
     }
 
     /// Whether bytes that are all zero are a value of it. They are not if it holds an enum with no discriminant 0.
@@ -306,6 +312,33 @@ impl Type {
         }
     }
 
+    /// Whether it holds only numbers and tags, so that the host can write it in a device's layout.
+    const fn is_data(&self) -> bool {
+        match self.kind {
+            Kind::Scalar { .. } | Kind::Vector(..) => true,
+            Kind::Array(element, _) => element.is_data(),
+            Kind::Struct(fields) => self.readers == 0 && are_data(fields),
+            Kind::Enum { mut variants, .. } => {
+                while let [variant, tail @ ..] = variants
+                    && are_data(variant.fields)
+                {
+                    variants = tail;
+                }
+                variants.is_empty()
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it is `Copy`, whatever the user has derived.
+    pub const fn is_surely_copy(&self) -> bool {
+        match self.kind {
+            Kind::Scalar { .. } | Kind::Vector(..) | Kind::Reference { mutable: false, .. } => true,
+            Kind::Array(element, _) => element.is_surely_copy(),
+            _ => false,
+        }
+    }
+
     pub const fn holds_tile(&self) -> bool {
         match self.kind {
             Kind::Array(element, _) => element.holds_tile(),
@@ -331,10 +364,10 @@ impl Type {
     }
 
     pub const fn deref(&'static self, times: usize) -> &'static Type {
-        match (self.kind, self.deref_field) {
+        match (self.kind, self.deref_method) {
             _ if times == 0 => self,
             (Kind::Reference { target, .. }, _) => target.deref(times - 1),
-            (_, Some((field, references))) => field.ty.deref(references + times - 1),
+            (_, Some(method)) => method.result().deref(times),
             _ => self,
         }
     }
@@ -411,13 +444,32 @@ impl Type {
     }
 }
 
+const fn are_data(mut fields: &[Field]) -> bool {
+    while let [field, tail @ ..] = fields
+        && field.ty.is_data()
+    {
+        fields = tail;
+    }
+    fields.is_empty()
+}
+
+/// The type, which must be one that a kernel can take by value.
+pub const fn in_argument(ty: &'static Type) -> &'static Type {
+    let data = if let Kind::Closure { captures, .. } = ty.kind { captures } else { ty };
+    assert!(
+        data.shared_align.is_some() || ty.size > 0 && ty.is_data(),
+        "a kernel's argument must not be empty, and must hold no reference"
+    );
+    ty
+}
+
 /// The type, which must be one that host and device can share.
 pub const fn shared(ty: &'static Type) -> &'static Type {
     let data = if let Kind::Closure { captures, .. } = ty.kind { captures } else { ty };
     assert!(
         data.shared_align.is_some(),
-        "a kernel's argument or local memory must not be empty, must hold no reference and no enum with data, \
-         and must have each field at a multiple of its alignment, which for a `Vector` is its size"
+        "local memory, and a kernel's argument that is no `Element`, must not be empty, must hold no reference and no \
+         enum with data, and must have each field at a multiple of its alignment, which for a `Vector` is its size"
     );
     ty
 }

@@ -35,7 +35,7 @@ impl Function {
             Expr::Subslice { ty, .. } => self.ty(ty).peeled(),
             Expr::Call(callee, ..) => self.callee(callee).result(),
             Expr::CallValue(closure, ..) => self.closure_of(closure).0.result(),
-            Expr::Usize(_) | Expr::Len(..) | Expr::Successor(_) => Type::USIZE,
+            Expr::Usize(_) | Expr::Len(..) => Type::USIZE,
             Expr::Bool(_) | Expr::Not(_) | Expr::Logic(..) | Expr::IsVariant(..) | Expr::Test(..) => Type::BOOL,
         }
     }
@@ -96,6 +96,12 @@ impl Function {
                 _ => return Place { expr, derefs },
             }
         }
+    }
+
+    /// For the slot of a [`Hold`](super::Statement::Hold).
+    pub const fn may_write(&self, usage: Option<Slot>) -> bool {
+        let Some(slot) = usage else { return true };
+        matches!(self.ty(slot).kind, Kind::Reference { mutable: true, .. })
     }
 
     /// The place behind all references.

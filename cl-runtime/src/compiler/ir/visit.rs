@@ -7,7 +7,9 @@ pub fn visit_calls(f: &Function, statements: &[Statement], each: &mut impl FnMut
     for statement in statements {
         let (exprs, lists): (Vec<&Expr>, [&[Statement]; 2]) = match statement {
             Statement::Let { value, .. } | Statement::Return(value) => (value.iter().collect(), [&[]; 2]),
-            Statement::Hold(_, expr) | Statement::Fill(_, _, expr) | Statement::Effect(expr) => (vec![expr], [&[]; 2]),
+            Statement::Hold(_, expr, _) | Statement::Fill(_, _, expr) | Statement::Effect(expr) => {
+                (vec![expr], [&[]; 2])
+            }
             Statement::Assign(place, value) => (vec![place, value], [&[]; 2]),
             Statement::Update { place, operator, value, .. } => {
                 each(f.callee(*operator));
@@ -47,7 +49,7 @@ fn visit_expr(f: &Function, expr: &Expr, each: &mut impl FnMut(&'static Function
         Expr::After(_, inner) | Expr::Deref(inner) | Expr::As(inner, _) | Expr::Like(inner, _) | Expr::Not(inner) => {
             vec![inner]
         }
-        Expr::Field(inner, ..) | Expr::FieldFromEnd(inner, ..) | Expr::Len(inner, _) | Expr::Successor(inner) => {
+        Expr::Field(inner, ..) | Expr::FieldFromEnd(inner, ..) | Expr::Len(inner, _) => {
             vec![inner]
         }
         Expr::IsVariant(inner, _) | Expr::Test(inner, ..) => vec![inner],

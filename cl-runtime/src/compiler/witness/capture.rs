@@ -10,6 +10,8 @@ pub trait Use {
     /// How many references must lead to the value behind them all.
     const DEPTH: usize;
     const MOVES: bool = false;
+    /// Whether Rust's closure may move a part of the place and borrow the rest, which ours cannot.
+    const SPLITS: bool = false;
 }
 
 /// The place's value if that is moved, and else the innermost reference that serves all uses.
@@ -19,10 +21,17 @@ pub struct Captured<T, Uses>(pub TypeVar<T>, pub Uses);
 unsafe impl<T: ClType, Uses: Use> ClType for Captured<T, Uses> {
     const TYPE: &'static Type = match (T::TYPE.depth(), Uses::DEPTH) {
         (0, _) if Uses::MOVES => T::TYPE,
+        (0, _) if Uses::SPLITS => panic!(
+            "a closure in a kernel cannot borrow a variable and also move a part out of it: write `move` on the closure, \
+             or take that part out before it"
+        ),
         (depth, needed) if depth == 0 || needed > depth => const { &Type::reference(T::TYPE, false) },
         // The linker can put back one reference, but not two.
         (depth @ 2.., needed) if needed < depth => T::TYPE.deref(1),
         _ => T::TYPE,
+    };
+    const CLONE_IS_A_COPY: () = if Uses::MOVES {
+        panic!("a kernel cannot clone a closure that consumes what it captures: write the closure twice")
     };
 }
 
@@ -65,11 +74,37 @@ pub struct OfField<U>(pub U);
 impl<U: Use> Use for OfField<U> {
     const DEPTH: usize = 1;
     const MOVES: bool = U::MOVES;
+    const SPLITS: bool = U::SPLITS;
+}
+
+/// By taking a field, and a part of that.
+pub struct Split<Field, Part>(pub Field, pub Part);
+
+impl<Field: Use, Part: Use> Use for Split<Field, Part> {
+    const DEPTH: usize = 0;
+    const SPLITS: bool = Field::MOVES && Part::MOVES;
+}
+
+/// As the base of `..base`, with what would happen if it were taken whole.
+pub struct Rest<T, Whole>(pub TypeVar<T>, pub Whole);
+
+impl<T: ClType, Whole: Use> Use for Rest<T, Whole> {
+    const DEPTH: usize = 0;
+    const SPLITS: bool = {
+        let mut fields = T::TYPE.fields("");
+        while let [field, tail @ ..] = fields
+            && field.ty.is_surely_copy()
+        {
+            fields = tail;
+        }
+        Whole::MOVES && !fields.is_empty()
+    };
 }
 
 impl<A: Use, B: Use> Use for (A, B) {
     const DEPTH: usize = if A::DEPTH > B::DEPTH { A::DEPTH } else { B::DEPTH };
     const MOVES: bool = A::MOVES || B::MOVES;
+    const SPLITS: bool = A::SPLITS || B::SPLITS;
 }
 
 /// A use by value. Method lookup prefers the first of the two traits below, where it applies.

@@ -15,6 +15,8 @@ pub trait ClosureText {
 
 pub trait Code {
     const CLOSURE: &'static Type;
+    /// As a type's. A closure clones each value that it holds.
+    const CLONE_IS_A_COPY: () = ();
 }
 
 pub struct Written<Text, Captures, Table>(pub(super) PhantomData<(Text, Captures, Table)>);
@@ -29,6 +31,7 @@ impl<Text: ClosureText, Captures: ClType, Table: Tree> Definition for Written<Te
 
 impl<Text: ClosureText, Captures: ClType, Table: Tree> Code for Written<Text, Captures, Table> {
     const CLOSURE: &'static Type = &Type::closure(Captures::TYPE, Self::FUNCTION, true);
+    const CLONE_IS_A_COPY: () = Captures::CLONE_IS_A_COPY;
 }
 
 impl<C: Callee> Code for Named<C> {
@@ -56,6 +59,7 @@ macro_rules! closures {
         unsafe impl<X: Code, $($parameter,)* R> ClType for dyn $closure<X, $($parameter,)* R> {
             const TYPE: &'static Type = X::CLOSURE;
             const REFERENCE: &'static Type = X::CLOSURE;
+            const CLONE_OF_REFERENCE_IS_A_COPY: () = X::CLONE_IS_A_COPY;
         }
 
         #[allow(clippy::too_many_arguments)]

@@ -5,9 +5,10 @@
 
 use std::marker::{PhantomData, PhantomPinned};
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use super::{Call, Twin, TypeVar, diverge};
-use crate::compiler::ir::{ClType, Kind};
+use crate::compiler::ir::{ClType, Kind, Variant, same_text};
 
 /// `Unpin` only if the two function items are one.
 ///
@@ -97,25 +98,51 @@ impl<T> ExactSizeIterator for AnyIterator<T> {}
 /// Is imported in place of the enum that a marked function has.
 pub enum NoCompanion {}
 
-/// A value of one variant of an enum, if the type's layout lets one be made.
-pub struct Sample<T>(Option<MaybeUninit<T>>);
+/// Values of an enum, which tell whether a path means the variant of its name or another one that was renamed.
+pub struct Samples<T> {
+    name: &'static str,
+    /// The positions of the variants that are left.
+    left: Range<usize>,
+    current: Option<MaybeUninit<T>>,
+}
 
-impl<T> Sample<T> {
-    pub const fn get(&self) -> Option<&T> {
-        match &self.0 {
-            // SAFETY: `Type::sample` gives only valid values.
-            Some(sample) => Some(unsafe { sample.assume_init_ref() }),
-            None => None,
+/// The variant `name` alone if a value of it can be made, and else each other one that can.
+pub const fn samples_for<T: ClType>(_: TypeVar<T>, name: &'static str) -> Samples<T> {
+    let mut samples = Samples { name, left: 0..0, current: None };
+    let Kind::Enum { variants, .. } = T::TYPE.kind else { return samples };
+    let (own, mut at) = (T::TYPE.variant(name), 0);
+    while variants[at].discriminant != own.discriminant {
+        at += 1;
+    }
+    samples.left = if sample::<T>(variants, at).is_some() { at..at + 1 } else { 0..variants.len() };
+    samples
+}
+
+const fn sample<T: ClType>(variants: &[Variant], at: usize) -> Option<MaybeUninit<T>> {
+    // SAFETY: the description and the samples are those of `T`.
+    unsafe {
+        match T::TYPE.sample(&variants[at]) {
+            None if at < T::SAMPLES.len() => T::SAMPLES[at].read(),
+            by_tag => by_tag,
         }
     }
 }
 
-/// What a pattern of the variant `name` must match. It does not if its path is another variant under that name.
-pub const fn sample_of_variant<T: ClType>(_: TypeVar<T>, name: &str) -> Sample<T> {
-    match T::TYPE.kind {
-        // SAFETY: the description is that of `T`.
-        Kind::Enum { .. } => Sample(unsafe { T::TYPE.sample(T::TYPE.variant(name)) }),
-        _ => Sample(None),
+impl<T: ClType> Samples<T> {
+    /// The next value, and whether a pattern of the variant `name` must match it.
+    pub const fn next_sample(&mut self) -> Option<(&T, bool)> {
+        let Kind::Enum { variants, .. } = T::TYPE.kind else { return None };
+        while self.left.start < self.left.end {
+            let at = self.left.start;
+            self.left.start += 1;
+            self.current = sample(variants, at);
+            if self.current.is_some() {
+                // SAFETY: a sample is a valid value.
+                let value = unsafe { self.current.as_ref().unwrap().assume_init_ref() };
+                return Some((value, same_text(variants[at].name, self.name)));
+            }
+        }
+        None
     }
 }
 
@@ -125,4 +152,11 @@ pub mod standard_macros {
         assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches, print, println, todo,
         unimplemented, unreachable,
     };
+}
+
+/// The same for the derives that a device has code for.
+pub mod standard_derives {
+    pub use std::clone::Clone;
+    pub use std::cmp::{Ord, PartialEq, PartialOrd};
+    pub use std::default::Default;
 }

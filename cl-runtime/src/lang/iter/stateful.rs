@@ -131,4 +131,11 @@ impl<T, I: Iterator<Item = T>> Peekable<I, T> {
     pub fn next_if<F: FnOnce(&T) -> bool>(&mut self, test: F) -> Option<T> {
         if test(self.peek()?) { (*self).next() } else { None }
     }
+
+    pub fn next_if_eq(&mut self, expected: &T) -> Option<T>
+    where
+        T: PartialEq,
+    {
+        if self.peek()? == expected { (*self).next() } else { None }
+    }
 }

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use crate::compiler::ir::Type;
 use crate::driver::{Kernel, Outcome};
-use crate::lang::{ClType, Element};
+use crate::lang::{ClType, Element, Encoded};
 use crate::runtime::dispatch::Starts;
 use crate::runtime::memory::{Access, Buffer, BufferUse};
 
@@ -30,8 +30,11 @@ pub(super) enum Content<'a> {
 }
 
 impl<'a> Argument<'a> {
-    pub fn value<T: ClType + Copy>(value: &'a T) -> Self {
-        Self::of_value(value, false)
+    pub fn value<T: ClType + Copy>(value: &'a T, encoded: &'a Encoded) -> Self {
+        let Some(encoded) = &encoded.0 else { return Self::of_value(value, false) };
+        // SAFETY: the bytes are only read, and a `MaybeUninit<u8>` is laid out as a `u8`.
+        let bytes = unsafe { std::slice::from_raw_parts(encoded.as_ptr().cast(), encoded.len()) };
+        Self { content: Content::Value { bytes, ty: T::TYPE, is_constant: false } }
     }
 
     /// One that the kernel is specialised on.

@@ -97,11 +97,6 @@ impl Translator<'_> {
                 };
                 self.new.plus(len, -(less as i128))
             }
-            Expr::Successor(bound) => {
-                let (bound, greatest) = (self.number(frame, bound)?, self.new.integer(Ty::U64, -2));
-                let bound = self.new.binary(Op::Min, bound, greatest);
-                self.new.plus(bound, 1)
-            }
             Expr::Not(condition) => {
                 let holds = self.condition(frame, condition)?;
                 self.new.not(holds)

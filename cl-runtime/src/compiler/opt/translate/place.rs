@@ -113,11 +113,10 @@ impl Translator<'_> {
         let ty = f.place_type(place);
         if place.derefs > 0 {
             let outer = f.place(place.expr, place.derefs - 1);
-            let reference = match f.place_type(outer).deref_field {
-                Some((field, references)) => {
-                    let at = self.field(frame, outer, "", field, mutable)?;
-                    let own = self.reference_to(at, field.ty);
-                    (0..references).fold(own, |from, depth| Reference::of(&self.load(from, field.ty.deref(depth))))
+            let reference = match f.place_type(outer).deref_method {
+                Some(method) => {
+                    let owner = self.reference(frame, outer, mutable)?.leaves();
+                    Reference::of(&self.apply(method, None, vec![owner], frame.site(f.template().line))?)
                 }
                 None => Reference::of(&self.read(frame, outer)?),
             };
@@ -141,10 +140,11 @@ impl Translator<'_> {
                 self.take_copy(frame, early)?;
                 return self.reference(frame, f.place(inner, 0), mutable);
             }
-            Expr::Subslice { base, start, end, line, .. } => {
+            Expr::Subslice { base, start, end, inclusive, line, .. } => {
                 let whole = self.reference(frame, f.sequence(base), mutable)?;
-                let (start, end) = (self.number(frame, start)?, self.number(frame, end)?);
-                self.check_range(frame.site(line), start, end, whole.len);
+                let (start, written) = (self.number(frame, start)?, self.number(frame, end)?);
+                let end = if inclusive { self.successor(written) } else { written };
+                self.check_range(frame.site(line), start, [end, written], whole.len);
                 let at = self.element(whole.at, f.place_type(f.sequence(base)), start);
                 return Ok(Reference { at, len: self.new.binary(Op::Sub, end, start) });
             }
@@ -188,11 +188,19 @@ impl Translator<'_> {
         Ok(self.new.inside(whole.at, found.expect("the field's owner has it").2, alignment(owner), alignment(field.ty)))
     }
 
-    /// In the order that picks Rust's message.
-    fn check_range(&mut self, site: Site, start: Value, end: Value, len: Value) {
-        for (message, low, high) in [(BAD_START, start, len), (BAD_END, end, len), (BAD_RANGE, start, end)] {
+    /// One past an inclusive bound, without wrapping.
+    fn successor(&mut self, bound: Value) -> Value {
+        let greatest = self.new.integer(ssa::Ty::U64, -2);
+        let bound = self.new.binary(Op::Min, bound, greatest);
+        self.new.plus(bound, 1)
+    }
+
+    /// In the order that picks Rust's message, which names an end that is too large as it was `written`.
+    fn check_range(&mut self, site: Site, start: Value, [end, written]: [Value; 2], len: Value) {
+        let checks = [(BAD_START, start, start, len), (BAD_END, end, written, len), (BAD_RANGE, start, start, end)];
+        for (message, low, shown, high) in checks {
             let holds = self.new.at_most(low, high);
-            self.new.check(Fault { site, message }, holds, [low, high]);
+            self.new.check(Fault { site, message }, holds, [shown, high]);
         }
     }
 

@@ -27,8 +27,8 @@ impl Translator<'_> {
                 self.bind(frame, name, f.ty(ty), leaves, changes);
             }
             Statement::Let { name, ty, value: None, .. } => self.declare(frame, name, f.ty(ty)),
-            Statement::Hold(name, ref place) => {
-                let place = self.reference(frame, f.place(place, 0), true)?;
+            Statement::Hold(name, ref place, usage) => {
+                let place = self.reference(frame, f.place(place, 0), f.may_write(usage))?;
                 frame.variables.insert(name, Binding::Memory(place));
             }
             Statement::Static(name, ty) => {
