@@ -94,7 +94,7 @@ pub mod __private {
     pub use crate::lang::num_traits;
     pub use crate::lang::{
         AsItIs, CopyProbe, DerefCode, DerefMutCode, DerefProbe, Encoded, IndexEntry, IndexedReceiver, Indexing,
-        NamedIterator, NoDeref, NotCopy, Passed, Reference, WithoutDeref, agreed_deref, mode, receiver,
+        NamedIterator, NoDeref, NotCopy, Passed, Reference, WithoutDeref, agreed_deref, mode, receiver, wrapped_number,
     };
     pub use crate::lang::{
         CastEntry, Castable, CmpMethod, Equality, FloatMethods, Operands, Operator, OperatorEntry, Order, OrderMethods,

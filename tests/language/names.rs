@@ -312,3 +312,27 @@ fn a_closure_from_the_host_names_imported_variants() {
         assert_eq!(q.read(&x).unwrap(), [1, 7]);
     }
 }
+
+/// Each name is one that only the integers of the other sign have.
+#[cl_fn]
+trait OtherSign: Sized {
+    fn is_power_of_two(self) -> bool {
+        false
+    }
+
+    fn signum(self) -> u32 {
+        7
+    }
+}
+
+#[cl_fn]
+impl OtherSign for i32 {}
+
+#[cl_fn]
+impl OtherSign for u32 {}
+
+cases! {
+    a_number_has_only_the_methods_of_its_sign(x: u32, in [4]) -> (bool, bool, u32, i32) {
+        (x.is_power_of_two(), (x as i32).is_power_of_two(), x.signum(), (x as i32).signum())
+    } == (true, false, 7, 1);
+}

@@ -31,7 +31,7 @@ impl Witness<'_> {
                 quote_spanned!(span=> #twin_call.record(#callee))
             }
             (Callee::Method(name, generics), [receiver, rest @ ..]) => {
-                let receiver = self.receiver(name, receiver);
+                let receiver = self.receiver(call, name, receiver);
                 let name = twin::name(name);
                 let mut twin_call = quote_spanned!(span=> #receiver.#name #generics(#(#rest),*));
                 if let Some(probe) = probe {

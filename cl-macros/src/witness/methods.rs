@@ -53,13 +53,16 @@ impl Witness<'_> {
     }
 
     /// What the twin of `method` is called on. The runtime's `InherentFirst` tells why that is a wrapper.
-    pub(super) fn receiver(&mut self, method: &Ident, receiver: &TokenStream) -> TokenStream {
+    pub(super) fn receiver(&mut self, call: &Call, method: &Ident, receiver: &TokenStream) -> TokenStream {
         let is_ours = crate::is_in_the_runtime() && !is_numeric_method(&method.to_string());
         if !self.needs.checks_names || is_ours || is_among(OF_REWRITING, method) {
             return receiver.clone();
         }
-        self.expect_twin(method);
         let (span, rt) = (method.span(), runtime(method.span()));
+        if self.numbers.is_own_method(call) {
+            return quote_spanned!(span=> #rt::wrapped_number(&#receiver));
+        }
+        self.expect_twin(method);
         quote_spanned!(span=> #rt::receiver(&#receiver).wrapped())
     }
 
@@ -71,6 +74,7 @@ impl Witness<'_> {
         let name = method.to_string();
         // A literal is a number, and nothing can come before a number's own method.
         let is_exempt = matches!(receiver.kind, Kind::Literal(_) | Kind::Closure(_))
+            || self.numbers.is_own_method(call)
             || is_among(UNCHECKED, method)
             || is_among(OF_REWRITING, method);
         if !self.needs.checks_names || is_exempt || crate::is_in_the_runtime() {

@@ -7,6 +7,7 @@ mod call;
 mod control;
 mod identity;
 mod methods;
+mod numbers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +31,7 @@ struct Witness<'a> {
     open: BTreeSet<usize>,
     used: BTreeSet<usize>,
     probes: methods::Probes,
+    numbers: numbers::Numbers<'a>,
 }
 
 /// Two statements, which leave every type variable open and with its type. The first has the function's signature, and
@@ -44,6 +46,7 @@ pub fn witness(body: &Body, needs: &mut Needs) -> [TokenStream; 2] {
         open: BTreeSet::new(),
         used: BTreeSet::new(),
         probes: methods::Probes::default(),
+        numbers: numbers::Numbers::of(body),
     };
     let signature = witness.statement(|witness| {
         let opening = std::mem::take(&mut witness.needs.result_bounds).map(|bounded| {

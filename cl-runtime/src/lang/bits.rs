@@ -112,34 +112,6 @@ impl<T: Integer> BitMethods for T {
         value.swap_bytes()
     }
 
-    fn cast_signed(self) -> T::Signed {
-        self.cast()
-    }
-
-    fn cast_unsigned(self) -> T::Bits {
-        self.cast()
-    }
-
-    fn is_power_of_two(self) -> bool {
-        self.count_ones() == 1
-    }
-
-    fn checked_next_power_of_two(self) -> Option<T> {
-        if self <= T::ONE {
-            return Some(T::ONE);
-        }
-        T::ONE.checked_shl(T::BITS.wrapping_sub(self.wrapping_sub(T::ONE).leading_zeros()))
-    }
-
-    fn next_power_of_two(self) -> T {
-        let below = if self <= T::ONE {
-            T::ZERO
-        } else {
-            shift_right(T::MAX, self.wrapping_sub(T::ONE).leading_zeros() as u64)
-        };
-        below + T::ONE
-    }
-
     fn wrapping_shl(self, amount: u32) -> T {
         shift_left(self, amount as u64)
     }

@@ -9,7 +9,8 @@ use std::ops::{Deref, DerefMut};
 use super::arithmetic::WrappingMethods;
 use super::bits::BitMethods;
 use super::integer::IntegerMethods;
-use super::number::Integer;
+use super::integer_signs::{SignedMethods, UnsignedMethods};
+use super::number::{Integer, Signed, Unsigned};
 use super::{Concrete, Float, FloatMethods};
 use crate::compiler::witness::diverge;
 
@@ -34,6 +35,11 @@ impl<T: ?Sized + 'static> Indirection<T> for Shared {
 
 impl<T: ?Sized + 'static> Indirection<T> for Mutable {
     type Receiver = &'static mut T;
+}
+
+/// For a receiver that is known to be no reference.
+pub fn wrapped_number<T: ?Sized>(_: &T) -> InherentFirst<T> {
+    diverge()
 }
 
 /// Method lookup prefers its own two `wrapped`, where one applies, to that of [`AnyReceiver`].
@@ -81,3 +87,5 @@ impl<T: Float + Concrete> FloatMethods<T> for InherentFirst<T> {}
 impl<T: Integer + Concrete> BitMethods<T> for InherentFirst<T> {}
 impl<T: Integer + Concrete> IntegerMethods<T> for InherentFirst<T> {}
 impl<T: Integer + Concrete> WrappingMethods<T> for InherentFirst<T> {}
+impl<T: Signed + Concrete> SignedMethods<T> for InherentFirst<T> {}
+impl<T: Unsigned + Concrete> UnsignedMethods<T> for InherentFirst<T> {}

@@ -86,8 +86,12 @@ pub trait Integer:
     const MIN: Self;
     const MAX: Self;
     /// The signed integer of the same size.
-    type Signed: Integer;
+    type Signed: Signed;
 }
+
+pub trait Signed: Integer {}
+
+pub trait Unsigned: Integer {}
 
 pub trait Angles {
     const DEGREES_IN_RADIAN: Self;
@@ -155,6 +159,8 @@ macro_rules! integers {
     ($($unsigned:ident $unsigned_c:literal $signed:ident $signed_c:literal in $word:ty;)*) => {$(
         integers!(@one $unsigned $unsigned_c Unsigned from_u128 $unsigned $signed $word);
         integers!(@one $signed $signed_c Signed from_i128 $unsigned $signed $word);
+        impl Unsigned for $unsigned {}
+        impl Signed for $signed {}
     )*};
     (@one $ty:ident $c_name:literal $class:ident $from:ident $unsigned:ident $signed:ident $word:ty) => {
         scalar!($ty $c_name $class Integers<$ty>);

@@ -1,7 +1,7 @@
 //! The standard library's methods that kernels lack. Each has a twin that is an error to call, with what to do instead.
 //! Without one, rustc would report a hidden name, or a device would run a user's trait method of the same name.
 
-use super::number::Integer;
+use super::number::{Integer, Signed, Unsigned};
 use super::{Float, mirror};
 
 cl_macros::refused_methods! {
@@ -61,12 +61,20 @@ cl_macros::refused_methods! {
             => "use `match`";
     }
     RefusedOnIntegers [T: Integer] for T {
-        strict_div(self, a) strict_rem(self, a) strict_neg(self) strict_abs(self) strict_pow(self, a) strict_shl(self, a)
-        strict_shr(self, a) unchecked_add(self, a) unchecked_sub(self, a) unchecked_mul(self, a)
-        strict_add_signed(self, a) strict_sub_signed(self, a) strict_add_unsigned(self, a) strict_sub_unsigned(self, a)
-        strict_div_euclid(self, a) strict_rem_euclid(self, a) unchecked_neg(self) unchecked_shl(self, a) unchecked_shr(self, a)
+        strict_div(self, a) strict_rem(self, a) strict_neg(self) strict_pow(self, a) strict_shl(self, a) strict_shr(self, a)
+        strict_div_euclid(self, a) strict_rem_euclid(self, a) unchecked_add(self, a) unchecked_sub(self, a)
+        unchecked_mul(self, a) unchecked_shl(self, a) unchecked_shr(self, a) => "use its `checked_` form, and `unwrap`";
+    }
+    RefusedOnSigned [T: Signed] for T {
+        strict_abs(self) strict_add_unsigned(self, a) strict_sub_unsigned(self, a) unchecked_neg(self)
             => "use its `checked_` form, and `unwrap`";
+    }
+    RefusedOnUnsigned [T: Unsigned] for T {
+        strict_add_signed(self, a) strict_sub_signed(self, a) => "use its `checked_` form, and `unwrap`";
         checked_signed_diff(self, a) => "subtract in a wider type";
+    }
+    RefusedOnBytes [] for u8 {
+        escape_ascii(self) => "a kernel has no strings: test the byte with `is_ascii_graphic`";
     }
     RefusedOnFloats [T: Float] for T {
         classify(self) => "use `is_nan`, `is_infinite`, `is_normal` and `is_subnormal`";

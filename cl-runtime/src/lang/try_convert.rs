@@ -7,6 +7,7 @@ use std::num::TryFromIntError;
 use cl_macros::builtin;
 
 use super::array::blank;
+use super::integer::is_negative;
 use super::number::Integer;
 use super::slice::chunk;
 use super::{ClType, mirror};
@@ -46,7 +47,7 @@ impl<T: ClType, U: TryFrom<T>> TryInto<U> for T {
 impl<T: Integer, U: Integer + Standard<T, Error: ClType>> mirror::TryFrom<T> for U {
     fn try_from(value: T) -> Result<U, <U as Standard<T>>::Error> {
         let cast = value.cast::<U>();
-        if cast.cast::<T>() == value && cast.is_negative() == value.is_negative() { Ok(cast) } else { Err(blank()) }
+        if cast.cast::<T>() == value && is_negative(cast) == is_negative(value) { Ok(cast) } else { Err(blank()) }
     }
 }
 

@@ -27,4 +27,33 @@ fn matched(change: &Option<Change<u32>>) -> u32 {
     if let Some(Down(by)) = change { *by } else { 0 }
 }
 
+#[cl_fn]
+fn in_an_alternative(turn: Option<Turn>) -> bool {
+    matches!(turn, Some(Right) | None)
+}
+
+/// Rust keeps its tag in the reference.
+#[derive(Clone, Copy, ClType)]
+enum Packed<'a> {
+    Found(&'a u32),
+    Lost,
+}
+
+use Packed::Found as Lost;
+
+#[cl_fn]
+fn packed(packed: Packed) -> bool {
+    matches!(packed, Lost { .. })
+}
+
+#[cl_fn]
+fn in_a_block() -> u32 {
+    let side = {
+        enum Side { Near, Far }
+        use Side::Near as Far;
+        Far as u32
+    };
+    side
+}
+
 fn main() {}
