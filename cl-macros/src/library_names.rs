@@ -12,6 +12,12 @@ const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt cei
 const INTEGER_METHODS: &str = "abs_diff borrowing_sub carrying_add count_ones count_zeros div_ceil ilog2 is_negative \
     is_positive isqrt leading_zeros pow reverse_bits rotate_left rotate_right swap_bytes trailing_zeros unsigned_abs";
 
+const OF_ALL_INTEGERS: &str = "abs_diff count_ones count_zeros div_euclid ilog2 isqrt leading_ones leading_zeros pow \
+    rem_euclid reverse_bits rotate_left rotate_right swap_bytes trailing_ones trailing_zeros";
+
+const OF_SIGNED: &str = "abs checked_abs is_negative is_positive signum unsigned_abs wrapping_abs";
+const OF_UNSIGNED: &str = "div_ceil is_multiple_of is_power_of_two next_multiple_of next_power_of_two";
+
 /// The standard macros that the parser knows, if only to say why a kernel cannot use them.
 const STANDARD_MACROS: &str = "assert assert_eq assert_ne cfg column concat dbg debug_assert debug_assert_eq debug_assert_ne \
     env eprint eprintln file format format_args include include_bytes include_str line matches module_path panic print \
@@ -41,6 +47,18 @@ pub fn is_numeric_method(name: &str) -> bool {
     let has_prefix =
         ["checked_", "overflowing_", "saturating_", "wrapping_"].iter().any(|prefix| name.starts_with(prefix));
     has_prefix || is_float_method(name) || among(INTEGER_METHODS, name)
+}
+
+/// Whether the integer types of this sign have a method of this name, which takes them by value.
+pub fn is_integer_method(name: &str, is_signed: bool) -> bool {
+    match name.split_once('_') {
+        _ if among(if is_signed { OF_SIGNED } else { OF_UNSIGNED }, name) => true,
+        Some(("checked" | "overflowing" | "wrapping", operation)) => {
+            among("add div mul neg pow rem shl shr sub", operation)
+        }
+        Some(("saturating", operation)) => among("add div mul pow sub", operation),
+        _ => among(OF_ALL_INTEGERS, name),
+    }
 }
 
 pub fn is_standard_macro(name: &str) -> bool {

@@ -3,11 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{ExprPath, Path, PathArguments};
+use syn::{ExprPath, Path, PathArguments, Type};
 
-use crate::item::{Counterpart, counterpart};
+use crate::item::{Counterpart, OPERATORS, counterpart};
 use crate::library_names::is_float_method;
-use crate::syntax::last_name;
+use crate::syntax::{bare_type, last_name};
 use crate::{command_line, hints, runtime};
 
 pub const PRIMITIVES: &str = "bool char f16 bf16 f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
@@ -61,6 +61,12 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
         let (mirror, twin) = (Ident::new(&owner, span), name(function));
         return quote_spanned!(span=> #rt::mirror::#mirror::#twin);
     }
+    if path.qself.is_none()
+        && let Some(home) = home_of_standard_method(&owner, &function.to_string())
+    {
+        let (home, twin, generics) = (crate::respan(home, span), name(function), generics(path));
+        return quote_spanned!(span=> #rt::#home::#twin #generics);
+    }
     let owner_path = Path { segments: path.path.segments.iter().rev().skip(1).rev().cloned().collect(), ..path.path };
     if path.qself.is_none()
         && NUMERIC_WITH_FUNCTIONS.split(' ').any(|known| owner == known)
@@ -70,8 +76,10 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
         return quote_spanned!(span=> #rt::num_traits::#mirror::#twin #generics);
     }
     // The type's own function hides that of any trait.
-    if ["f32", "f64"].contains(&owner.as_str()) && path.qself.is_none() && is_float_method(&function.to_string()) {
-        let (float, twin) = (Ident::new(&owner, span), name(function));
+    if let Some(float) = primitive_owner(path).filter(|owner| owner == "f32" || owner == "f64")
+        && is_float_method(&function.to_string())
+    {
+        let twin = name(function);
         return quote_spanned!(span=> <::core::primitive::#float as #rt::FloatMethods<_>>::#twin);
     }
     if let Some(syn::QSelf { ty, position: position @ 1.., .. }) = &path.qself
@@ -103,6 +111,23 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
     quote_spanned!(span=> ({ type #alias #fallback; { #import #companion::in_kernels #generics } }))
 }
 
+/// Where the runtime has the twin of a method that is named by its standard trait, as in `Add::add`.
+fn home_of_standard_method(owner: &str, method: &str) -> Option<TokenStream> {
+    Some(match (owner, method) {
+        _ if OPERATORS.contains(&owner) && method == owner.to_lowercase() => quote!(operator_functions),
+        ("Clone", "clone") => quote!(CloneMethod),
+        ("Ord", "cmp") => quote!(CmpMethod),
+        ("Ord", "min" | "max" | "clamp") => quote!(OrdMethods),
+        ("PartialEq", "eq" | "ne") => quote!(EqualityMethods),
+        ("PartialOrd", "partial_cmp" | "lt" | "le" | "gt" | "ge") => quote!(OrderMethods),
+        ("AsMut" | "AsRef" | "IntoIterator" | "Iterator", _) => {
+            let mirror = format_ident!("{owner}");
+            quote!(mirror::#mirror)
+        }
+        _ => return None,
+    })
+}
+
 /// An expression for the free function that Rust finds at `path`, with its generic arguments left to inference.
 ///
 /// The companion of a function that cannot be named in a witness has a variant `ClCalled`, which is found instead.
@@ -124,6 +149,21 @@ pub fn called(path: &ExprPath) -> TokenStream {
 /// The type or module before the function's name, if any.
 pub fn owner(path: &ExprPath) -> String {
     path.path.segments.iter().nth_back(1).map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+/// The type in `u32::name` or `<u32>::name`.
+pub fn primitive_owner(path: &ExprPath) -> Option<Ident> {
+    let owner = match &path.qself {
+        None => &path.path.segments.iter().nth_back(1)?.ident,
+        Some(syn::QSelf { ty, position: 0, .. })
+            if let Type::Path(ty) = bare_type(ty)
+                && path.path.segments.len() == 1 =>
+        {
+            ty.path.get_ident()?
+        }
+        Some(_) => return None,
+    };
+    PRIMITIVES.split(' ').any(|name| owner == name).then(|| owner.clone())
 }
 
 pub fn is_free_function(path: &ExprPath) -> bool {

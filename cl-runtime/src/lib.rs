@@ -93,8 +93,9 @@ pub mod __private {
     #[cfg(feature = "num-traits")]
     pub use crate::lang::num_traits;
     pub use crate::lang::{
-        AsItIs, CopyProbe, DerefCode, DerefMutCode, DerefProbe, Encoded, IndexEntry, IndexedReceiver, Indexing,
-        NamedIterator, NoDeref, NotCopy, Passed, Reference, WithoutDeref, agreed_deref, mode, receiver, wrapped_number,
+        AsItIs, CloneMethod, CopyProbe, DerefCode, DerefMutCode, DerefProbe, Encoded, EqualityMethods, IndexEntry,
+        IndexedReceiver, Indexing, NamedIterator, NoDeref, NotCopy, OrdMethods, Passed, Reference, WithoutDeref,
+        agreed_deref, mode, operator_functions, receiver, wrapped_number,
     };
     pub use crate::lang::{
         CastEntry, Castable, CmpMethod, Equality, FloatMethods, Operands, Operator, OperatorEntry, Order, OrderMethods,

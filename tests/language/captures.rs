@@ -99,6 +99,18 @@ cases! {
         [indexed(), starred(), view[0]]
     } == [1, 1, 2];
 
+    #[allow(clippy::needless_borrow)]
+    the_innermost_reference_is_kept(x: [i32; 2], in [[1, 2]]) -> [i32; 5] {
+        fn first(values: &[i32]) -> i32 { values[0] }
+        let mut view = &x[..];
+        let outer = &view;
+        let outermost = &outer;
+        let (passed, passed_twice) = (|| first(outer), || first(outermost));
+        let (indexed, measured) = (|| outermost[0], || outermost.len() as i32);
+        view = &view[1..];
+        [passed(), passed_twice(), indexed(), measured(), view[0]]
+    } == [1, 1, 1, 2, 2];
+
     a_reference_that_a_pattern_crosses_is_kept(x: [i32; 2], in [[1, 2]]) -> [i32; 2] {
         let mut pair = (&x[0], 0);
         let first = || { let (&value, _) = pair; value };

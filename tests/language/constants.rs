@@ -77,6 +77,7 @@ const MOVES: [Option<Move>; 3] = [Some(Move::By(-3)), None, Some(Move::Stay)];
 const COUNTS: [Option<Option<u64>>; 3] = [None, Some(None), Some(Some(9))];
 
 cases! {
+    #[allow(clippy::type_complexity)]
     constants_hold_enums_in_enums(at: usize, in [0, 1, 2]) -> (Option<i8>, Option<Option<bool>>, Option<char>, Option<Move>, Option<Option<u64>>) {
         (SIGNS[at].map(|order| order as i8), FLAGS[at], LETTERS[at], MOVES[at], COUNTS[at])
     }

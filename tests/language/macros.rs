@@ -167,3 +167,45 @@ fn hundreds_of_calls_and_a_barrier_in_a_kernel() {
         assert_eq!(q.read(&out).unwrap(), expected);
     }
 }
+
+#[cl_fn]
+trait Solid {
+    fn size(&self) -> u32 {
+        1
+    }
+}
+
+#[cl_fn]
+macro_rules! getter {
+    ($name:ident, $extra:expr) => {
+        fn $name(&self) -> u32 {
+            self.0 + $extra
+        }
+    };
+}
+
+#[derive(Clone, Copy, ClType)]
+struct Cube(u32);
+
+#[cl_fn]
+impl Solid for Cube {
+    getter!(size, 10);
+}
+
+#[cl_fn]
+impl Cube {
+    getter!(side, 0);
+}
+
+#[cl_fn]
+impl std::ops::Add<Self> for Cube {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self::Output {
+        Self(self.0 + other.0)
+    }
+}
+
+cases! {
+    a_macro_writes_the_methods_of_an_impl(x: u32, in [2]) -> [u32; 2] { [Cube(x).size(), (Cube(x) + Cube(1)).side()] } == [12, 3];
+}

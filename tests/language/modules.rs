@@ -168,3 +168,36 @@ mod parsing {
 cases! {
     a_type_has_the_name_of_a_standard_trait(code: u32, in [50, 3]) -> u32 { parsing::digit(code).unwrap_or_else(|error| error.0) } == 2;
 }
+
+#[cl_fn]
+macro_rules! squared {
+    ($x:expr) => {
+        $x * $x
+    };
+}
+
+macro_rules! spelled {
+    ($x:expr) => {
+        $x.to_string()
+    };
+}
+
+#[cl_fn]
+mod with_outer_macros {
+    pub fn area(side: u32) -> u32 {
+        squared!(side + 1)
+    }
+
+    pub fn digits(number: u32) -> usize {
+        spelled!(number).len()
+    }
+}
+
+cases! {
+    a_module_uses_a_marked_macro_from_outside(side: u32, in [2]) -> u32 { with_outer_macros::area(side) } == 9;
+}
+
+#[test]
+fn a_function_with_an_unmarked_macro_is_for_the_host() {
+    assert_eq!(with_outer_macros::digits(100), 3);
+}

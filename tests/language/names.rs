@@ -336,3 +336,36 @@ cases! {
         (x.is_power_of_two(), (x as i32).is_power_of_two(), x.signum(), (x as i32).signum())
     } == (true, false, 7, 1);
 }
+
+#[cl_fn]
+trait Sided {
+    type Other: Copy;
+}
+
+#[cl_fn]
+trait Word: Sided {
+    fn wrapping_add(self, other: Self) -> Self;
+    fn other(self) -> Self::Other;
+}
+
+#[cl_fn]
+impl Sided for u16 {
+    type Other = i16;
+}
+
+#[cl_fn]
+impl Word for u16 {
+    fn wrapping_add(self, other: Self) -> Self {
+        <Self>::wrapping_add(self, other) ^ 1
+    }
+
+    fn other(self) -> Self::Other {
+        Self::Other::MAX - self as Self::Other
+    }
+}
+
+cases! {
+    a_trait_forwards_to_an_integers_own_method(x: u16, in [7]) -> (u16, u16, i16) {
+        (u16::wrapping_add(x, u16::MAX), Word::wrapping_add(x, u16::MAX), x.other())
+    } == (6, 7, 32760);
+}

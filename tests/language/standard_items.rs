@@ -116,7 +116,7 @@ cases! {
             letter.is_ascii_graphic(),
             letter.is_ascii_punctuation(),
             letter.is_ascii_control(),
-            letter.is_digit(16),
+            letter.is_digit(12),
             letter.eq_ignore_ascii_case(&'F'),
         ];
         (char::from_digit(x, 12), [letter.len_utf8(), letter.len_utf16()], classes)
@@ -133,4 +133,20 @@ cases! {
     a_constructor_in_capitals_is_a_function(x: usize, in [4]) -> [usize; 2] {
         [array::from_fn::<_, 3, _>(ID)[2].0, [x].map(ID)[0].0]
     } == [2, 4];
+}
+
+cases! {
+    a_method_is_named_by_its_trait(x: i32, in [-3, 4, i32::MAX]) -> [i32; 6] {
+        use std::ops::{Add, Neg};
+        let mut values = [x, 1, 2];
+        values.sort_unstable_by(Ord::cmp);
+        [
+            values.iter().copied().fold(10, Add::add),
+            Neg::neg(x),
+            values.into_iter().reduce(Ord::max).unwrap(),
+            PartialEq::eq(&x, &4) as i32 + PartialOrd::lt(&x, &0) as i32,
+            Iterator::sum(IntoIterator::into_iter([x, -1])),
+            Clone::clone(&values)[0] + i32::signum(x),
+        ]
+    } == [10, 3, 2, 1, -4, -4];
 }

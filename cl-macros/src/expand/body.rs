@@ -7,7 +7,7 @@ use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Expr, Item, Pat, Stmt, Type};
+use syn::{Attribute, Block, Expr, ImplItem, Item, ItemImpl, Pat, Stmt, Type};
 
 use super::hygiene::{Resolver, untagged};
 use super::matcher::matched;
@@ -19,7 +19,7 @@ use crate::library_names::is_standard_macro;
 use crate::syntax::last_name;
 
 /// Twice rustc's usual limit.
-const MAX_DEPTH: usize = 256;
+pub const MAX_DEPTH: usize = 256;
 /// In one function, which ends a macro that doubles at each level.
 const MAX_EXPANSIONS: usize = 100_000;
 
@@ -44,6 +44,9 @@ impl<'a> Expander<'a> {
 
     pub fn item(mut self, item: &Item) -> Result<Item, Obstacle> {
         let mut item = item.clone();
+        if let Item::Impl(block) = &mut item {
+            self.known.expand_members(block)?;
+        }
         self.visit_item_mut(&mut item);
         // rustc spares what comes from a macro most of these lints.
         if let (
@@ -63,6 +66,22 @@ impl<'a> Expander<'a> {
         let mut file: syn::File = syn::parse2(self.expansion(call)?).ok()?;
         Resolver::default().visit_file_mut(&mut file);
         Some(file.items)
+    }
+
+    /// The same among the items of an `impl`.
+    pub fn members(mut self, call: &syn::ImplItemMacro) -> Result<Vec<ImplItem>, Obstacle> {
+        let tokens = self.expansion(&call.mac);
+        let block = tokens.and_then(|tokens| self.fail(syn::parse2::<ItemImpl>(quote!(impl Owner { #tokens }))));
+        let Some(mut block) = block else {
+            let refusal =
+                || Obstacle::Error(syn::Error::new_spanned(call, "this macro cannot be used in a marked `impl`"));
+            return Err(self.obstacle.unwrap_or_else(refusal));
+        };
+        Resolver::default().visit_item_impl_mut(&mut block);
+        let attributes = TokenStream::from_iter(call.attrs.iter().map(ToTokens::to_token_stream));
+        let members = block.items;
+        let block = syn::parse2::<ItemImpl>(parenthesised(quote!(impl Owner { #(#attributes #members)* })));
+        block.map(|block| block.items).map_err(Obstacle::Error)
     }
 
     fn fail<T>(&mut self, outcome: syn::Result<T>) -> Option<T> {

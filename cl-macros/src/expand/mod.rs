@@ -10,10 +10,13 @@ mod matcher;
 mod rules;
 mod transcribe;
 
+use std::cell::RefCell;
+use std::collections::HashSet;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{Ident, Item, ItemMacro, LitBool, Path, braced, bracketed, parenthesized};
+use syn::{Ident, ImplItem, Item, ItemImpl, ItemMacro, LitBool, Path, braced, bracketed, parenthesized};
 
 use crate::runtime;
 use crate::syntax::last_name;
@@ -22,6 +25,16 @@ pub use rules::{Macro, is_mark};
 
 /// Starts the rule that a marked macro gains. rustc shows it to a user whose macro lacks that rule.
 const QUESTION: &str = "put #[cl_fn] on this macro's definition, so that a kernel can use it";
+
+thread_local! {
+    /// The names of the macros that have been marked so far. To ask about any other is an error, so a marked module
+    /// leaves the functions that use one to the host.
+    static MARKED: RefCell<HashSet<String>> = RefCell::default();
+}
+
+fn is_marked(path: &Path) -> bool {
+    MARKED.with_borrow(|marked| marked.contains(&last_name(path).to_string()))
+}
 
 /// What has been found out so far.
 #[derive(Clone, Default)]
@@ -55,6 +68,41 @@ impl Known {
     /// What a call of a macro among a module's items comes to.
     pub fn expand_items(&self, call: &syn::Macro) -> Option<Vec<Item>> {
         Expander::new(self).items(call)
+    }
+
+    /// Replaces each call of a macro among the items of an `impl`. An unmarked macro may stay in an inherent one, where
+    /// its functions are for the host. In a trait's, it could override a function whose default a device would run.
+    pub fn expand_members(&self, block: &mut ItemImpl) -> Result<(), Obstacle> {
+        for _ in 0..body::MAX_DEPTH {
+            let (mut members, mut has_expanded) = (Vec::new(), false);
+            for member in &block.items {
+                let expansion =
+                    if let ImplItem::Macro(call) = member { Some(Expander::new(self).members(call)) } else { None };
+                match expansion {
+                    Some(Err(Obstacle::Macro(path))) if block.trait_.is_none() && !is_marked(&path) => {
+                        members.push(member.clone())
+                    }
+                    Some(expansion) => {
+                        members.extend(expansion?);
+                        has_expanded = true;
+                    }
+                    None => members.push(member.clone()),
+                }
+            }
+            block.items = members;
+            if !has_expanded {
+                return Ok(());
+            }
+        }
+        let message = format!("a macro in this `impl` expands more than {} deep", body::MAX_DEPTH);
+        Err(Obstacle::Error(syn::Error::new_spanned(&block.self_ty, message)))
+    }
+
+    /// All that `self` knows, and a stand-in for the macro at `path` if one of its name has been marked.
+    pub fn with_stand_in(&self, path: &Path) -> Option<Self> {
+        let (name, mut known) = (last_name(path), self.clone());
+        known.macros.push(Macro::new(name.clone(), quote!(($($arguments:tt)*) => { {} })));
+        is_marked(path).then_some(known)
     }
 
     /// All that `self` knows, and that the condition is `holds`.
@@ -117,6 +165,7 @@ impl Parse for Request {
 
 /// `#[cl_fn] macro_rules!`: the same macro, with a first rule that tells its definition.
 pub fn marked_macro(mut item: ItemMacro) -> TokenStream {
+    MARKED.with_borrow_mut(|marked| marked.extend(item.ident.as_ref().map(Ident::to_string)));
     let (rules, told) = (&item.mac.tokens, rules::escaped(item.mac.tokens.clone()));
     item.mac.tokens = quote! {
         (#QUESTION [$($resume:tt)*] $($request:tt)*) => { $($resume)*! { { #told } $($request)* } };

@@ -12,7 +12,7 @@ use crate::{hints, runtime};
 
 pub type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
-const OPERATORS: [&str; 12] =
+pub const OPERATORS: [&str; 12] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
 
 /// The traits of `num-traits` that kernels have.

@@ -83,11 +83,13 @@ pub(super) fn associated_types(block: &ItemImpl) -> impl Iterator<Item = &syn::I
 }
 
 pub(super) fn owner_of(block: &ItemImpl) -> Owner {
-    let implements = block
-        .trait_
-        .as_ref()
-        .map(|(path, _)| (path.clone(), associated_types(block).map(|ty| ty.ident.clone()).collect()));
-    Owner { generics: block.generics.clone(), ty: (*block.self_ty).clone(), implements }
+    let mut owner = Owner { generics: block.generics.clone(), ty: (*block.self_ty).clone(), implements: None };
+    // The trait's arguments may say `Self` too, as in `Add<Self>`.
+    owner.implements = block.trait_.as_ref().map(|(path, _)| {
+        let path = owner.spell_out(path.to_token_stream());
+        (parse_quote!(#path), associated_types(block).map(|ty| ty.ident.clone()).collect())
+    });
+    owner
 }
 
 fn twin_body(function: &Function, origin: Origin, errors: &mut Errors) -> TokenStream {

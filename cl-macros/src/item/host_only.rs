@@ -332,6 +332,7 @@ impl<'a> HostOnly<'a> {
             match known.expand(&function) {
                 Ok(Item::Fn(expanded)) => break expanded.block,
                 Err(Obstacle::Condition(condition)) => known = known.supposing(&condition, false),
+                Err(Obstacle::Macro(path)) if let Some(more) = known.with_stand_in(&path) => known = more,
                 _ => return false,
             }
         };

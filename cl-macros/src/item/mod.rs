@@ -11,6 +11,7 @@ mod derive;
 mod derived_traits;
 mod helper;
 mod host_only;
+mod inherited_types;
 mod instance;
 mod kernel;
 mod kernel_options;
@@ -25,7 +26,7 @@ mod stored;
 mod surroundings;
 mod unmarked;
 
-pub use bounds::{Counterpart, counterpart};
+pub use bounds::{Counterpart, OPERATORS, counterpart};
 pub use buffers::buffers;
 pub use call_site::call_site;
 pub use derive::derive;

@@ -47,6 +47,8 @@ fn with_macros_expanded(items: Vec<Item>, known: &mut Known, depth: usize) -> Ve
                 let items = syn::parse2::<syn::File>(tokens).map_or(items, |file| file.items);
                 return with_macros_expanded(items, known, depth + 1);
             }
+            // With a macro that is not the module's own, the `impl` stays as it is, for the host.
+            Item::Impl(block) => _ = known.expand_members(block),
             Item::Mod(ItemMod { content: Some((_, inner)), .. }) => {
                 *inner = with_macros_expanded(std::mem::take(inner), known, depth)
             }

@@ -10,7 +10,7 @@ use syn::{
 };
 
 use super::bounds::{device_generics, device_type, generic_names, marker_struct};
-use super::{named_iterators, opaque_result};
+use super::{inherited_types, named_iterators, opaque_result};
 use crate::definition::Role;
 use crate::errors::Errors;
 use crate::standalone::Standalone;
@@ -159,8 +159,9 @@ impl Function<'_> {
 
     /// The twin's body, which holds the function's definition.
     pub fn twin_body(&self, role: &Role, errors: &mut Errors) -> TokenStream {
-        let function =
-            Function { signature: &named_iterators::replaced_in(self.signature), ..*self }.standalone(errors);
+        let (mut signature, mut block) = (named_iterators::replaced_in(self.signature), self.block.clone());
+        let aliases = inherited_types::replace(self.owner, &mut signature, &mut block);
+        let function = Function { signature: &signature, block: &block, ..*self }.standalone(errors);
         let (marker, rt) = (format_ident!("ClDefinition"), runtime(Span::call_site()));
         let (declaration, definition) =
             (marker_struct(&marker, &function.generics), function.define(&marker, role, errors));
@@ -190,10 +191,10 @@ impl Function<'_> {
             })
         };
         let Some(result) = function.opaque_result(&marker, role, errors) else {
-            return quote!({ #declaration #definition #rt::call(#value) });
+            return quote!({ #aliases #declaration #definition #rt::call(#value) });
         };
         // The marker gives the generic arguments. Dead code is not borrow-checked.
-        quote!({ #declaration #definition #result loop {} let marker = #value; let result = cl_result(&marker); #rt::call_giving(marker, result) })
+        quote!({ #aliases #declaration #definition #result loop {} let marker = #value; let result = cl_result(&marker); #rt::call_giving(marker, result) })
     }
 }
 

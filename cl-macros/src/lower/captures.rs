@@ -17,6 +17,8 @@ pub(super) struct FieldPath {
 pub(super) enum Role {
     /// Copied or moved.
     Value,
+    /// The same, as the argument of this callee at this position. It may be dereferenced to fit.
+    Argument(TypeVar, usize),
     /// Some parts are copied or moved.
     Parts,
     /// A pattern binds a part to a variable of this type, and so moves the part unless that is `Copy` or a reference.
@@ -74,7 +76,7 @@ impl CapturedPlace<'_> {
     /// Whether a copy will do, whatever its type.
     pub fn is_only_read(&self) -> bool {
         let is_read = |usage: &Use| match usage.role {
-            Role::Value | Role::Parts | Role::Rest => usage.type_var == self.expr.type_var,
+            Role::Value | Role::Argument(..) | Role::Parts | Role::Rest => usage.type_var == self.expr.type_var,
             Role::Split(..) => true,
             _ => false,
         };
@@ -184,8 +186,12 @@ impl<'e> Finder<'_, 'e> {
                 // The call may consume it, and cannot change it.
                 (Callee::Value, Kind::Variable(called)) if !self.body.variables[called.0].changes => Role::Value,
                 (Callee::Value, _) => Role::Entered,
-                (Callee::Path(_), _) => Role::Value,
+                (Callee::Path(_), _) => Role::Argument(call.type_var, 0),
             },
+            Kind::Call(call) if !matches!(call.callee, Callee::Value) => Role::Argument(
+                call.type_var,
+                call.arguments.iter().position(is).expect("a call's children are its arguments"),
+            ),
             Kind::Construct(construct) if construct.rest.as_ref().is_some_and(is) => Role::Rest,
             _ => Role::Value,
         }

@@ -162,12 +162,16 @@ impl Lowerer<'_> {
     /// An expression for the witness, whose type is what the closure holds of the place.
     fn held_as(&mut self, place: &CapturedPlace, span: Span) -> TokenStream {
         let (rt, type_var) = (runtime(span), self.type_var(place.expr.type_var, span));
-        if place.is_only_read() {
+        let is_passed = place.uses.iter().any(|usage| matches!(usage.role, Role::Argument(..)));
+        if place.is_only_read() && (!is_passed || self.is_library) {
             return quote!(#rt::value(#type_var));
         }
         let uses = Vec::from_iter(place.uses.iter().map(|usage| self.usage(usage, span)));
         let uses = in_pairs(&uses);
-        quote!(#rt::Captured(#type_var, #uses))
+        match place.is_only_read() {
+            true => quote!(#rt::Captured(#type_var, #rt::OnlyRead(#uses))),
+            false => quote!(#rt::Captured(#type_var, #uses)),
+        }
     }
 
     fn usage(&mut self, usage: &Use, span: Span) -> TokenStream {
@@ -189,7 +193,11 @@ impl Lowerer<'_> {
             Role::Entered => quote!(#rt::Entered),
             Role::Receiver(callee) => {
                 let callee = self.type_var(callee, span);
-                quote!(#rt::Received(#callee, #taken))
+                quote!(#rt::Received::<_, _, 0>(#callee, #taken))
+            }
+            Role::Argument(callee, position) => {
+                let callee = self.type_var(callee, span);
+                quote!(#rt::Received::<_, _, #position>(#callee, #taken))
             }
         };
         if usage.is_of_field { quote!(#rt::OfField(#direct)) } else { direct }

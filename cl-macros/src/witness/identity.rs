@@ -6,6 +6,7 @@ use quote::{quote, quote_spanned};
 use syn::ExprPath;
 
 use super::Witness;
+use crate::library_names::is_integer_method;
 use crate::syntax::last_name;
 use crate::syntax::tree::{MacroUse, VariantUse};
 use crate::type_vars::blamed;
@@ -16,7 +17,19 @@ impl Witness<'_> {
         self.needs.checks_names && twin::is_free_function(path)
     }
 
+    /// The type in a path such as `u32::wrapping_add`.
+    fn integer_that_owns(&self, path: &ExprPath) -> Option<Ident> {
+        let owner = twin::primitive_owner(path).filter(|owner| owner.to_string().starts_with(['i', 'u']));
+        let name = last_name(&path.path).to_string();
+        owner.filter(|owner| self.needs.checks_names && is_integer_method(&name, owner.to_string().starts_with('i')))
+    }
+
     pub(super) fn twin_call(&mut self, path: &ExprPath, arguments: &[TokenStream], span: Span) -> TokenStream {
+        // As a method, since the path would be ambiguous beside a trait's function of this name.
+        if let (Some(integer), [first, rest @ ..]) = (self.integer_that_owns(path), arguments) {
+            let (rt, twin) = (runtime(span), twin::name(last_name(&path.path)));
+            return quote_spanned!(span=> #rt::wrapped_number::<#integer>(&#first).#twin(#(#rest),*));
+        }
         if !twin::is_free_function(path) {
             self.expect_twin(last_name(&path.path));
         }

@@ -26,6 +26,18 @@ macro_rules! named {
 
             impl<T: std::ops::$unary + Operator<op::$unary>> $unary_name for T {}
         )*
+
+        /// For a path such as `Add::add`.
+        pub mod operator_functions {
+            use super::*;
+
+            $(pub fn $twin<L: $name<R>, R>(_: L, _: R) -> Call<L::Output, Applied<op::$operator, L, R>> {
+                Call::NAMED
+            })*
+            $(pub fn $unary_twin<T: $unary_name>(_: T) -> Call<T::Output, Applied<op::$unary, T, T>> {
+                Call::NAMED
+            })*
+        }
     };
 }
 

@@ -1,3 +1,5 @@
+#![allow(warnings)]
+
 use std::ops::Range;
 
 use cl_runtime::prelude::*;

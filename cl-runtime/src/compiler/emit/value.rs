@@ -43,6 +43,11 @@ impl Emitter<'_> {
             Type::UNMARKED_DEREF
         );
         if from.depth() < to.depth() {
+            // Only a closure, which holds the innermost reference that it needs, can be short of two.
+            assert!(
+                from.depth() + 1 == to.depth(),
+                "a closure in a kernel cannot copy this reference to references: give it the innermost one"
+            );
             return self.reference(f, f.place(expr, 0), matches!(to.kind, Kind::Reference { mutable: true, .. }));
         }
         let place = f.place(expr, from.depth() - to.depth());

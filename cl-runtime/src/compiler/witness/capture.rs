@@ -12,6 +12,7 @@ pub trait Use {
     const MOVES: bool = false;
     /// Whether Rust's closure may move a part of the place and borrow the rest, which ours cannot.
     const SPLITS: bool = false;
+    const IS_ONLY_READ: bool = false;
 }
 
 /// The place's value if that is moved, and else the innermost reference that serves all uses.
@@ -20,15 +21,14 @@ pub struct Captured<T, Uses>(pub TypeVar<T>, pub Uses);
 // SAFETY: it exists only on a device, so no host memory is read by it.
 unsafe impl<T: ClType, Uses: Use> ClType for Captured<T, Uses> {
     const TYPE: &'static Type = match (T::TYPE.depth(), Uses::DEPTH) {
-        (0, _) if Uses::MOVES => T::TYPE,
+        (0, _) if Uses::MOVES || Uses::IS_ONLY_READ => T::TYPE,
         (0, _) if Uses::SPLITS => panic!(
             "a closure in a kernel cannot borrow a variable and also move a part out of it: write `move` on the closure, \
              or take that part out before it"
         ),
         (depth, needed) if depth == 0 || needed > depth => const { &Type::reference(T::TYPE, false) },
-        // The linker can put back one reference, but not two.
-        (depth @ 2.., needed) if needed < depth => T::TYPE.deref(1),
-        _ => T::TYPE,
+        (depth, 0) => T::TYPE.deref(depth - 1),
+        (depth, needed) => T::TYPE.deref(depth - needed),
     };
     const CLONE_IS_A_COPY: () = if Uses::MOVES {
         panic!("a kernel cannot clone a closure that consumes what it captures: write the closure twice")
@@ -61,12 +61,21 @@ impl Use for Entered {
     const DEPTH: usize = 1;
 }
 
-/// By a method, with what would happen if that took it by value.
-pub struct Received<C, ByValue>(pub TypeVar<C>, pub ByValue);
+/// As a function's argument, with what would happen if the function took it by value.
+pub struct Received<C, ByValue, const POSITION: usize>(pub TypeVar<C>, pub ByValue);
 
-impl<C: Callee, ByValue: Use> Use for Received<C, ByValue> {
-    const DEPTH: usize = C::FUNCTION.parameter(0).depth();
+impl<C: Callee, ByValue: Use, const POSITION: usize> Use for Received<C, ByValue, POSITION> {
+    const DEPTH: usize = C::FUNCTION.parameter(POSITION).depth();
     const MOVES: bool = Self::DEPTH == 0 && ByValue::MOVES;
+}
+
+/// Uses for which a copy of the place will do.
+pub struct OnlyRead<U>(pub U);
+
+impl<U: Use> Use for OnlyRead<U> {
+    const DEPTH: usize = U::DEPTH;
+    const MOVES: bool = U::MOVES;
+    const IS_ONLY_READ: bool = true;
 }
 
 pub struct OfField<U>(pub U);

@@ -103,12 +103,12 @@ pub struct Samples<T> {
     name: &'static str,
     /// The positions of the variants that are left.
     left: Range<usize>,
-    current: Option<MaybeUninit<T>>,
+    current: MaybeUninit<T>,
 }
 
 /// The variant `name` alone if a value of it can be made, and else each other one that can.
 pub const fn samples_for<T: ClType>(_: TypeVar<T>, name: &'static str) -> Samples<T> {
-    let mut samples = Samples { name, left: 0..0, current: None };
+    let mut samples = Samples { name, left: 0..0, current: MaybeUninit::uninit() };
     let Kind::Enum { variants, .. } = T::TYPE.kind else { return samples };
     let (own, mut at) = (T::TYPE.variant(name), 0);
     while variants[at].discriminant != own.discriminant {
@@ -135,10 +135,10 @@ impl<T: ClType> Samples<T> {
         while self.left.start < self.left.end {
             let at = self.left.start;
             self.left.start += 1;
-            self.current = sample(variants, at);
-            if self.current.is_some() {
+            if let Some(sample) = sample(variants, at) {
+                self.current = sample;
                 // SAFETY: a sample is a valid value.
-                let value = unsafe { self.current.as_ref().unwrap().assume_init_ref() };
+                let value = unsafe { self.current.assume_init_ref() };
                 return Some((value, same_text(variants[at].name, self.name)));
             }
         }
