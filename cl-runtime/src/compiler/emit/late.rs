@@ -68,9 +68,10 @@ mod tests {
     #[test]
     fn a_refusal_is_an_error_from_the_launch() {
         #[cl_kernel(grid = 1, link_late)]
-        fn take<T: ClType + Copy>(_value: T) {}
+        fn take<T: Element>(_values: &[T]) {}
 
-        let refusal = take.launch(&Queue::host(), Some(1u32)).unwrap_err().to_string();
-        assert!(refusal.contains("`take`") && refusal.contains("no enum with data"), "{refusal}");
+        let q = Queue::host();
+        let refusal = take.launch(&q, &q.upload(&[()]).unwrap()).unwrap_err().to_string();
+        assert!(refusal.contains("`take`") && refusal.contains("elements are empty"), "{refusal}");
     }
 }
