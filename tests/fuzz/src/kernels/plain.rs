@@ -105,15 +105,8 @@ impl Panic {
     pub(super) fn is_reported_as(&self, fault: &Fault) -> bool {
         // A device leaves out the values that `clamp` adds to its message.
         let message = self.message.split_once(". min = ").map_or(&*self.message, |(start, _)| start);
-        let is_same = message == fault.message || with_exclusive_end(message).is_some_and(|text| text == fault.message);
-        is_same && self.line.is_none_or(|line| line == fault.line)
+        message == fault.message && self.line.is_none_or(|line| line == fault.line)
     }
-}
-
-/// When `x[a..=b]` ends past the slice, Rust's message names `b`, and a device's names `b + 1`.
-fn with_exclusive_end(message: &str) -> Option<String> {
-    let (end, rest) = message.strip_prefix("range end index ")?.split_once(' ')?;
-    Some(format!("range end index {} {rest}", end.parse::<usize>().ok()?.saturating_add(1)))
 }
 
 impl Bytes {
