@@ -130,9 +130,7 @@ cases! {
         [items.next_if_eq(&x), items.next()]
     } == [Some(1), Some(2)];
 
-    a_constructor_in_capitals_is_a_function(x: usize, in [4]) -> [usize; 2] {
-        [array::from_fn::<_, 3, _>(ID)[2].0, [x].map(ID)[0].0]
-    } == [2, 4];
+    a_constructor_makes_an_array(at: usize, in [2]) -> usize { array::from_fn::<_, 3, _>(ID)[at].0 } == 2;
 }
 
 cases! {

@@ -143,8 +143,11 @@ impl Parser<'_> {
             self.allow_collective(call);
         }
         let mut arguments = Vec::from_iter(call.args.iter().cloned());
-        if let Some(last) = arguments.last_mut().filter(|_| MAPPING.split(' ').any(|name| call.method == name)) {
-            *last = as_function(last);
+        if let Some(last) = arguments.last_mut().filter(|_| MAPPING.split(' ').any(|name| call.method == name))
+            && let Syn::Path(path) = bare(last)
+            && matches!(path_kind(path), PathKind::Constructor)
+        {
+            *last = as_closure(path);
         }
         let arguments = std::iter::once(receiver).chain(self.list(&arguments)).collect();
         self.finish_call(
@@ -244,7 +247,7 @@ impl Parser<'_> {
     }
 }
 
-/// An argument that is a function of one value. No constant can be that, so a name in capitals is a constructor too.
+/// The argument of `array::from_fn`. No constant can be that, so a name in capitals is a constructor too.
 fn as_function(argument: &Syn) -> Syn {
     match bare(argument) {
         Syn::Path(path) if !matches!(path_kind(path), PathKind::Function) => as_closure(path),
