@@ -3,11 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{ExprPath, Path, PathArguments};
+use syn::{ExprPath, Path, PathArguments, Type};
 
-use crate::item::{Counterpart, counterpart};
+use crate::item::{Counterpart, OPERATORS, counterpart};
 use crate::library_names::is_float_method;
-use crate::syntax::last_name;
+use crate::syntax::{bare_type, last_name};
 use crate::{command_line, hints, runtime};
 
 pub const PRIMITIVES: &str = "bool char f16 bf16 f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
@@ -19,10 +19,13 @@ const STANDARD: [(&str, &str); 8] = [
     ("cmp", "max min"),
     ("convert", "identity"),
     ("hint", "black_box"),
-    ("iter", "once repeat"),
+    ("iter", "empty from_fn once repeat repeat_n repeat_with successors zip"),
     ("mem", "replace swap take"),
     ("ptr", "read read_volatile"),
 ];
+
+/// Those that a bare name is taken for, if no marked function has it. The rest are more often a user's, or have two homes.
+const BARE: &str = "black_box identity max min once repeat repeat_n repeat_with replace successors swap take zip";
 
 /// Those that are known under any path, since programs import them.
 const IMPORTED: &str = "fence";
@@ -58,6 +61,12 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
         let (mirror, twin) = (Ident::new(&owner, span), name(function));
         return quote_spanned!(span=> #rt::mirror::#mirror::#twin);
     }
+    if path.qself.is_none()
+        && let Some(home) = home_of_standard_method(&owner, &function.to_string())
+    {
+        let (home, twin, generics) = (crate::respan(home, span), name(function), generics(path));
+        return quote_spanned!(span=> #rt::#home::#twin #generics);
+    }
     let owner_path = Path { segments: path.path.segments.iter().rev().skip(1).rev().cloned().collect(), ..path.path };
     if path.qself.is_none()
         && NUMERIC_WITH_FUNCTIONS.split(' ').any(|known| owner == known)
@@ -67,8 +76,10 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
         return quote_spanned!(span=> #rt::num_traits::#mirror::#twin #generics);
     }
     // The type's own function hides that of any trait.
-    if ["f32", "f64"].contains(&owner.as_str()) && path.qself.is_none() && is_float_method(&function.to_string()) {
-        let (float, twin) = (Ident::new(&owner, span), name(function));
+    if let Some(float) = primitive_owner(path).filter(|owner| owner == "f32" || owner == "f64")
+        && is_float_method(&function.to_string())
+    {
+        let twin = name(function);
         return quote_spanned!(span=> <::core::primitive::#float as #rt::FloatMethods<_>>::#twin);
     }
     if let Some(syn::QSelf { ty, position: position @ 1.., .. }) = &path.qself
@@ -85,16 +96,36 @@ pub fn path(path: &ExprPath, arity: usize, is_checked: bool) -> TokenStream {
         twin.path.segments.last_mut().expect("a path has a segment").ident = name(function);
         return crate::witness::without_lifetimes(&twin);
     }
-    let fallback = match is_standard_function(&path.path) {
-        true => quote_spanned!(span=> <Called = ()> = #rt::standard::#function<Called>),
+    let fallback = match is_standard_function(&path.path) || BARE.split(' ').any(|name| path.path.is_ident(name)) {
+        true => {
+            let module = (owner == "iter" && function == "from_fn").then(|| quote_spanned!(span=> iter::));
+            quote_spanned!(span=> <Called = ()> = #rt::standard::#module #function<Called>)
+        }
         false => {
             let arguments = Vec::from_iter((0..arity).map(|at| format_ident!("A{at}")));
             quote_spanned!(span=> <#(#arguments),*> = #rt::Unmarked<(#(#arguments,)*)>)
         }
     };
-    let (import, alias, generics) = (import(path, &alias(span)), alias(span), generics(path));
+    let (import, alias, generics) = (import_companion(path, &alias(span)), alias(span), generics(path));
     let companion = if is_checked { quote!(#alias) } else { quote_spanned!(span=> <#alias>) };
     quote_spanned!(span=> ({ type #alias #fallback; { #import #companion::in_kernels #generics } }))
+}
+
+/// Where the runtime has the twin of a method that is named by its standard trait, as in `Add::add`.
+fn home_of_standard_method(owner: &str, method: &str) -> Option<TokenStream> {
+    Some(match (owner, method) {
+        _ if OPERATORS.contains(&owner) && method == owner.to_lowercase() => quote!(operator_functions),
+        ("Clone", "clone") => quote!(CloneMethod),
+        ("Ord", "cmp") => quote!(CmpMethod),
+        ("Ord", "min" | "max" | "clamp") => quote!(OrdMethods),
+        ("PartialEq", "eq" | "ne") => quote!(EqualityMethods),
+        ("PartialOrd", "partial_cmp" | "lt" | "le" | "gt" | "ge") => quote!(OrderMethods),
+        ("AsMut" | "AsRef" | "IntoIterator" | "Iterator", _) => {
+            let mirror = format_ident!("{owner}");
+            quote!(mirror::#mirror)
+        }
+        _ => return None,
+    })
 }
 
 /// An expression for the free function that Rust finds at `path`, with its generic arguments left to inference.
@@ -111,13 +142,28 @@ pub fn called(path: &ExprPath) -> TokenStream {
         }
         false => import(path, &called),
     };
-    let imports = [import(path, &companion), function];
+    let imports = [import_companion(path, &companion), function];
     quote_spanned!(span=> { use #rt::NoCompanion as #companion; { #(#imports)* { use #companion::*; #called } } })
 }
 
 /// The type or module before the function's name, if any.
 pub fn owner(path: &ExprPath) -> String {
     path.path.segments.iter().nth_back(1).map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+/// The type in `u32::name` or `<u32>::name`.
+pub fn primitive_owner(path: &ExprPath) -> Option<Ident> {
+    let owner = match &path.qself {
+        None => &path.path.segments.iter().nth_back(1)?.ident,
+        Some(syn::QSelf { ty, position: 0, .. })
+            if let Type::Path(ty) = bare_type(ty)
+                && path.path.segments.len() == 1 =>
+        {
+            ty.path.get_ident()?
+        }
+        Some(_) => return None,
+    };
+    PRIMITIVES.split(' ').any(|name| owner == name).then(|| owner.clone())
 }
 
 pub fn is_free_function(path: &ExprPath) -> bool {
@@ -133,7 +179,22 @@ pub fn is_free_function(path: &ExprPath) -> bool {
 pub fn companion(path: &ExprPath, member: &str) -> (TokenStream, TokenStream) {
     let span = last_name(&path.path).span();
     let (alias, member, generics) = (alias(span), Ident::new(member, span), generics(path));
-    (import(path, &alias), quote_spanned!(span=> #alias::#member #generics))
+    (import_companion(path, &alias), quote_spanned!(span=> #alias::#member #generics))
+}
+
+/// The name of a free function's companion: its own, unless a module beside it has that. `owner` precedes it in a call.
+pub fn companion_name(function: &Ident, owner: Option<&str>) -> Ident {
+    match hints::is_declared_beside_a_module(function, owner) {
+        true => format_ident!("{}_in_kernels", function.unraw(), span = function.span()),
+        false => function.clone(),
+    }
+}
+
+fn import_companion(function: &ExprPath, alias: &Ident) -> TokenStream {
+    let mut path = function.clone();
+    path.path.segments.last_mut().expect("a path has a segment").ident =
+        companion_name(last_name(&function.path), Some(&owner(function)));
+    import(&path, alias)
 }
 
 fn import(path: &ExprPath, alias: &Ident) -> TokenStream {

@@ -63,6 +63,17 @@ cases! {
         [moved(), pair.1]
     } == [13, 20];
 
+    a_borrowed_variable_that_an_inner_closure_takes_is_moved(x: i32, in [3]) -> [i32; 2] {
+        let mut counter = Counter { count: x, limit: 0 };
+        let moved = || {
+            counter.step();
+            let inner = move || counter.finish();
+            inner()
+        };
+        counter = FRESH;
+        [moved(), counter.count]
+    } == [4, 10];
+
     a_pattern_that_copies_leaves_the_variable_borrowed(x: i32, in [3]) -> [i32; 2] {
         let mut counter = Counter { count: x, limit: 7 };
         let mut step = || {
@@ -87,6 +98,18 @@ cases! {
         view = &view[1..];
         [indexed(), starred(), view[0]]
     } == [1, 1, 2];
+
+    #[allow(clippy::needless_borrow)]
+    the_innermost_reference_is_kept(x: [i32; 2], in [[1, 2]]) -> [i32; 5] {
+        fn first(values: &[i32]) -> i32 { values[0] }
+        let mut view = &x[..];
+        let outer = &view;
+        let outermost = &outer;
+        let (passed, passed_twice) = (|| first(outer), || first(outermost));
+        let (indexed, measured) = (|| outermost[0], || outermost.len() as i32);
+        view = &view[1..];
+        [passed(), passed_twice(), indexed(), measured(), view[0]]
+    } == [1, 1, 1, 2, 2];
 
     a_reference_that_a_pattern_crosses_is_kept(x: [i32; 2], in [[1, 2]]) -> [i32; 2] {
         let mut pair = (&x[0], 0);

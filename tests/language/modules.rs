@@ -146,3 +146,58 @@ cases! {
         counter.draw() * counter.draw()
     } == 18;
 }
+
+#[cl_fn]
+mod parsing {
+    #[derive(Clone, Copy, Debug)]
+    pub struct Error(pub u32);
+
+    impl std::fmt::Display for Error {
+        fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+            write!(formatter, "{} is no digit", self.0)
+        }
+    }
+
+    impl std::error::Error for Error {}
+
+    pub fn digit(code: u32) -> Result<u32, Error> {
+        code.checked_sub(48).ok_or(Error(code))
+    }
+}
+
+cases! {
+    a_type_has_the_name_of_a_standard_trait(code: u32, in [50, 3]) -> u32 { parsing::digit(code).unwrap_or_else(|error| error.0) } == 2;
+}
+
+#[cl_fn]
+macro_rules! squared {
+    ($x:expr) => {
+        $x * $x
+    };
+}
+
+macro_rules! spelled {
+    ($x:expr) => {
+        $x.to_string()
+    };
+}
+
+#[cl_fn]
+mod with_outer_macros {
+    pub fn area(side: u32) -> u32 {
+        squared!(side + 1)
+    }
+
+    pub fn digits(number: u32) -> usize {
+        spelled!(number).len()
+    }
+}
+
+cases! {
+    a_module_uses_a_marked_macro_from_outside(side: u32, in [2]) -> u32 { with_outer_macros::area(side) } == 9;
+}
+
+#[test]
+fn a_function_with_an_unmarked_macro_is_for_the_host() {
+    assert_eq!(with_outer_macros::digits(100), 3);
+}

@@ -47,6 +47,8 @@ fn with_macros_expanded(items: Vec<Item>, known: &mut Known, depth: usize) -> Ve
                 let items = syn::parse2::<syn::File>(tokens).map_or(items, |file| file.items);
                 return with_macros_expanded(items, known, depth + 1);
             }
+            // With a macro that is not the module's own, the `impl` stays as it is, for the host.
+            Item::Impl(block) => _ = known.expand_members(block),
             Item::Mod(ItemMod { content: Some((_, inner)), .. }) => {
                 *inner = with_macros_expanded(std::mem::take(inner), known, depth)
             }
@@ -125,7 +127,7 @@ fn implementation(mut block: ItemImpl, host_only: &HostOnly, known: &Known) -> T
     }
     let is_deref = block.trait_.as_ref().is_some_and(|(path, _)| deref::is_deref(path));
     match trait_kind {
-        _ if is_deref && deref::returned_field(&block).is_none() => block.into_token_stream(),
+        _ if is_deref && deref::whole_self(&block).is_some() => block.into_token_stream(),
         None if !on_device.is_empty() => {
             let on_device = request(Item::Impl(ItemImpl { items: on_device, ..block }), known);
             quote!(#on_device #on_host)

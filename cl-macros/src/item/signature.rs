@@ -10,11 +10,11 @@ use syn::{
 };
 
 use super::bounds::{device_generics, device_type, generic_names, marker_struct};
-use super::opaque_result;
+use super::{inherited_types, named_iterators, opaque_result};
 use crate::definition::Role;
 use crate::errors::Errors;
 use crate::standalone::Standalone;
-use crate::syntax::{bare_type, has_impl_trait};
+use crate::syntax::{bare_type, has_impl_trait, last_name};
 use crate::{hidden, runtime};
 
 /// Stands for `Self` outside a trait.
@@ -61,6 +61,10 @@ impl Owner {
     /// Valid in a type, an expression and a pattern alike.
     fn name(&self, member: Option<&Ident>) -> TokenStream {
         match (bare_type(&self.ty), &self.implements, member) {
+            (ty, Some((path, _)), Some(member)) if member == "IntoIter" && last_name(path) == "IntoIterator" => {
+                let rt = runtime(Span::call_site());
+                quote!(<#ty as #rt::mirror::IntoIterator>)
+            }
             (ty, Some((path, types)), Some(member)) if types.contains(member) => quote!(<#ty as #path>),
             (ty, Some((path, _)), Some(member)) if let Some(path) = supertrait_with(path, member) => {
                 quote!(<#ty as #path>)
@@ -85,6 +89,7 @@ fn supertrait_with(implemented: &Path, member: &Ident) -> Option<TokenStream> {
     let last = implemented.segments.last()?;
     let arguments = &last.arguments;
     match (last.ident.to_string().as_str(), member.to_string().as_str()) {
+        ("DerefMut", "Target") => Some(quote!(::core::ops::Deref)),
         ("IndexMut", "Output") => Some(quote!(::core::ops::Index #arguments)),
         ("DoubleEndedIterator" | "ExactSizeIterator", "Item") => {
             let rt = runtime(Span::call_site());
@@ -154,8 +159,10 @@ impl Function<'_> {
 
     /// The twin's body, which holds the function's definition.
     pub fn twin_body(&self, role: &Role, errors: &mut Errors) -> TokenStream {
-        let (function, marker, rt) =
-            (self.standalone(errors), format_ident!("ClDefinition"), runtime(Span::call_site()));
+        let (mut signature, mut block) = (named_iterators::replaced_in(self.signature), self.block.clone());
+        let aliases = inherited_types::replace(self.owner, &mut signature, &mut block);
+        let function = Function { signature: &signature, block: &block, ..*self }.standalone(errors);
+        let (marker, rt) = (format_ident!("ClDefinition"), runtime(Span::call_site()));
         let (declaration, definition) =
             (marker_struct(&marker, &function.generics), function.define(&marker, role, errors));
         let is_anonymous = |name: &Ident| name.to_string().starts_with(ANONYMOUS);
@@ -184,10 +191,10 @@ impl Function<'_> {
             })
         };
         let Some(result) = function.opaque_result(&marker, role, errors) else {
-            return quote!({ #declaration #definition #rt::call(#value) });
+            return quote!({ #aliases #declaration #definition #rt::call(#value) });
         };
         // The marker gives the generic arguments. Dead code is not borrow-checked.
-        quote!({ #declaration #definition #result loop {} let marker = #value; let result = cl_result(&marker); #rt::call_giving(marker, result) })
+        quote!({ #aliases #declaration #definition #result loop {} let marker = #value; let result = cl_result(&marker); #rt::call_giving(marker, result) })
     }
 }
 
@@ -202,6 +209,7 @@ pub fn twin_signature(
     extra_bound: Option<TokenStream>,
     origin: TokenStream,
 ) -> TokenStream {
+    let signature = &named_iterators::replaced_in(signature);
     let (rt, mut generics) = (runtime(Span::call_site()), device_generics(&signature.generics));
     generics
         .make_where_clause()

@@ -109,7 +109,10 @@ impl Parser<'_> {
             return self.refuse(path, "a kernel cannot recurse, since a device has no call stack: use a loop");
         }
         let (arguments, groups): (Vec<_>, Vec<_>) =
-            call.args.iter().map(|argument| self.expr_or_group(argument)).unzip();
+            match crate::twin::owner(path) == "array" && last_name(&path.path) == "from_fn" {
+                true => call.args.iter().map(|argument| self.expr_or_group(&as_function(argument))).unzip(),
+                false => call.args.iter().map(|argument| self.expr_or_group(argument)).unzip(),
+            };
         let collective = groups.contains(&true);
         if collective {
             self.allow_collective(call);
@@ -241,6 +244,14 @@ impl Parser<'_> {
         (self.targets, self.actions, self.indexings) = outer;
         let (code, captures) = (self.type_var(span), self.type_var(span));
         Kind::Closure(Box::new(Closure { function, by_move: closure.capture.is_some(), code, captures }))
+    }
+}
+
+/// The argument of `array::from_fn`. No constant can be that, so a name in capitals is a constructor too.
+fn as_function(argument: &Syn) -> Syn {
+    match bare(argument) {
+        Syn::Path(path) if !matches!(path_kind(path), PathKind::Function) => as_closure(path),
+        _ => argument.clone(),
     }
 }
 

@@ -6,6 +6,7 @@ use quote::{quote, quote_spanned};
 use syn::ExprPath;
 
 use super::Witness;
+use crate::library_names::is_integer_method;
 use crate::syntax::last_name;
 use crate::syntax::tree::{MacroUse, VariantUse};
 use crate::type_vars::blamed;
@@ -16,7 +17,22 @@ impl Witness<'_> {
         self.needs.checks_names && twin::is_free_function(path)
     }
 
-    pub(super) fn twin_call(&self, path: &ExprPath, arguments: &[TokenStream], span: Span) -> TokenStream {
+    /// The type in a path such as `u32::wrapping_add`.
+    fn integer_that_owns(&self, path: &ExprPath) -> Option<Ident> {
+        let owner = twin::primitive_owner(path).filter(|owner| owner.to_string().starts_with(['i', 'u']));
+        let name = last_name(&path.path).to_string();
+        owner.filter(|owner| self.needs.checks_names && is_integer_method(&name, owner.to_string().starts_with('i')))
+    }
+
+    pub(super) fn twin_call(&mut self, path: &ExprPath, arguments: &[TokenStream], span: Span) -> TokenStream {
+        // As a method, since the path would be ambiguous beside a trait's function of this name.
+        if let (Some(integer), [first, rest @ ..]) = (self.integer_that_owns(path), arguments) {
+            let (rt, twin) = (runtime(span), twin::name(last_name(&path.path)));
+            return quote_spanned!(span=> #rt::wrapped_number::<#integer>(&#first).#twin(#(#rest),*));
+        }
+        if !twin::is_free_function(path) {
+            self.expect_twin(last_name(&path.path));
+        }
         let twin = twin::path(path, arguments.len(), self.checks(path));
         let check = self.checks(path).then(|| twin::called(path)).map(|called| {
             let span = last_name(&path.path).span();
@@ -25,7 +41,10 @@ impl Witness<'_> {
         quote_spanned!(span=> #twin(#(#arguments),*) #check)
     }
 
-    pub(super) fn passed_twin(&self, path: &ExprPath) -> TokenStream {
+    pub(super) fn passed_twin(&mut self, path: &ExprPath) -> TokenStream {
+        if !twin::is_free_function(path) {
+            self.expect_twin(last_name(&path.path));
+        }
         let twin = twin::path(path, 0, self.checks(path));
         if !self.checks(path) {
             return twin;
@@ -58,11 +77,16 @@ pub fn named_variant(VariantUse { path, items, .. }: &VariantUse, type_var: &Tok
     let (rt, stem, path) = (runtime(span), c_name::stem(name), super::without_lifetimes(path));
     let message =
         format!("`{name}` is another variant under a new name here: in a kernel, write that variant's own name");
-    let check = quote_spanned! {span=>
-        match #rt::sample_of_variant(#type_var, #stem).get() {
-            ::core::option::Option::Some(#path { .. }) | ::core::option::Option::None => {}
-            _ => ::core::panic!(#message),
+    let [samples, sample, is_named] = ["cl_samples", "cl_sample", "cl_is_named"].map(crate::hidden);
+    let check = quote_spanned! {span=> {
+        let mut #samples = #rt::samples_for(#type_var, #stem);
+        while let ::core::option::Option::Some((#sample, #is_named)) = #samples.next_sample() {
+            match (#sample, #is_named) {
+                (#path { .. }, false) => ::core::panic!(#message),
+                (#path { .. }, true) | (_, false) => {}
+                _ => ::core::panic!(#message),
+            }
         }
-    };
+    }};
     items.iter().rfold(check, |inner, items| quote!({ #(#items)* #inner }))
 }

@@ -4,6 +4,7 @@
 // Twins are never called, so rustc sees no use of the fields and functions that only they mention.
 #![allow(dead_code, missing_docs)]
 
+mod argument;
 mod arithmetic;
 mod array;
 mod atomic;
@@ -18,6 +19,7 @@ mod complex;
 mod convert;
 #[warn(missing_docs)]
 mod copy;
+mod deref;
 pub(crate) mod element;
 mod entries;
 mod float;
@@ -29,6 +31,7 @@ mod half;
 mod indexing;
 mod inherent;
 mod integer;
+mod integer_signs;
 mod iter;
 mod matrix;
 mod named_operators;
@@ -58,21 +61,25 @@ mod vector_device;
 mod vector_lanes;
 #[warn(missing_docs)]
 mod work_item;
+mod wrappers;
 
+pub use argument::{AsItIs, Encoded, Passed};
 pub use atomic::{Atomic, AtomicBits};
 pub(crate) use axes::within_axis;
 pub use cast::{Cast, Castable};
-pub use checks::{Reference, assert_shared, counted, dereferenced, indexed, printed, rounded, size_without_drop};
-pub use compare::{CmpMethod, Equality, Order, OrderMethods, TotalOrder};
+pub use checks::{Reference, assert_argument, counted, dereferenced, indexed, printed, rounded, size_without_drop};
+pub use compare::{CmpMethod, Equality, EqualityMethods, OrdMethods, Order, OrderMethods, TotalOrder};
+pub use convert::{CloneMethod, CopyProbe, NotCopy};
 pub use copy::copy_async;
+pub use deref::{DerefCode, DerefMutCode, DerefProbe, NoDeref, WithoutDeref, agreed_deref};
 pub use element::{Element, Stored};
 pub use entries::{CastEntry, Operands, OperatorEntry};
 pub use float::{FloatMethods, erf};
-pub use indexing::{
-    DerefField, DerefMutField, DerefProbe, IndexEntry, IndexedReceiver, Indexing, NoDeref, agreed_deref, mode,
-};
-pub use inherent::inherent_first;
+pub use indexing::{IndexEntry, IndexedReceiver, Indexing, mode};
+pub use inherent::{receiver, wrapped_number};
+pub use iter::NamedIterator;
 pub use matrix::{Accumulator, MatrixElement, RowValues, Tf32, Tile, TileSource, Window, combine_rows};
+pub use named_operators::operator_functions;
 pub use num_element::{FloatElement, NumElement};
 pub use number::{Concrete, Float, Num, Scalar};
 pub use operators::{Applied, Operator, op};
@@ -101,7 +108,12 @@ pub mod standard {
     pub use super::convert::{black_box, identity, read, read_volatile, replace, swap, take};
     #[cfg(feature = "glam")]
     pub use super::glam::constructors::*;
-    pub use super::iter::{once, repeat};
+    pub use super::iter::{empty, once, repeat, repeat_n, repeat_with, successors, zip};
+
+    /// The one whose name `array` has too.
+    pub mod iter {
+        pub use crate::lang::iter::from_fn;
+    }
 }
 
 /// Every trait with twins, for a witness to import.
@@ -124,7 +136,10 @@ pub mod methods {
     #[cfg(feature = "half")]
     pub use super::half::{Bf16Methods as _, F16Methods as _};
     pub use super::indexing::{IndexLookup as _, WithIndexMut as _, WithoutIndexMut as _};
+    pub use super::inherent::AnyReceiver as _;
     pub use super::integer::IntegerMethods as _;
+    pub use super::integer_signs::{SignedMethods as _, UnsignedMethods as _};
+    pub use super::iter::ForLoopSource as _;
     pub use super::mirror::{AsMut as _, AsRef as _, TryFrom as _, TryInto as _};
     pub use super::mirror::{Default as _, From as _, Into as _};
     pub use super::mirror::{DoubleEndedIterator as _, ExactSizeIterator as _, IntoIterator as _, Iterator as _};
