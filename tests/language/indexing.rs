@@ -216,6 +216,7 @@ fn a_fault_is_the_one_that_rust_has() {
             4 => cubes[row][a - b][less(1, 0)..].reverse(),
             5 => *out = total(&x[0][a..=b]),
             6 => *out = total(&x[0][..=b]),
+            7 => x[0][b] ^= TABLE[0][a],
             _ => {
                 let range = a..=b;
                 *out = total(&x[0][range]);
@@ -225,7 +226,7 @@ fn a_fault_is_the_one_that_rust_has() {
     }
 
     let queues = crate::common::queues();
-    for form in 0..8 {
+    for form in 0..9 {
         for (row, a, b) in [(2, 0, 1), (0, 0, 1), (1, 1, 0), (0, 0, 2), (0, 3, 5), (0, 2, 0), (0, 0, usize::MAX)] {
             let [on_host, on_device] = queues.each_ref().map(|q| {
                 let mut out = q.zeros(1).unwrap();

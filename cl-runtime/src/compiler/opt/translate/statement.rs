@@ -173,8 +173,10 @@ impl Translator<'_> {
         if let ir::Kind::Reference { .. } = operator.parameter(0).kind {
             return self.call(frame, operator, None, &[*place, *value], line).map(drop);
         }
+        // For numbers Rust evaluates the right side first, which shows if both sides fault.
+        let value = self.convert(frame, value, operator.parameter(1))?;
         let to = self.assigned(frame, place)?;
-        let operands = vec![self.load(to, ty), self.convert(frame, value, operator.parameter(1))?];
+        let operands = vec![self.load(to, ty), value];
         let result = self.apply(operator, None, operands, frame.site(line))?;
         self.store(to, ty, &result);
         Ok(())
