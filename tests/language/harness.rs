@@ -14,7 +14,8 @@ macro_rules! cases {
             $(#[$attribute])*
             fn body($argument: $input) -> $output $body
 
-            #[cl_kernel]
+            // The same emitter runs, but as machine code. That shortens the build of these tests.
+            #[cl_kernel(link_late)]
             fn case(input: &$input, output: &mut $output) {
                 *output = body(*input);
             }
