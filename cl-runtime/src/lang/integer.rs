@@ -32,17 +32,17 @@ pub fn is_negative<T: Integer>(number: T) -> bool {
 }
 
 #[builtin]
-fn is_positive<T: Integer>(number: T) -> bool {
+pub fn is_positive<T: Integer>(number: T) -> bool {
     number > T::ZERO
 }
 
 #[builtin]
-fn signum<T: Integer>(number: T) -> T {
+pub fn signum<T: Integer>(number: T) -> T {
     (is_positive(number) as i8).wrapping_sub(is_negative(number) as i8).cast()
 }
 
 #[builtin]
-fn wrapping_abs<T: Integer>(number: T) -> T {
+pub fn wrapping_abs<T: Integer>(number: T) -> T {
     if is_negative(number) { number.wrapping_neg() } else { number }
 }
 

@@ -3,7 +3,7 @@
 use cl_macros::builtin;
 
 use super::arithmetic::{checks_overflow, remainder, shift_right};
-use super::integer::{saturated, unless};
+use super::integer::{is_negative, is_positive, saturated, signum, unless, wrapping_abs};
 use super::number::{Signed, Unsigned};
 
 #[builtin(extension)]
@@ -55,7 +55,7 @@ impl<T: Signed> SignedMethods for T {
     }
 
     fn wrapping_abs(self) -> T {
-        if self.is_negative() { self.wrapping_neg() } else { self }
+        wrapping_abs(self)
     }
 
     fn wrapping_add_unsigned(self, other: T::Bits) -> T {
@@ -67,15 +67,15 @@ impl<T: Signed> SignedMethods for T {
     }
 
     fn is_negative(self) -> bool {
-        self < T::ZERO
+        is_negative(self)
     }
 
     fn is_positive(self) -> bool {
-        self > T::ZERO
+        is_positive(self)
     }
 
     fn signum(self) -> T {
-        (self.is_positive() as i8).wrapping_sub(self.is_negative() as i8).cast()
+        signum(self)
     }
 
     fn abs(self) -> T {
