@@ -164,6 +164,11 @@ impl Device {
         self.id.is_none() || self.has_extension("cl_khr_fp64")
     }
 
+    /// Whether `mul_add` on `f32` is an instruction. Elsewhere it is a long routine, and slow to build in an unrolled loop.
+    pub fn has_fma(&self) -> bool {
+        self.has_fma
+    }
+
     /// Whether OpenCL offers arithmetic in 16-bit floats there. Kernels can use `half::f16` without it.
     pub fn has_f16(&self) -> bool {
         self.has_extension("cl_khr_fp16")

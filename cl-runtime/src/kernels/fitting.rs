@@ -6,9 +6,6 @@ use crate::{Device, DeviceKind, Queue, Result};
 /// What a device's compiler and instructions are good at, which OpenCL has no query for.
 #[derive(Clone, Copy)]
 pub(super) struct Strengths {
-    /// Whether `mul_add` is an instruction. Mesa's llvmpipe has a long routine instead, so a kernel that unrolls many
-    /// takes minutes to build there.
-    pub has_mul_add: bool,
     /// Whether a work-item can keep 64 sums and their factors in registers. `tests/spills` shows that.
     pub has_many_registers: bool,
     /// Whether subgroup operations leave a kernel its registers. On Intel's GPUs they make 32 work-items share those
@@ -18,13 +15,11 @@ pub(super) struct Strengths {
     has_amd_waves: bool,
 }
 
-const USUAL: Strengths =
-    Strengths { has_mul_add: true, has_many_registers: true, has_roomy_subgroups: true, has_amd_waves: false };
+const USUAL: Strengths = Strengths { has_many_registers: true, has_roomy_subgroups: true, has_amd_waves: false };
 const FEW_REGISTERS: Strengths = Strengths { has_many_registers: false, ..USUAL };
 
 /// A CPU's name may have its maker's, or its graphics', so CPUs come before those.
 const STRENGTHS: &[(&str, Strengths)] = &[
-    ("llvmpipe", Strengths { has_mul_add: false, ..USUAL }),
     ("cpu", USUAL),
     ("gfx", Strengths { has_amd_waves: true, ..FEW_REGISTERS }),
     ("Radeon", FEW_REGISTERS),
@@ -49,7 +44,7 @@ pub(super) fn is_cpu(queue: &Queue) -> bool {
 
 /// Whether the kernels for a CPU's vector registers suit it. They are long runs of `mul_add`.
 pub(super) fn is_vector_cpu(queue: &Queue) -> bool {
-    is_cpu(queue) && Strengths::of(queue.device()).has_mul_add
+    is_cpu(queue) && queue.device().has_fma()
 }
 
 /// Whether a ballot is one instruction, and the kernels that are built on ballots fit. Elsewhere it may take a barrier.

@@ -99,14 +99,13 @@ const AVX512: Profile = Profile {
 const HOST: Profile =
     Profile { variants: both_ways! { "narrow panels" HostPanels: resident 1, rates 5.0 5.0, overhead 16; }, ..CPU };
 
-/// Mesa's llvmpipe has no instruction for `mul_add`, and takes minutes to build the other kernels.
-const LLVMPIPE: Profile =
+/// A device without an instruction for `mul_add`, such as Mesa's llvmpipe, takes minutes to build the other kernels.
+const UNFUSED: Profile =
     Profile { variants: both_ways! { "unfused panels" UnfusedPanels: resident 1, rates 0.1 0.1, overhead 16; }, ..CPU };
 
 /// A CPU's name may have its maker's, or its graphics', so CPUs come before those.
 const PROFILES: &[(&str, Profile)] = &[
     ("host", HOST),
-    ("llvmpipe", LLVMPIPE),
     ("avx512", AVX512),
     ("cpu", CPU),
     ("gfx9", CDNA),
@@ -118,7 +117,8 @@ const PROFILES: &[(&str, Profile)] = &[
 
 impl Profile {
     pub fn of<T: Float>(device: &Device, limits: Limits) -> &'static Self {
-        for_device(device, PROFILES).map_or(&HOST, |profile| profile.within::<T>(limits))
+        let profile = if device.has_fma() { for_device(device, PROFILES) } else { Some(&UNFUSED) };
+        profile.map_or(&HOST, |profile| profile.within::<T>(limits))
     }
 
     /// One with a variant that fits.
