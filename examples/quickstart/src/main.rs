@@ -1,6 +1,6 @@
 //! Runs a kernel of your own and the four standard ones on the best device, checks each result, and prints its rate.
 //!
-//! `cargo run --release --example quickstart`; `CL_DEVICE=host` runs it without OpenCL.
+//! `cargo run --release -p quickstart --example quickstart`; `CL_DEVICE=host` runs it without OpenCL.
 
 use std::time::{Duration, Instant};
 
@@ -24,13 +24,32 @@ fn main() -> Result<()> {
         DeviceKind::Gpu => (1 << 24, 2048),
         _ => (1 << 22, 512),
     };
+    // The driver builds the other kernels while the sparse matrix is made.
+    let ring = std::thread::scope(|scope| {
+        let builds = scope.spawn(|| build_kernels(&q, len, size));
+        let ring = ring(&q, len)?;
+        q.build_ahead(|q| spmv.launch(q, &ring, &q.zeros(len)?, &mut q.zeros(len)?))?;
+        builds.join().expect("a build does not panic").map(|()| ring)
+    })?;
     run_saxpy(&q, len)?;
     run_gemm(&q, size)?;
     run_adam(&q, len)?;
     run_clear(&q, len)?;
-    run_spmv(&q, len)?;
+    run_spmv(&q, &ring, len)?;
     println!("Every result is right.");
     Ok(())
+}
+
+/// A first launch would build its kernel too, but one after another.
+fn build_kernels(q: &Queue, len: usize, n: usize) -> cl_runtime::Result<()> {
+    q.build_ahead(|q| {
+        let (a, mut c) = (q.zeros::<f32>(n * n)?, q.zeros(n * n)?);
+        gemm.launch(q, &a, &a, &mut c, n, n, n, 1.0, 0.0)?;
+        let (x, mut y, mut m, mut v) = (q.zeros(len)?, q.zeros(len)?, q.zeros(len)?, q.zeros(len)?);
+        saxpy.launch(q, 2.0, &x, &mut y)?;
+        adam.launch(q, &mut y, &x, &mut m, &mut v, &AdamConfig::default(), 1)?;
+        clear.launch(q, &mut y)
+    })
 }
 
 fn run_saxpy(q: &Queue, len: usize) -> Result<()> {
@@ -77,19 +96,26 @@ fn run_clear(q: &Queue, len: usize) -> Result<()> {
     report(q, &format!("clear  {len} elements"), (4 * len, "GB/s"), || clear.launch(q, &mut buffer))
 }
 
+fn neighbours(row: usize, rows: usize) -> [usize; 3] {
+    [(row + rows - 1) % rows, row, (row + 1) % rows]
+}
+
 /// The second difference around a ring: -1, 2, -1 in each row.
-fn run_spmv(q: &Queue, rows: usize) -> Result<()> {
-    let neighbours = |row: usize| [(row + rows - 1) % rows, row, (row + 1) % rows];
+fn ring(q: &Queue, rows: usize) -> cl_runtime::Result<Csr<f32>> {
     let row_ptr: Vec<u32> = (0..=rows as u32).map(|row| 3 * row).collect();
-    let col_idx: Vec<u32> = (0..rows).flat_map(neighbours).map(|col| col as u32).collect();
-    let a = Csr::new(q, rows, rows, &row_ptr, &col_idx, &[-1.0, 2.0, -1.0].repeat(rows))?;
+    let col_idx: Vec<u32> = (0..rows).flat_map(|row| neighbours(row, rows)).map(|col| col as u32).collect();
+    Csr::new(q, rows, rows, &row_ptr, &col_idx, &[-1.0, 2.0, -1.0].repeat(rows))
+}
+
+fn run_spmv(q: &Queue, a: &Csr<f32>, rows: usize) -> Result<()> {
     let input = numbers(rows);
     let (x, mut y) = (q.upload(&input)?, q.zeros(rows)?);
-    spmv.launch(q, &a, &x, &mut y)?;
-    let expected = (0..rows).map(neighbours).map(|[before, at, after]| 2.0 * input[at] - input[before] - input[after]);
+    spmv.launch(q, a, &x, &mut y)?;
+    let around = (0..rows).map(|row| neighbours(row, rows));
+    let expected = around.map(|[before, at, after]| 2.0 * input[at] - input[before] - input[after]);
     check("spmv", &q.read(&y)?, expected)?;
     let bytes = 8 * a.nnz() + 12 * rows;
-    report(q, &format!("spmv   {} entries", a.nnz()), (bytes, "GB/s"), || spmv.launch(q, &a, &x, &mut y))
+    report(q, &format!("spmv   {} entries", a.nnz()), (bytes, "GB/s"), || spmv.launch(q, a, &x, &mut y))
 }
 
 /// Small whole numbers, so that sums of their products are exact.

@@ -88,9 +88,34 @@ pub fn gemm_strided<T: Float>(
 ) -> Result<()> {
     let _name = queue.named("gemm_strided");
     layout::check_product("gemm_strided", [(a.len(), a_layout), (b.len(), b_layout), (c.len(), c_layout)])?;
+    // A constant, so that rustc instantiates only the one that is chosen.
+    let multiply = const { if size_of::<T>() == 4 { multiply_as_f32::<T> } else { multiply::<T> } };
     layout::writing(queue, c, c_layout, beta, |c| {
         multiply(queue, (a, b), c, [a_layout, b_layout, c_layout], (alpha, beta))
     })
+}
+
+/// The variants take rustc about ten seconds. For `f32` it spends them once, on this crate, and not at each build of a user's.
+fn multiply_as_f32<T: Float>(
+    queue: &Queue,
+    (a, b): (&Buffer<T>, &Buffer<T>),
+    c: &mut Buffer<T>,
+    layouts: [MatrixLayout; 3],
+    (alpha, beta): (T, T),
+) -> Result<()> {
+    type Operands<'a> = (&'a Buffer<f32>, &'a Buffer<f32>);
+    #[inline(never)]
+    fn compiled(
+        queue: &Queue,
+        operands: Operands,
+        c: &mut Buffer<f32>,
+        layouts: [MatrixLayout; 3],
+        factors: (f32, f32),
+    ) -> Result<()> {
+        multiply(queue, operands, c, layouts, factors)
+    }
+    let (operands, c) = as_type(a).zip(as_type(b)).zip(as_type_mut(c)).expect("`f32` is the only float of its size");
+    compiled(queue, operands, c, layouts, (alpha.cast(), beta.cast()))
 }
 
 /// For checked layouts, of which that of `c` is not empty.
