@@ -264,3 +264,56 @@ mod several_owners {
         }
     }
 }
+
+#[derive(Clone, Copy, ClType)]
+#[repr(C)]
+struct Record {
+    id: u32,
+    bin: u32,
+    notes: [u32; 400],
+}
+
+fn two_records(q: &Queue) -> [Buffer<Record>; 2] {
+    [0, 1].map(|bin| q.upload(&[Record { id: 7, bin, notes: [0; 400] }]).unwrap())
+}
+
+#[test]
+fn an_update_is_protected_beside_arrays_of_references_into_a_large_struct() {
+    #[cl_kernel(grid = 1000)]
+    fn count(a: &[Record], b: &[Record], counts: &mut [u32]) {
+        let records = [&a[0], &b[0]];
+        let mut bins = [&a[0].id; 2];
+        bins[global_id(0) % 2] = &records[global_id(0) / 500].bin;
+        counts[*bins[global_id(0) % 4 % 2] as usize] += 1;
+    }
+    for q in queues() {
+        let ([a, b], mut counts) = (two_records(&q), q.zeros(2).unwrap());
+        count.launch(&q, &a, &b, &mut counts).unwrap();
+        assert_eq!(q.read(&counts).unwrap(), [500, 500]);
+    }
+}
+
+#[test]
+fn a_kernel_that_the_optimiser_cannot_take_runs_only_if_it_shares_no_memory() {
+    /// With both in one array, a reference to a field seems to be one to a record, whose field is taken again.
+    #[cl_fn]
+    fn bin(a: &[Record], b: &[Record], at: usize) -> u32 {
+        let mut pairs = [(&a[0], &a[0].id), (&b[0], &b[0].id)];
+        pairs[at % 2].1 = &pairs[at / 2].0.bin;
+        *pairs[at % 4 % 2].1
+    }
+    #[cl_kernel]
+    fn look_up(a: &[Record], b: &[Record], out: &mut u32) {
+        *out = bin(a, b, global_id(0));
+    }
+    #[cl_kernel(grid = 4)]
+    fn count(a: &[Record], b: &[Record], counts: &mut [u32]) {
+        counts[bin(a, b, global_id(0)) as usize] += 1;
+    }
+    let [_, q] = queues();
+    let ([a, b], mut out) = (two_records(&q), q.zeros(4).unwrap());
+    look_up.launch(&q, &a, &b, &mut out).unwrap();
+    assert_eq!((q.read(&out).unwrap(), crate::build(&q).checks()), (vec![0, 0, 1, 1], None));
+    let error = count.launch(&q, &a, &b, &mut out).unwrap_err().to_string();
+    assert!(error.contains("more than 256") && error.contains("CL_OPTIMISE=off"), "{error}");
+}

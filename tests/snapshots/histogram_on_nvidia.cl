@@ -81,7 +81,8 @@ CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b)
         record[2] = message;
         ((__global ulong*)record)[2] = a;
         ((__global ulong*)record)[3] = b;
-        if (cl->alarm) *cl->alarm = 1;
+        /* Word 3 is spare. llvmpipe can store through a null pointer even behind a test for it. */
+        *(cl->alarm ? cl->alarm : record + 3) = 1;
     }
     cl_give_up(cl);
 }

@@ -108,7 +108,8 @@ CL_INLINE void cl_fault(cl_state* cl, uint site, uint message, ulong a, ulong b)
         record[2] = message;
         ((__global ulong*)record)[2] = a;
         ((__global ulong*)record)[3] = b;
-        if (cl->alarm) *cl->alarm = 1;
+        /* Word 3 is spare. llvmpipe can store through a null pointer even behind a test for it. */
+        *(cl->alarm ? cl->alarm : record + 3) = 1;
     }
     cl_give_up(cl);
 }
@@ -135,10 +136,13 @@ CL_INLINE cl_ref cl_index(cl_state* cl, cl_ref ref, ulong index, ulong stride, u
 
 CL_DEFINE_STORE(rs_store_f32, float)
 
+#ifndef CL_RACED /* `volatile`, where another work-item may change an index between two loads of it */
+#define CL_RACED
+#endif
 #define CL_DEFINE_LOAD(name, T, zero) CL_INLINE T name(cl_ref ref) { \
     if (!ref.valid) return zero; \
-    if (ref.is_global) return *CL_IN(T, global, ref); \
-    if (ref.is_local) return *CL_IN(T, local, ref); \
+    if (ref.is_global) return *CL_IN(CL_RACED T, global, ref); \
+    if (ref.is_local) return *CL_IN(CL_RACED T, local, ref); \
     if (ref.is_constant) return *CL_IN(T, constant, ref); \
     return ref.is_private ? *CL_IN(T, private, ref) : zero; \
 }

@@ -70,12 +70,12 @@ fn tiles_of_f16_multiply() {
 
 #[test]
 fn tiles_of_bf16_multiply() {
-    multiplies::<bf16, 16, 64, 128>();
+    multiplies::<bf16, 16, 64, 64>();
 }
 
 #[test]
 fn tiles_of_tf32_multiply() {
-    multiplies::<Tf32, 32, 32, 32>();
+    multiplies::<Tf32, 32, 32, 64>();
 }
 
 /// Small enough for Oclgrind.
@@ -94,6 +94,30 @@ fn the_smallest_product() {
         let (x, mut out) = (q.upload(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(Tf32::narrow)).unwrap(), q.zeros(4).unwrap());
         gram.launch(&q, &x, &mut out).unwrap();
         assert_eq!(q.read(&out).unwrap(), [14.0, 32.0, 32.0, 77.0]);
+    }
+}
+
+#[test]
+fn a_product_takes_one_of_two_tiles() {
+    #[cl_kernel(grid = 64, group = 32)]
+    fn square(g: Group, flags: &mut [u32], x: &[Tf32], out: &mut [f32]) {
+        let first = g.local::<Tile<Tf32, 16, 32>>();
+        let second = g.local::<Tile<Tf32, 16, 32>>();
+        let mut sums = Accumulator::<16, 16>::zeros();
+        g.load_tile(first, x, Window::new(1, 1));
+        g.load_tile(second, &x[1..], Window::new(1, 1));
+        g.barrier();
+        g.multiply_add_transposed(&mut sums, if flags[global_id(0)] == 0 { first } else { second }, first);
+        g.store_sums(&sums, &mut out[g.id(0)..], Window::new(1, 1), |sum| sum);
+    }
+    for q in queues() {
+        let (x, mut out) = (q.upload(&[2.0, 3.0].map(Tf32::narrow)).unwrap(), q.zeros(2).unwrap());
+        let flags = |zeros| q.upload(&Vec::from_iter((0..64).map(|at| u32::from(at >= zeros)))).unwrap();
+        square.launch(&q, &mut flags(32), &x, &mut out).unwrap();
+        assert_eq!(q.read(&out).unwrap(), [4.0, 6.0]);
+        assert!(q.last_build().is_none_or(|build| build.checks().is_some()));
+        let fault = fault_of(&q, square.launch(&q, &mut flags(40), &x, &mut out));
+        assert!(fault.message.contains("group"), "{}", fault.message);
     }
 }
 

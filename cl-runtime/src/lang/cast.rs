@@ -68,6 +68,12 @@ fn cast<F: Scalar, T: Scalar>(value: F) -> T {
         "return @WIDE_NEGATE(($T){(ulong)(magnitude - high * 0x1p64f), (ulong)high}, negative);"
     } else if T::IS_WIDE {
         "return ($T){value, value < 0 ? ~0UL : 0};"
+    } else if !T::IS_SIGNED {
+        "#ifdef CL_CPU /* where the saturating conversion is a long routine */";
+        "return value >= 0x1p${8 * size_of::<T>()}f ? ($T)~0UL : ($T)(value > 0 ? value : 0);";
+        "#else";
+        "return isnan(value) ? 0 : convert_$(T)_sat(value);";
+        "#endif"
     } else {
         "return isnan(value) ? 0 : convert_$(T)_sat(value);"
     }

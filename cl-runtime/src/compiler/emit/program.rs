@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::text::Text;
 use super::{Emitter, FaultTable, support};
-use crate::compiler::ir::{Function, Needs};
+use crate::compiler::ir::{Function, KernelParameter, Needs};
 
 /// Implemented by `#[cl_kernel]`.
 pub trait Kernel {
@@ -26,6 +26,16 @@ pub struct Program {
     pub(crate) local_bytes: usize,
     /// The sum over the large variables of the kernel and its helpers, or its largest value if that is more.
     pub(crate) private_bytes: usize,
+}
+
+impl Program {
+    /// Whether work-items can write what others use, which a race takes.
+    pub(crate) fn shares_memory(&self) -> bool {
+        let is_shared = |parameter: &KernelParameter| {
+            matches!(parameter, KernelParameter::Buffer { mutable: true, one_each: false, .. })
+        };
+        self.local_bytes > 0 || self.function.template().kernel_parameters().iter().any(is_shared)
+    }
 }
 
 struct Linked<K>(PhantomData<K>);

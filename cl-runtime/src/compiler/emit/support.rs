@@ -26,6 +26,7 @@ pub(crate) const GRID_GUARD: &str = include_str!("cl/grid_guard.cl");
 /// These go before a whole program.
 pub(crate) const SWAPPED_AXES: &str = include_str!("cl/swapped_axes.cl");
 pub(crate) const SOFT_FMA: &str = include_str!("cl/soft_fma.cl");
+pub(crate) const SOFT_SINE: &str = include_str!("cl/soft_sine.cl");
 
 macro_rules! snippets {
     ($($constant:ident = $name:literal in $file:literal uses [$($uses:ident)*]

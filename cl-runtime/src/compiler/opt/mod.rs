@@ -56,7 +56,8 @@ pub enum Driver {
     /// Intel's CPU runtime, which needs some counters that are `volatile`, and some kernels not vectorised.
     IntelCpu,
     /// Mesa on a CPU. It loads from an address that is the same for all work-items even where none of them gets to the
-    /// load, as after a failed check. So no address may look the same for all.
+    /// load, as after a failed check. So no address may look the same for all. It also confuses the many exits that
+    /// checks give a loop, so a work-item goes on after a fault.
     Llvmpipe,
     Other,
 }
@@ -97,7 +98,7 @@ pub struct Optimised {
     pub needs: Needs,
 }
 
-/// Why a kernel cannot be optimised. It runs as `SOURCE` then.
+/// Why a kernel cannot be optimised. It runs as `SOURCE` then, unless its work-items share memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Unsupported(pub &'static str);
 
@@ -174,7 +175,7 @@ fn run(
         return Ok((prover.into_guard(), None));
     }
     if target.driver.is_pocl() {
-        kernel = passes::isolate_barrier_branches(kernel, target.driver != Driver::Pocl3);
+        kernel = passes::isolate_barrier_branches(passes::unroll_small_sums(kernel), target.driver != Driver::Pocl3);
     }
 
     let overhangs = [0, 1, 2].map(|dimension| !target.is_exact && (dimension == 0 || !prover.is_flat_along(dimension)));
@@ -248,8 +249,9 @@ fn with_faults_handled(kernel: Kernel, prover: &mut Prover, program: &Program, t
     let may_fault = |kernel: &Kernel| any(&kernel.code.body, &Instruction::may_fault);
     // Tensor cores need every work-item of a warp.
     let uses_tensor_cores = target.barriers_skip_the_ended && program.needs.any_of(Needs::MATRICES);
+    let has_collectives = any(&kernel.code.body, &Instruction::is_collective);
     let can_end_alone =
-        target.barriers_skip_the_ended && !uses_tensor_cores || !any(&kernel.code.body, &Instruction::is_collective);
+        target.barriers_skip_the_ended && !uses_tensor_cores || !has_collectives && target.driver != Driver::Llvmpipe;
     let mut with_limits = |kernel: Kernel| {
         let is_limited = |inner: &Instruction| kernel.defers_faults || any(&inner.body, &Instruction::is_collective);
         if !may_fault(&kernel)

@@ -118,3 +118,32 @@ fn the_c_is_that_of_the_snapshots() {
     optimised::<histogram>("histogram_on_nvidia", GPU, true);
     optimised::<histogram>("histogram_on_a_cpu", CPU, true);
 }
+
+/// Each helper calls the next twice, which is too much to inline.
+macro_rules! chasing {
+    ($last:ident) => {
+        #[cl_fn]
+        fn $last(links: &[u32], at: u32) -> u32 { links[at as usize] }
+    };
+    ($outer:ident $inner:ident $($rest:ident)*) => {
+        #[cl_fn]
+        fn $outer(links: &[u32], at: u32) -> u32 { $inner(links, $inner(links, at)) }
+        chasing!($inner $($rest)*);
+    };
+}
+chasing!(h0 h1 h2 h3 h4 h5 h6 h7 h8 h9 h10 h11 h12 h13 h14 h15 h16 h17 h18 h19 h20 h21 h22 h23 h24);
+
+#[cl_kernel(grid = 64, link_late)]
+fn chase<const IS_SHARED: bool>(fixed: &[u32], links: &mut [u32]) {
+    links[global_id(0)] = h0(if IS_SHARED { links } else { fixed }, 0);
+}
+
+#[test]
+fn a_helper_that_stays_a_function_loads_shared_memory_once() {
+    let programs = [Program::linked_late::<chase<true>>(), Program::linked_late::<chase<false>>()];
+    let is_volatile = programs.map(|program| {
+        let (_, optimised) = optimise(program.unwrap(), &GPU, &Sample { is_flat: true }, true).unwrap();
+        optimised.unwrap().source.contains("#define CL_RACED volatile")
+    });
+    assert_eq!(is_volatile, [true, false]);
+}

@@ -36,8 +36,14 @@ pub struct Check {
 }
 
 fn for_driver(source: Cow<'static, str>, variant: Variant, device: &Device) -> Cow<'static, str> {
-    let preludes =
-        [(variant.first_axis > 0, support::SWAPPED_AXES), (device.is_rusticl() && !device.has_fma, support::SOFT_FMA)];
+    // These stand in for functions of the driver's library, which a user's inline C may call too.
+    let lacks =
+        |calls: &[&str]| device.is_rusticl() && !device.has_fma() && calls.iter().any(|call| source.contains(call));
+    let preludes = [
+        (variant.first_axis > 0, support::SWAPPED_AXES),
+        (lacks(&["fma("]), support::SOFT_FMA),
+        (lacks(&["sin(", "cos(", "tan("]), support::SOFT_SINE),
+    ];
     preludes.into_iter().filter(|(wanted, _)| *wanted).fold(source, |source, (_, text)| [text, &source].concat().into())
 }
 
@@ -135,6 +141,33 @@ mod tests {
         unsafe { program.kernel("fuse").unwrap().arg(&x).arg(&mut out).launch(&q, inputs.len()) }.unwrap();
         for ([a, b, c], found) in inputs.into_iter().zip(q.read(&out).unwrap()) {
             assert_eq!(format!("{found:e}"), format!("{:e}", a.mul_add(b, c)), "{a:e} * {b:e} + {c:e}");
+        }
+    }
+
+    #[test]
+    fn the_sines_without_fma_are_as_close_as_opencl_asks() {
+        const KERNEL: &str = "__kernel void turn(__global const float* x, __global float* out) {
+            float angle = x[get_global_id(0)];
+            vstore3((float3)(sin(angle), cos(angle), tan(angle)), get_global_id(0), out);
+        }";
+        let mut rng = fastrand::Rng::with_seed(1);
+        // Of all floats, the last lies nearest to a multiple of a quarter turn.
+        let mut inputs = vec![0.0, -0.0, f32::MAX, f32::INFINITY, f32::NAN, 16_367_173.0 * 2f32.powi(72)];
+        inputs.extend((-500..500).map(|quarters| quarters as f32 * std::f32::consts::FRAC_PI_2));
+        inputs.extend((0..20_000).map(|_| f32::from_bits(rng.u32(..))).filter(|x| x.is_normal()));
+        let q = Queue::auto().unwrap();
+        let program = opencl::Program::from_source(&q, &[support::SOFT_SINE, KERNEL].concat(), "").unwrap();
+        let (x, mut out) = (q.upload(&inputs).unwrap(), q.zeros::<[f32; 3]>(inputs.len()).unwrap());
+        let mut floats = out.view_as_mut::<f32>().unwrap();
+        // SAFETY: the buffers have one number and three for each work-item.
+        unsafe { program.kernel("turn").unwrap().arg(&x).arg(&mut *floats).launch(&q, inputs.len()) }.unwrap();
+        drop(floats);
+        for (x, found) in inputs.into_iter().map(f64::from).zip(q.read(&out).unwrap()) {
+            for (found, exact) in found.map(f64::from).into_iter().zip([x.sin(), x.cos(), x.tan()]) {
+                let is_close = (found - exact).abs() <= 4.0 * f64::from(f32::EPSILON) * exact.abs();
+                let is_right = is_close && found.is_sign_negative() == exact.is_sign_negative();
+                assert!(is_right || found.is_nan() && exact.is_nan(), "{found:e} for {exact:e}, at {x:e}");
+            }
         }
     }
 }

@@ -128,6 +128,13 @@ impl DeviceContext {
                 needs::check(program, variant, program.needs, self.device)?;
                 (guard, Build::unoptimised(program, variant, self.device))
             }
+            Err(Unsupported(reason)) if program.shares_memory() => {
+                let reason = format!(
+                    "the optimiser, which protects shared memory from races, cannot take it: {reason}. Write that part \
+                     another way, or set `CL_OPTIMISE=off` to run it unprotected"
+                );
+                return Err(crate::Error::invalid_argument(program.name, reason));
+            }
             Err(Unsupported(reason)) => {
                 tracing::warn!(kernel = program.name, reason, "a kernel runs without the optimiser");
                 if mode == Mode::Trace {

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compiler::emit::Program;
-use crate::compiler::ir::{KernelParameter, Needs};
+use crate::compiler::ir::Needs;
 use crate::compiler::opt::{Inputs, RaceFinder};
 use crate::error::{Error, Result};
 use crate::sync::lock;
@@ -33,13 +33,8 @@ struct Searches {
 }
 
 pub fn check(program: &Program, launch: &dyn Inputs) -> Result<()> {
-    let is_shared = |parameter: &KernelParameter| {
-        matches!(parameter, KernelParameter::Buffer { mutable: true, one_each: false, .. })
-    };
-    let shares_memory =
-        program.local_bytes > 0 || program.function.template().kernel_parameters().iter().any(is_shared);
     // What a fence orders depends on the values that atomic operations return, so no race is certain.
-    if !shares_memory || program.needs.any_of(Needs::FENCES) {
+    if !program.shares_memory() || program.needs.any_of(Needs::FENCES) {
         return Ok(());
     }
     let entry = lock(&KERNELS).entry((program.function.id, program.fixed_group)).or_default().clone();

@@ -6,11 +6,12 @@
 #define CL_LOADS_ARE_ATOMIC false
 #endif
 
-#define CL_EXCHANGE_LOOP(name, space, T, Bits, new_value) CL_INLINE T name(__##space T* at, T value) { \
+/* Where the value `often_stays`, a test for that saves the exchange. */
+#define CL_EXCHANGE_LOOP(name, space, T, Bits, new_value, often_stays) CL_INLINE T name(__##space T* at, T value) { \
     T old = CL_LOADS_ARE_ATOMIC ? *(volatile __##space T*)at : 0; \
     for (;;) { \
         T wanted = new_value; \
-        if (CL_LOADS_ARE_ATOMIC && as_##Bits(wanted) == as_##Bits(old)) return old; \
+        if (often_stays && CL_LOADS_ARE_ATOMIC && as_##Bits(wanted) == as_##Bits(old)) return old; \
         T found = cl_atomic_cmpxchg_##space##_##T(at, old, wanted); \
         if (as_##Bits(found) == as_##Bits(old)) return old; \
         old = found; \
@@ -31,10 +32,10 @@
 CL_INLINE T cl_atomic_cmpxchg_##space##_##T(__##space T* at, T expected, T value) { \
     return as_##T(cmpxchg((__##space Bits*)at, as_##Bits(expected), as_##Bits(value))); \
 } \
-CL_EXCHANGE_LOOP(cl_add_in_loop_##space##_##T, space, T, Bits, old + value) \
-CL_EXCHANGE_LOOP(cl_atomic_min_##space##_##T, space, T, Bits, value < old ? value : old) \
-CL_EXCHANGE_LOOP(cl_atomic_max_##space##_##T, space, T, Bits, value > old ? value : old) \
-CL_EXCHANGE_LOOP(cl_atomic_xchg_##space##_##T, space, T, Bits, value) \
+CL_EXCHANGE_LOOP(cl_add_in_loop_##space##_##T, space, T, Bits, old + value, false) \
+CL_EXCHANGE_LOOP(cl_atomic_min_##space##_##T, space, T, Bits, value < old ? value : old, true) \
+CL_EXCHANGE_LOOP(cl_atomic_max_##space##_##T, space, T, Bits, value > old ? value : old, true) \
+CL_EXCHANGE_LOOP(cl_atomic_xchg_##space##_##T, space, T, Bits, value, false) \
 CL_INLINE T cl_atomic_add_##space##_##T(__##space T* at, T value) { \
     native_add \
     return cl_add_in_loop_##space##_##T(at, value); \

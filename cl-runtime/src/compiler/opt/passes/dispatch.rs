@@ -1,7 +1,7 @@
 //! Gives every access a constant base, since OpenCL C 1.2 has no pointer that may lie in any address space.
 //!
 //! A base that is not constant, as in `let side = if c { a } else { b }`, can only be one of a few. The access becomes a
-//! branch for each.
+//! branch for each. Around an operation of the whole group, the group votes on those branches.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +17,6 @@ const MAX_BASES: usize = 256;
 
 struct Dispatch {
     candidates: FxHashMap<Value, BTreeSet<Base>>,
-    refusal: Option<Unsupported>,
 }
 
 pub fn dispatch(kernel: Kernel) -> Result<Kernel> {
@@ -26,19 +25,20 @@ pub fn dispatch(kernel: Kernel) -> Result<Kernel> {
     if !any(&kernel.code.body, &is_unknown) {
         return Ok(kernel);
     }
-    let mut pass = Dispatch { candidates: candidates(&kernel)?, refusal: None };
-    let kernel = rewrite(kernel, &mut pass);
-    pass.refusal.map_or(Ok(kernel), Err)
+    let mut pass = Dispatch { candidates: candidates(&kernel)? };
+    Ok(rewrite(kernel, &mut pass))
 }
 
-/// The bases that each value can be. A load can give any that is stored anywhere.
+/// The bases that each value can be. A load can give any that is stored in the same object.
 fn candidates(kernel: &Kernel) -> Result<FxHashMap<Value, BTreeSet<Base>>> {
     let (code, liveness) = (&kernel.code, Liveness::of(&kernel.code));
-    let mut stored = Vec::new();
-    visit(&code.body, &mut |inner| {
-        stored.extend(
-            inner.operands.get(2).filter(|value| matches!(inner.kind, Kind::Store(_)) && code[**value].ty == Ty::BASE),
-        );
+    // Each has the base of its own address.
+    let (mut stores, mut loads, mut has_copies) = (Vec::new(), FxHashMap::default(), false);
+    visit(&code.body, &mut |inner| match inner.kind {
+        Kind::Store(_) if code.accessed(inner) == Some(Ty::BASE) => stores.push((inner.operands[2], inner.operands[0])),
+        Kind::Load(_) => drop(loads.insert(inner.results[0], inner.operands[0])),
+        Kind::Copy(array) => has_copies |= kernel.shapes.holds_reference(array),
+        _ => {}
     });
     let values = Vec::from_iter((0..code.defs.len() as u32).map(Value).filter(|value| code[*value].ty == Ty::BASE));
     let mut sets = FxHashMap::from_iter(values.iter().map(|value| (*value, BTreeSet::from_iter(code.base(*value)))));
@@ -47,17 +47,23 @@ fn candidates(kernel: &Kernel) -> Result<FxHashMap<Value, BTreeSet<Base>>> {
         let mut has_grown = false;
         for &value in &values {
             let def = &code[value];
+            let stored: Vec<Value>;
             let (sources, distance) = match def.op {
                 Op::Add => (&def.operands[..1], code.bits(def.operands[1]).unwrap_or(0) as usize),
                 Op::Select => (&def.operands[1..], 0),
                 Op::Result if liveness.is_merged(value) => (&liveness.sources[value.index()][..], 0),
-                Op::Result => (&stored[..], 0),
+                Op::Result => {
+                    let load = loads.get(&value).filter(|_| !has_copies);
+                    let may_meet = |store| load.is_none_or(|load| share_an_object(&sets[load], &sets[store]));
+                    stored = stores.iter().filter(|(_, store)| may_meet(store)).map(|(value, _)| *value).collect();
+                    (&stored[..], 0)
+                }
                 _ => continue,
             };
             let found = sources.iter().flat_map(|source| &sets[source]).map(|base| base.plus(distance));
             let found = BTreeSet::from_iter(found.filter(is_inside));
             if found.len() > MAX_BASES {
-                return Err(Unsupported("a reference can lead to too many places"));
+                return Err(Unsupported("one reference can lead to more than 256 different variables or fields"));
             }
             has_grown |= found.len() > sets[&value].len();
             sets.insert(value, found);
@@ -66,6 +72,10 @@ fn candidates(kernel: &Kernel) -> Result<FxHashMap<Value, BTreeSet<Base>>> {
             return Ok(sets);
         }
     }
+}
+
+fn share_an_object(a: &BTreeSet<Base>, b: &BTreeSet<Base>) -> bool {
+    a.iter().any(|a| b.iter().any(|b| a.object() == b.object()))
 }
 
 impl Dispatch {
@@ -89,16 +99,16 @@ impl Dispatch {
             object => !(writes && object.is_read_only()),
         };
         let bases = Vec::from_iter(self.candidates[&old.operands[*at]].iter().copied().filter(fits));
-        if bases.len() > 1 && old.is_collective() {
-            self.refusal = Some(Unsupported("an operation of the whole group takes one of several references"));
-        }
         let done = copier.new.open_block();
         for (index, base) in bases.iter().enumerate() {
             operands[*at] = copier.new.constant(Ty::BASE, base.0);
-            let is_taken = if index + 1 == bases.len() {
-                copier.new.boolean(true)
-            } else {
-                copier.new.equal(unknown, operands[*at])
+            let is_taken = match &old.kind {
+                Kind::Call(call) if call.is_collective && bases.len() > 1 => {
+                    let is_this = copier.new.equal(unknown, operands[*at]);
+                    copier.new.vote(Kind::Vote(call.site), is_this)
+                }
+                _ if index + 1 == bases.len() => copier.new.boolean(true),
+                _ => copier.new.equal(unknown, operands[*at]),
             };
             if copier.new.open_if(is_taken) {
                 let results = self.emit(copier, old, operands, rest);

@@ -13,10 +13,10 @@ use rustc_hash::FxHashMap;
 use super::counted::Counted;
 use super::simulation::passes;
 use crate::compiler::ir::Unroll;
-use crate::compiler::opt::Target;
 use crate::compiler::opt::ssa::{
     Code, Copier, Instruction, Kernel, Kind, Op, Pass, Space, Statement, Value, any, count, rewrite, visit,
 };
+use crate::compiler::opt::{Driver, Target};
 
 /// The most passes that are unrolled: of any loop, and of one over stages.
 const PASSES: usize = 128;
@@ -155,7 +155,9 @@ impl Pass for Unrolling<'_> {
         }
         let Kind::Loop(label, hint) = old.kind else { return copier.copy_instruction(self, old) };
         let mut values = copier.enter_loop(old, label);
-        if let Some(passes) = if hint.is_none() { self.wanted_passes(copier, old) } else { stages(copier, old) } {
+        // Mesa unrolls only short loops. An array that is left in memory can then take llvmpipe minutes to compile.
+        let is_ours = hint.is_none() || hint == Some(Unroll::Fully) && self.target.driver == Driver::Llvmpipe;
+        if let Some(passes) = if is_ours { self.wanted_passes(copier, old) } else { stages(copier, old) } {
             // The last copy holds only the test that ends the loop.
             let window = window(copier.old, old).filter(|(_, width)| *width == passes);
             for pass in 0..=passes {

@@ -48,6 +48,10 @@ impl Expression {
         Self::new(Level::Unary, format!("({ty}){}", self.within(Level::Unary)))
     }
 
+    fn transmuted(&self, ty: Ty) -> Self {
+        Self::primary(format!("as_{}({self})", c_type(ty)))
+    }
+
     fn prefixed(&self, symbol: &str) -> Self {
         Self::new(Level::Unary, format!("{symbol}{}", self.within(Level::Primary)))
     }
@@ -94,9 +98,7 @@ fn wrapping(ty: Ty, operands: &[Expression], apply: impl Fn(&[Expression]) -> Ex
         return apply(operands);
     }
     if ty.lanes > 1 {
-        let bits =
-            |ty, value: &Expression| Expression::call(&format!("as_{}", c_type(ty)), std::slice::from_ref(value));
-        return bits(ty, &apply(&Vec::from_iter(operands.iter().map(|operand| bits(ty.unsigned(), operand)))));
+        return apply(&Vec::from_iter(operands.iter().map(|operand| operand.transmuted(ty.unsigned())))).transmuted(ty);
     }
     let word = if ty.bytes == 8 { "ulong" } else { "uint" };
     apply(&Vec::from_iter(operands.iter().map(|operand| operand.cast(word)))).cast(&c_type(ty))
@@ -214,9 +216,15 @@ impl Printer<'_, '_> {
             Op::Eq => infix("=="),
             Op::Lt => infix("<"),
             Op::Le => infix("<="),
+            Op::Select if self.target.is_cpu && self.keeps_float_by_integers(&def) => {
+                let (bits, [condition, arms @ ..]) = (Ty { class: Class::Unsigned, ..ty }, &operands[..]) else {
+                    unreachable!("a select has a condition")
+                };
+                condition.choice(&arms[0].transmuted(bits), &arms[1].transmuted(bits)).transmuted(ty)
+            }
             Op::Select => promoted(operands[0].choice(&operands[1], &operands[2])),
             Op::Cast => operands[0].cast(&name),
-            Op::Transmute => Expression::call(&format!("as_{name}"), &operands),
+            Op::Transmute => operands[0].transmuted(ty),
             Op::Math(function) => Expression::call(function, &operands),
             Op::Test(function) => Expression::call(function, &operands).infix("!=", &Expression::primary("0")),
             Op::CountBits(function) => {
@@ -232,6 +240,19 @@ impl Printer<'_, '_> {
             }
             op => unreachable!("{op:?} has a variable"),
         }
+    }
+
+    /// Whether the select keeps a float or replaces it by a comparison of its bits, as `min_by(f32::total_cmp)` does. A
+    /// CPU has no conditional move for that, and would mispredict a branch, unless the bits are selected instead.
+    fn keeps_float_by_integers(&self, select: &Def) -> bool {
+        let code = &self.kernel.code;
+        let (test, arms) = (code[select.operands[0]], &select.operands[1..]);
+        let is_key = |key: &Value| code[*key].op == Op::Xor;
+        select.ty.is_float()
+            && select.ty.lanes == 1
+            && test.op == Op::Lt
+            && test.operands().iter().all(is_key)
+            && arms.iter().any(|arm| code[*arm].op == Op::Result)
     }
 
     /// A chain of lanes that are set, as one literal.

@@ -27,7 +27,7 @@ pub fn stored_type(ty: Ty) -> String {
 }
 
 /// Zero, since a grid has less than 2^63 work-items, but to a compiler it may differ between them.
-const VARYING_ZERO: &str = "(get_local_id(0) & cl_launch.x >> 63)";
+pub const VARYING_ZERO: &str = "(get_local_id(0) & cl_launch.x >> 63)";
 
 /// From this size on, local memory is zeroed 16 bytes at a time.
 const LARGE_LOCAL_BYTES: usize = 4096;
@@ -65,7 +65,8 @@ impl Printer<'_, '_> {
     /// A pointer to the object's start, of its own type.
     pub(super) fn start_of(&self, base: Base) -> Expression {
         let (object, name) = (&self.kernel.objects[base.object()], &self.names.objects[&base.object()]);
-        if self.target.driver == Driver::Llvmpipe && object.space() != Space::Private {
+        // A buffer's pointer has had it added where it is declared.
+        if self.target.driver == Driver::Llvmpipe && matches!(object.space(), Space::Local | Space::Constant) {
             return Expression::primary(format!("({name} + {VARYING_ZERO})"));
         }
         let is_value = object.space() == Space::Private && self.flat_type(object).is_none();

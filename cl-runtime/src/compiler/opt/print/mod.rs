@@ -108,7 +108,8 @@ pub fn print(
     let sides: String = sides.map(|(axis, side)| format!("#define CL_GROUP_{axis} {side}\n")).collect();
     // The driver's own subgroups are its vectors.
     let subgroups = if is_scalar { "#undef cl_intel_required_subgroup_size\n" } else { "" };
-    let source = format!("{subgroups}{sides}{definitions}{text}");
+    let raced = if volatile::helper_gets_shared_memory(kernel) { "#define CL_RACED volatile\n" } else { "" };
+    let source = format!("{subgroups}{raced}{sides}{definitions}{text}");
     Ok(Optimised { source, faults, checks, private_bytes, needs })
 }
 

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use super::Printer;
 use super::expression::{Expression, c_type};
-use super::memory::stored_type;
+use super::memory::{VARYING_ZERO, stored_type};
 use super::names::ParameterNames;
 use crate::compiler::emit::support;
 use crate::compiler::ir::{Id, KernelParameter, Layout, Needs, Type};
+use crate::compiler::opt::Driver;
 use crate::compiler::opt::ssa::{Instruction, Kind, Op, Origin, Space, Value, alignment, any, size, visit};
 
 impl Printer<'_, '_> {
@@ -65,6 +66,8 @@ impl Printer<'_, '_> {
 
     pub(super) fn group_attribute(&self) -> String {
         match self.program.fixed_group {
+            // Told that a group is one work-item wide, it would see through `VARYING_ZERO`.
+            Some([1, ..]) if self.target.driver == Driver::Llvmpipe => String::new(),
             Some(_) if self.has_state => "CL_GROUP_ATTRIBUTE ".to_owned(),
             Some([x, y, z]) => format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "),
             None => String::new(),
@@ -180,6 +183,9 @@ impl Printer<'_, '_> {
                         format!("__global {}{}*", if is_mutable { "" } else { "const " }, self.rust_type(object.ty));
                     let memory = Expression::primary(&self.names.parameters[parameter].memory).cast("__global char*");
                     self.line(&format!("{pointer} {name} = {};", memory.infix("+", &start).cast(&pointer)));
+                }
+                if self.target.driver == Driver::Llvmpipe {
+                    self.line(&format!("{name} += {VARYING_ZERO};"));
                 }
                 return 0;
             }

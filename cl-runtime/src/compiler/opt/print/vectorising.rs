@@ -2,8 +2,7 @@
 //!
 //! It reads a private array even on a path that no work-item takes, where the index can be anything.
 
-use crate::compiler::ir::Body;
-use crate::compiler::opt::ssa::{Kernel, Kind, Space, any};
+use crate::compiler::opt::ssa::{Kernel, Space, any};
 
 pub fn may_index_private_arrays(kernel: &Kernel) -> bool {
     let code = &kernel.code;
@@ -14,7 +13,6 @@ pub fn may_index_private_arrays(kernel: &Kernel) -> bool {
                 && code.bits(offset).is_none()
         };
         // A helper that has stayed a function can have arrays of its own.
-        matches!(&instruction.kind, Kind::Call(call) if matches!(call.function.template().body, Body::Statements(_)))
-            || instruction.addresses().iter().any(is_indexed)
+        instruction.calls_helper() || instruction.addresses().iter().any(is_indexed)
     })
 }

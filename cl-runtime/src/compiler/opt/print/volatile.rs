@@ -155,3 +155,9 @@ impl Crossing<'_> {
         }
     }
 }
+
+/// Whether a helper that has stayed a function is given shared memory. Nothing shows which of its loads are indices, so all
+/// are `volatile`.
+pub fn helper_gets_shared_memory(kernel: &Kernel) -> bool {
+    any(&kernel.code.body, &|inner| inner.calls_helper() && kernel.shared_base(inner).is_some())
+}

@@ -32,7 +32,7 @@ pub use memory::{Address, Base, Object, Origin, Space};
 pub use shape::{Shapes, alignment, array_of, element_wise, size};
 pub use value::{Arithmetic, Callee, Class, Def, Input, Op, Ty, Value};
 
-use crate::compiler::ir::{AtomicOp, Function, Message, Type, Unroll};
+use crate::compiler::ir::{AtomicOp, Body, Function, Message, Type, Unroll};
 
 /// A kernel with all its helpers inlined.
 #[derive(Default)]
@@ -189,6 +189,11 @@ impl Instruction {
             Kind::Call(call) => call.may_fault,
             _ => false,
         }
+    }
+
+    /// Whether it calls a user's helper that has stayed a function.
+    pub fn calls_helper(&self) -> bool {
+        matches!(&self.kind, Kind::Call(call) if matches!(call.function.template().body, Body::Statements(_)))
     }
 
     pub fn jumps_to(&self, label: Label) -> bool {

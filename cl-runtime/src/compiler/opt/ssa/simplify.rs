@@ -54,6 +54,7 @@ impl Builder {
             (Op::Max, Some(limit)) if limit == ty.min() => a,
             (Op::Rem, Some(1)) => self.integer(ty, 0),
             (Op::And | Op::Or | Op::Min | Op::Max, _) if a == b => a,
+            (Op::And, _) if self.follows_from(a, b) => b,
             (Op::Sub | Op::Xor, _) if a == b => self.integer(ty, 0),
             (Op::Overflows(_), Some(0)) | (Op::Overflows(Arithmetic::Mul), Some(1)) => self.boolean(false),
             (Op::Overflows(Arithmetic::Sub), _) if !ty.is_signed() => self.less(a, b),
@@ -61,6 +62,13 @@ impl Builder {
             (Op::Add | Op::Sub | Op::Mul, _) => return self.reassociated(op, a, b),
             _ => return None,
         })
+    }
+
+    /// Whether they are `!(x < y)` and `y < x`, which is what `x.cmp(&y).is_gt()` comes to.
+    fn follows_from(&self, conclusion: Value, premise: Value) -> bool {
+        let (not, Def { op, operands: [y, x, _], .. }) = (self.def(conclusion), self.def(premise));
+        let is_opposite = |less: Def| less.op == Op::Lt && less.operands[..2] == [x, y];
+        op == Op::Lt && not.op == Op::Not && is_opposite(self.def(not.operands[0]))
     }
 
     fn reassociated(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
@@ -162,7 +170,8 @@ impl Builder {
     fn extreme(&mut self, left: Value, right: Value, then: Value, otherwise: Value) -> Option<Value> {
         let Def { op: inner, operands: [first, second, _], .. } = self.def(otherwise);
         if (then, otherwise) == (left, right) || (then, otherwise) == (right, left) {
-            return Some(self.binary(if then == left { Op::Min } else { Op::Max }, left, right));
+            // `a.min(b)` tests `b < a`. A driver chains nested ones in their order, so they keep the user's.
+            return Some(self.binary(if then == left { Op::Min } else { Op::Max }, right, left));
         }
         // A clamp of `left` between `right` and `top`.
         let top = if first == left { second } else { first };
