@@ -131,6 +131,12 @@ fn build() {
     println!("built {built}, loaded {loaded}.");
 }
 
+/// The record of a driver's self-test lies among them, and is far smaller.
+fn cached_kernels(cache: &std::path::Path) -> Vec<std::path::PathBuf> {
+    let files = std::fs::read_dir(cache.join("programs")).unwrap().map(|file| file.unwrap().path());
+    files.filter(|file| file.metadata().unwrap().len() > 1000).collect()
+}
+
 #[test]
 fn a_second_process_builds_nothing_and_a_damaged_entry_is_replaced() {
     let folder = tempfile::tempdir().unwrap();
@@ -141,9 +147,7 @@ fn a_second_process_builds_nothing_and_a_damaged_entry_is_replaced() {
     thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(|| builds(&[("CL_CACHE", cache)])))));
     assert!(output_of("build", &[("CL_CACHE", cache)]).contains("built 0, loaded 1."));
 
-    // The record of a driver's self-test is far smaller than a kernel.
-    let kernels = Vec::from_iter(files().into_iter().filter(|file| file.metadata().unwrap().len() > 1000));
-    let [entry] = &kernels[..] else { panic!("{:?}", files()) };
+    let [entry] = &cached_kernels(folder.path())[..] else { panic!("{:?}", files()) };
     let whole = std::fs::read(entry).unwrap();
     std::fs::write(entry, &whole[..whole.len() - 1]).unwrap();
     assert!(builds(&[("CL_CACHE", cache)]) && !builds(&[("CL_CACHE", cache)]));
@@ -235,7 +239,7 @@ fn draw_after_a_build() {
 fn writing_the_cache_leaves_a_seeded_generator_alone() {
     let folder = tempfile::tempdir().unwrap();
     output_of("draw_after_a_build", &[("CL_CACHE", folder.path().to_str().unwrap())]);
-    assert_ne!(std::fs::read_dir(folder.path().join("programs")).unwrap().count(), 0);
+    assert_eq!(cached_kernels(folder.path()).len(), 1);
 }
 
 /// Lowers the limit on this process's address space, so that the system refuses the buffer.

@@ -35,7 +35,8 @@ fn a_fault_in_the_last_part_is_reported() {
     let split = Split::new(&three_queues(), &[3, 0, 2]).unwrap();
     let mut x = split.zeros().unwrap();
     let result = split.launch(|q, i| add_index.launch(q, &mut x[i], split.range(i).start, 4));
-    assert!(matches!(result.and_then(|()| split.finish()), Err(Error::Fault(_))));
+    let error = result.and_then(|()| split.finish()).unwrap_err();
+    assert!(matches!(error, Error::Fault(_)), "{error}");
 }
 
 #[test]
