@@ -54,7 +54,7 @@ fn a_launch_that_fails_the_proof_does_not_slow_the_next() {
 }
 
 #[test]
-fn a_kernel_has_five_builds_at_most() {
+fn a_kernel_has_five_builds_at_most_unless_a_launch_is_repeated() {
     #[cl_kernel(grid = 1)]
     fn pick(at: [usize; 6], wanted: &[u32], x: &[u32], out: &mut [u32]) {
         for k in 0..6 {
@@ -66,14 +66,18 @@ fn a_kernel_has_five_builds_at_most() {
     let (q, mut sources) = (device(), BTreeSet::new());
     let x = q.upload(&[3]).unwrap();
     // Each launch leaves another one of the indices unproved.
-    for bad in 0..6 {
+    let launch = |bad| {
         let (wanted, mut out) = (std::array::from_fn::<_, 6, _>(|k| u32::from(k != bad)), q.zeros(1).unwrap());
         pick.launch(&q, wanted.map(|is_wanted| 1 - is_wanted as usize), &q.upload(&wanted).unwrap(), &x, &mut out)
             .unwrap();
         assert_eq!(q.read(&out).unwrap(), [15]);
-        sources.insert(build(&q).source().to_owned());
-    }
+        build(&q).source().to_owned()
+    };
+    sources.extend((0..6).map(launch));
     assert_eq!(sources.len(), 5);
+    let general_checks = checks(&q).len();
+    sources.extend([5; 20].map(launch));
+    assert!(sources.len() == 6 && checks(&q).len() < general_checks, "{:?}", checks(&q));
 }
 
 /// A pattern may borrow the constant `(3, 5)` for ever, so that needs memory in the kernel's frame.

@@ -1,7 +1,8 @@
 //! The builds of each kernel on a context, and which of them a launch takes.
 //!
 //! An optimised build is right only where its guard holds. A launch that no guard lets through gets a new build, until
-//! the kernel has [`MAX_SPECIALISED`]. After that it gets the general build, which keeps its checks.
+//! the kernel has [`MAX_SPECIALISED`]. After that it gets the general build, which keeps its checks, unless it is repeated
+//! often enough to repay one more.
 
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -20,8 +21,11 @@ use crate::sync::lock;
 
 /// The most builds that the driver makes of one variant of a kernel, beside the general one.
 const MAX_SPECIALISED: usize = 4;
+/// The same for a launch that has taken the general build [`REPEATS`] times.
+const MAX_FOR_REPEATED: usize = 8;
+const REPEATS: usize = 16;
 /// The most runs of the optimiser for them. Two guards can lead to the same C, which is built once.
-const MAX_GUARDS: usize = 12;
+const MAX_GUARDS: usize = 16;
 /// The most launches whose choice is remembered.
 const MAX_REMEMBERED: usize = 256;
 
@@ -63,9 +67,9 @@ struct Family {
     sources: usize,
     general: Option<Built>,
     is_unoptimised: bool,
-    /// All that the guards read, with the size of each, and the choice for each list of their values.
+    /// All that the guards read, with the size of each, and for each list of their values the choice and its launches.
     inputs: Vec<(Input, usize)>,
-    chosen: FxHashMap<Vec<u64>, Built>,
+    chosen: FxHashMap<Vec<u64>, (Built, usize)>,
     values: Vec<u64>,
 }
 
@@ -77,15 +81,21 @@ impl DeviceContext {
         let family = &mut *lock(&family);
         family.values.clear();
         family.values.extend(family.inputs.iter().map(|(input, size)| launch.bits(*input, *size)));
-        if let Some(built) = family.chosen.get(&family.values) {
-            return Ok(built.clone());
+        let mut max_builds = MAX_SPECIALISED;
+        if let Some((built, launches)) = family.chosen.get_mut(&family.values) {
+            let is_general = |general: &Built| Arc::ptr_eq(&general.kernel, &built.kernel);
+            *launches += 1;
+            if *launches <= REPEATS || !family.general.as_ref().is_some_and(is_general) {
+                return Ok(built.clone());
+            }
+            max_builds = MAX_FOR_REPEATED;
         }
         let guards = family.specialised.len();
-        let built = self.choose(family, program, variant, launch)?;
+        let built = self.choose(family, program, variant, launch, max_builds)?;
         if family.specialised.len() > guards || family.chosen.len() == MAX_REMEMBERED {
             family.chosen.clear();
         } else {
-            family.chosen.insert(family.values.clone(), built.clone());
+            family.chosen.insert(family.values.clone(), (built.clone(), 1));
         }
         Ok(built)
     }
@@ -96,11 +106,12 @@ impl DeviceContext {
         program: &'static Program,
         variant: Variant,
         launch: &dyn Inputs,
+        max_builds: usize,
     ) -> Result<Built> {
         let mode = MODE.clone().map_err(|reason| crate::Error::invalid_argument(program.name, reason))?;
         family.is_unoptimised |= mode == Mode::Off;
         let may_specialise =
-            !family.is_unoptimised && family.sources < MAX_SPECIALISED && family.specialised.len() < MAX_GUARDS;
+            !family.is_unoptimised && family.sources < max_builds && family.specialised.len() < MAX_GUARDS;
         let verdicts = family.specialised.iter().map(|(guard, built)| (guard.verdict(launch), built));
         // Of equals the first, since a later build was made for a launch that this one could not serve.
         match verdicts.rev().max_by_key(|(verdict, _)| *verdict) {
@@ -141,7 +152,7 @@ impl DeviceContext {
                     eprintln!("-- `{}` is not optimised: {reason}", program.name);
                 }
                 family.is_unoptimised = true;
-                return self.choose(family, program, variant, launch);
+                return self.choose(family, program, variant, launch, max_builds);
             }
         };
         let same =
