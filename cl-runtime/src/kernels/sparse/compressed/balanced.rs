@@ -4,7 +4,7 @@
 
 use super::by_row::entries_of;
 use super::tiles::{TILE, Tile};
-use crate::kernels::clamped::{element, element_mut};
+use crate::kernels::clamped::element_mut;
 use crate::kernels::sparse::scaling::Scaling;
 use crate::kernels::sparse::terms::{GROUP, QUAD, quad_terms, read, strided_dot, wide_dot};
 use crate::prelude::*;
@@ -110,12 +110,22 @@ pub(super) fn spmv_tile_per_item<T: Float>(
     }
     let mut start = tile.start;
     for row in tile.output..tile.output + tile.rows {
-        let (end, mut sum) = (read(row_ptr, row + 1), T::ZERO);
-        if end - start >= 2 * QUAD {
-            sum = wide_dot(col_idx, values, x, start, end);
-        } else {
-            for entry in start as usize..end as usize {
-                sum += element(values, entry) * read(x, element(col_idx, entry));
+        let (end, mut sum, mut rest) = (read(row_ptr, row + 1), T::ZERO, start as usize);
+        // SAFETY: the arrays are those of a validated `Csr`, so a row's entries are in `col_idx` and `values`, and each
+        // column is an index of `x`, whose length `spmv` has checked. Clamped loads would halve a CPU's speed.
+        unsafe {
+            if end - start >= 2 * QUAD {
+                let mut sums = Vector::<T, 4>::splat(T::ZERO);
+                while rest + 4 <= end as usize {
+                    let cols = Vector::<u32, 4>::load_unchecked(col_idx, rest);
+                    let factors = std::array::from_fn(|lane| *x.get_unchecked(cols[lane] as usize));
+                    sums += Vector::<T, 4>::load_unchecked(values, rest) * Vector::from_array(factors);
+                    rest += 4;
+                }
+                sum = sums.sum();
+            }
+            for entry in rest..end as usize {
+                sum += *values.get_unchecked(entry) * *x.get_unchecked(*col_idx.get_unchecked(entry) as usize);
             }
         }
         scaling.update(element_mut(y, row as usize), sum);
